@@ -1,0 +1,33 @@
+# Everything that builds, tests and lints assay. Subjects have environments of their own.
+name: assay
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=14
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - mold
+  - pkg-config
+  - git
+  - libflint=3.5
+  - nlohmann_json=3.12
+  - yaml-cpp=0.8
+  - tomlplusplus=3
+  - cli11=2
+  - fmt=12
+  - tbb-devel
+  - xxhash=0.8
+  - libboost-headers
+  - python=3.13
+  - nanobind=2
+  - numpy
+  - mpmath
+  - jsonschema
+  - gtest
+  - pytest
+  - clang-tools=22
+  - clang-format=22
+  - ruff
+  - mypy
