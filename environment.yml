@@ -12,6 +12,8 @@ dependencies:
   - pkg-config
   - git
   - libflint=3.5
+  - mpfr=4
+  - mpc=1
   - nlohmann_json=3.12
   - yaml-cpp=0.8
   - tomlplusplus=3

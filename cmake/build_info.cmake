@@ -1,0 +1,12 @@
+# Facts about this build go into one generated file, so that changing them recompiles nothing else.
+file(GLOB truth_sources CONFIGURE_DEPENDS src/tensor/* src/wide/* src/ops/* src/reference/*)
+list(FILTER truth_sources EXCLUDE REGEX "_test\\.cc$")
+set(build_info ${CMAKE_BINARY_DIR}/build_info.cc)
+add_custom_command(
+  OUTPUT ${build_info}
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${truth_sources}" -DVERSION=${PROJECT_VERSION} -DROOT=${CMAKE_SOURCE_DIR}
+          -DOUTPUT=${build_info} -P ${CMAKE_SOURCE_DIR}/cmake/write_build_info.cmake
+  DEPENDS ${truth_sources} cmake/write_build_info.cmake
+  COMMENT "Hashing the reference's sources"
+  VERBATIM)
+target_sources(assay_base PRIVATE ${build_info})

@@ -1,0 +1,13 @@
+foreach(source ${SOURCES})
+  file(SHA256 ${source} hash)
+  string(APPEND hashes ${hash})
+endforeach()
+string(SHA256 hash "${hashes}")
+string(SUBSTRING ${hash} 0 16 hash)
+file(WRITE ${OUTPUT} "#include \"base/build_info.h\"
+namespace assay {
+std::string_view version() { return \"${VERSION}\"; }
+std::string_view reference_build() { return \"${hash}\"; }
+std::string_view resource_root() { return R\"path(${ROOT})path\"; }
+}
+")

@@ -1,0 +1,44 @@
+#include "base/error.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+namespace assay {
+namespace {
+
+// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto same = [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); };
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  std::iota(cost[0].begin(), cost[0].end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    cost[i][0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = cost[i - 1][j - 1] + (same(a[i - 1], b[j - 1]) ? 0 : 1);
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, replaced});
+      if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1])) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+}  // namespace
+
+InputError unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known) {
+  constexpr std::size_t longest_shown = 80;
+  constexpr std::size_t most_listed = 12;
+  name = name.substr(0, longest_shown);
+  if (known.empty()) return InputError("unknown {} '{}'; there are none here", kind, name);
+  const auto nearest = std::ranges::min_element(known, {}, [&](const auto& each) { return edit_distance(name, each); });
+  if (2 * edit_distance(name, *nearest) > std::max(name.size(), nearest->size()) && known.size() <= most_listed) {
+    return InputError("unknown {} '{}'; choose from {}", kind, name, fmt::join(known, ", "));
+  }
+  return InputError("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);
+}
+
+}  // namespace assay

@@ -1,0 +1,139 @@
+#include "base/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t deepest_nesting = 200;
+
+InputError expected(std::string_view what, const Json& found) {
+  constexpr std::size_t longest_shown = 40;
+  const std::string shown = found.is_structured() ? (found.is_array() ? "a list" : "an object") : json_text(found);
+  return InputError("expected {}, found {}", what, shown.substr(0, longest_shown));
+}
+
+// The library's own tree builder, which would keep the last of two equal keys and nest without limit.
+class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json, nlohmann::detail::string_input_adapter_type> {
+  using Base = nlohmann::detail::json_sax_dom_parser<Json, nlohmann::detail::string_input_adapter_type>;
+
+ public:
+  explicit StrictBuilder(Json& result) : Base(result) {}
+
+  bool start_object(std::size_t size) { return open() && Base::start_object(size); }
+  bool start_array(std::size_t size) { return open() && Base::start_array(size); }
+  bool end_object() { return close() && Base::end_object(); }
+  bool end_array() { return close() && Base::end_array(); }
+
+  bool key(std::string& name) {
+    if (!keys_.back().insert(name).second) throw InputError("the key '{}' appears twice in one object", name);
+    return Base::key(name);
+  }
+
+ private:
+  bool open() {
+    if (keys_.size() == deepest_nesting) throw InputError("nested deeper than the limit of {}", deepest_nesting);
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::vector<std::set<std::string>> keys_;
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw InputError("is UTF-16; save it as UTF-8");
+  try {
+    Json result;
+    StrictBuilder builder(result);
+    Json::sax_parse(text, &builder);
+    return result;
+  } catch (const Json::exception& error) {
+    // The library's message starts with its own error code in brackets.
+    const std::string_view message = error.what();
+    throw InputError("{}", message.substr(message.find("] ") + 2, 300));
+  }
+}
+
+Json read_json(const std::filesystem::path& path) {
+  const std::string text = read_file(path);
+  return within(path.string(), [&] { return parse_json(text); });
+}
+
+const Json& as_object(const Json& value) {
+  if (!value.is_object()) throw expected("an object", value);
+  return value;
+}
+
+const Json& as_array(const Json& value) {
+  if (!value.is_array()) throw expected("a list", value);
+  return value;
+}
+
+const std::string& as_text(const Json& value) {
+  if (!value.is_string()) throw expected("a string", value);
+  return value.get_ref<const std::string&>();
+}
+
+bool as_flag(const Json& value) {
+  if (!value.is_boolean()) throw expected("true or false", value);
+  return value.get<bool>();
+}
+
+std::int64_t as_integer(const Json& value) {
+  constexpr double largest_exact = 0x1p53;
+  if (!value.is_number() || std::abs(value.get<double>()) > largest_exact ||
+      std::trunc(value.get<double>()) != value.get<double>()) {
+    throw expected("an integer of at most 53 bits", value);
+  }
+  return value.get<std::int64_t>();
+}
+
+double as_number(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  if (value == "nan") return std::numeric_limits<double>::quiet_NaN();
+  if (value == "inf") return std::numeric_limits<double>::infinity();
+  if (value == "-inf") return -std::numeric_limits<double>::infinity();
+  throw expected(R"(a number, "nan", "inf" or "-inf")", value);
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  const auto found = as_object(object).find(key);
+  if (found == object.end()) throw InputError("the key '{}' is missing", key);
+  return *found;
+}
+
+const Json* optional_member(const Json& object, std::string_view key) {
+  const auto found = as_object(object).find(key);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+void allow_only_keys(const Json& object, const std::vector<std::string>& keys) {
+  for (const auto& item : as_object(object).items()) {
+    if (std::ranges::find(keys, item.key()) == keys.end()) throw unknown_name("key", item.key(), keys);
+  }
+}
+
+Json number_json(double value) {
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  return value;
+}
+
+std::string json_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace assay

@@ -1,0 +1,56 @@
+#include "program/case.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "program/program_json.h"
+#include "tensor/random.h"
+
+namespace assay {
+namespace {
+
+void draw_missing(std::vector<std::optional<Tensor>>& probes, const std::vector<TensorType>& types,
+                  const std::vector<std::string>& names, std::uint64_t seed) {
+  probes.resize(types.size());
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (probes[i] || !is_floating(types[i].dtype)) continue;
+    Random random(seed, names[i]);
+    probes[i] = balanced_tensor(types[i], random);
+  }
+}
+
+std::string_view as_chars(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()};
+}
+
+}  // namespace
+
+void draw_probes(Case& test, std::uint64_t seed) {
+  const Function& entry = test.program.entry();
+  draw_missing(test.direction, entry.parameter_types(), test.input_names, derive_seed(seed, "direction"));
+  draw_missing(test.cotangent, entry.output_types(), test.output_names, derive_seed(seed, "cotangent"));
+}
+
+std::vector<Slot> slots_of(const Case& test, Check check) {
+  const bool by_input = is_gradient(check);
+  const auto types = by_input ? test.program.entry().parameter_types() : test.program.entry().output_types();
+  const auto& names = by_input ? test.input_names : test.output_names;
+  const auto& probes = by_input ? test.direction : test.cotangent;
+  std::vector<Slot> slots;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (check == Check::value || (i < probes.size() && probes[i])) slots.push_back({i, names[i], types[i]});
+  }
+  return slots;
+}
+
+std::string content_hash(const Case& test) {
+  std::string parts = json_text(wire_json(test.program));
+  for (const Tensor& input : test.inputs) parts += content_hash(as_chars(input));
+  for (const auto* probes : {&test.direction, &test.cotangent}) {
+    for (const auto& probe : *probes) parts += probe ? content_hash(as_chars(*probe)) : "none";
+  }
+  return content_hash(parts);
+}
+
+}  // namespace assay

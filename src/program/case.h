@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/check.h"
+#include "program/program.h"
+
+namespace assay {
+
+// A program with its inputs: a test case, an oracle or a benchmark.
+struct Case {
+  std::string name;
+  Program program;
+  std::vector<std::string> input_names;
+  std::vector<std::string> output_names;
+  std::vector<Tensor> inputs;
+  std::vector<Check> checks{Check::value, Check::jvp, Check::vjp, Check::hvp};
+  // One per input, or none yet. Absent for an input that is held fixed.
+  std::vector<std::optional<Tensor>> direction;
+  // One per output, or none yet. Absent for an output that is not differentiated.
+  std::vector<std::optional<Tensor>> cotangent;
+};
+
+// Gives each floating input a direction and each floating output a cotangent, where it has none.
+void draw_probes(Case& test, std::uint64_t seed);
+
+// One of the tensors that answer a check.
+struct Slot {
+  // Among the inputs for a gradient, and among the outputs otherwise.
+  std::size_t position;
+  std::string name;
+  TensorType type;
+};
+
+// In the order in which workers and the reference give them.
+std::vector<Slot> slots_of(const Case& test, Check check);
+
+// Identifies the program, its inputs and its probes, whatever they are called.
+std::string content_hash(const Case& test);
+
+}  // namespace assay

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/json.h"
+#include "program/case_file.h"
+#include "program/program_json.h"
+
+namespace assay {
+namespace {
+
+using Names = std::vector<std::string>;
+
+std::string function_name(Index index) { return fmt::format("f{}", index); }
+
+// Inputs and outputs keep their names, and the other values get names that collide with none of them.
+Names value_names(const Function& function, const Names& inputs, const Names& outputs) {
+  Names names = inputs;
+  names.resize(function.values.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (names[function.outputs[i]].empty()) names[function.outputs[i]] = outputs[i];
+  }
+  std::set<std::string> taken(inputs.begin(), inputs.end());
+  taken.insert(outputs.begin(), outputs.end());
+  for (std::size_t id = inputs.size(); id < names.size(); ++id) {
+    if (!names[id].empty()) continue;
+    names[id] = fmt::format("v{}", id);
+    while (taken.contains(names[id])) names[id] += "_";
+  }
+  return names;
+}
+
+Json names_json(const Names& names, const ValueIds& ids) {
+  Json json = Json::array();
+  for (const ValueId id : ids) json.push_back(names[id]);
+  return json;
+}
+
+void write_function(Json& json, const Function& function, const Names& names) {
+  json["inputs"] = Json::object();
+  for (ValueId id = 0; id < function.parameters; ++id) json["inputs"][names[id]] = type_json(function.values[id]);
+  json["ops"] = Json::array();
+  for (const Node& node : function.nodes) {
+    Json step;
+    step["op"] = node.name();
+    step["in"] = names_json(names, node.in);
+    step["out"] = names_json(names, node.out);
+    step["attrs"] = node.kind == Node::constant ? tensor_json(*node.data) : attrs_json(node.attrs);
+    if (node.calls_function()) step["attrs"]["function"] = function_name(node.function());
+    json["ops"].push_back(std::move(step));
+  }
+  json["outputs"] = names_json(names, function.outputs);
+}
+
+Json probes_json(const std::vector<std::optional<Tensor>>& probes, const Names& names) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    const std::optional<Tensor>& probe = probes[i];
+    json[names[i]] = probe ? tensor_json(*probe) : Json();
+  }
+  return json;
+}
+
+}  // namespace
+
+Json case_json(const Case& test) {
+  Json json;
+  json["assay_case"] = 1;
+  json["name"] = test.name;
+  for (Index i = 0; i + 1 < std::ssize(test.program.functions); ++i) {
+    const Function& function = test.program.functions[i];
+    write_function(json["functions"][function_name(i)], function, value_names(function, {}, {}));
+  }
+  const Function& entry = test.program.entry();
+  const Names names = value_names(entry, test.input_names, test.output_names);
+  write_function(json, entry, names);
+  for (std::size_t i = 0; i < test.inputs.size(); ++i) json["inputs"][names[i]] = tensor_json(test.inputs[i]);
+  // An output that is also an input, or an earlier output, needs a step of its own to carry its name.
+  for (std::size_t i = 0; i < entry.outputs.size(); ++i) {
+    if (names[entry.outputs[i]] == test.output_names[i]) continue;
+    json["ops"].push_back({{"op", "contiguous"},
+                           {"in", names_json(names, {entry.outputs[i]})},
+                           {"out", Json::array({test.output_names[i]})}});
+  }
+  json["outputs"] = test.output_names;
+  json["checks"] = Json::array();
+  for (const Check check : test.checks) json["checks"].push_back(name_of(check));
+  json["direction"] = probes_json(test.direction, test.input_names);
+  json["cotangent"] = probes_json(test.cotangent, test.output_names);
+  return json;
+}
+
+}  // namespace assay

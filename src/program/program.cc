@@ -1,0 +1,56 @@
+#include "program/program.h"
+
+#include <array>
+#include <set>
+
+namespace assay {
+
+std::string_view Node::name() const {
+  constexpr std::array<std::string_view, 5> names{"", "constant", "call", "loop", "value_and_grad"};
+  return kind == table_op ? op->name : names.at(kind);
+}
+
+std::vector<TensorType> Function::types_of(const ValueIds& ids) const {
+  std::vector<TensorType> types;
+  for (const ValueId id : ids) types.push_back(values.at(id));
+  return types;
+}
+
+Signature Function::signature_of(const Node& node) const { return {types_of(node.in), node.attrs, types_of(node.out)}; }
+
+double cost_of(const Program& program) {
+  std::vector<double> costs;
+  for (const Function& function : program.functions) {
+    double cost = 0;
+    for (const Node& node : function.nodes) {
+      if (node.kind == Node::table_op) cost += cost_of(*node.op, function.signature_of(node));
+      if (node.kind == Node::call) cost += costs[node.function()];
+      if (node.kind == Node::loop) cost += costs[node.function()] * node.attrs["count"].number();
+      if (node.kind == Node::value_and_grad) cost += 3 * costs[node.function()];
+    }
+    costs.push_back(cost);
+  }
+  return costs.back();
+}
+
+std::vector<std::string> ops_used(const Program& program) {
+  std::set<std::string> names;
+  for (const Function& function : program.functions) {
+    for (const Node& node : function.nodes) {
+      if (node.kind == Node::table_op) names.insert(node.op->name);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+Dtype coarsest_dtype(const Program& program) {
+  Dtype coarsest = Dtype::float64;
+  for (const Function& function : program.functions) {
+    for (const TensorType& type : function.values) {
+      if (epsilon(type.dtype) > epsilon(coarsest)) coarsest = real_dtype(type.dtype);
+    }
+  }
+  return coarsest;
+}
+
+}  // namespace assay

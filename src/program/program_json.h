@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/json_fwd.h"
+#include "program/program.h"
+
+namespace assay {
+
+// {"dtype", "shape"}. Readers throw an InputError.
+Json type_json(const TensorType& type);
+TensorType read_type(const Json& json);
+
+// {"dtype", "shape", "data"}, as in a case file.
+Json tensor_json(const Tensor& tensor);
+Tensor read_tensor(const Json& json);
+
+Json attrs_json(const Attrs& attrs);
+Attr read_attr(const Json& json);
+Attrs read_attrs(const Json& json);
+
+// The program as workers receive it (docs/protocol.md).
+Json wire_json(const Program& program);
+
+}  // namespace assay

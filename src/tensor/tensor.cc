@@ -1,0 +1,91 @@
+#include "tensor/tensor.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace assay {
+namespace {
+
+template <class T>
+T load(std::span<const std::byte> bytes, Index index) {
+  T value;
+  std::memcpy(&value, &bytes[index * sizeof(T)], sizeof(T));
+  return value;
+}
+
+template <class T>
+void store(std::span<std::byte> bytes, Index index, T value) {
+  std::memcpy(&bytes[index * sizeof(T)], &value, sizeof(T));
+}
+
+}  // namespace
+
+Tensor::Tensor(TensorType type)
+    : type_(std::move(type)), size_(element_count(type_.shape)), bytes_(size_ * byte_size(type_.dtype)) {}
+
+Tensor::Tensor(TensorType type, const std::vector<double>& elements) : Tensor(std::move(type)) {
+  for (Index i = 0; i < size_; ++i) set(i, elements.at(i));
+}
+
+std::complex<double> Tensor::at(Index index) const {
+  switch (dtype()) {
+    case Dtype::boolean:
+      return load<std::uint8_t>(bytes_, index) != 0 ? 1 : 0;
+    case Dtype::int32:
+      return load<std::int32_t>(bytes_, index);
+    case Dtype::int64:
+      return static_cast<double>(load<std::int64_t>(bytes_, index));
+    case Dtype::float16:
+      return static_cast<double>(load<_Float16>(bytes_, index));
+    case Dtype::bfloat16:
+      return std::bit_cast<float>(std::uint32_t{load<std::uint16_t>(bytes_, index)} << 16U);
+    case Dtype::float32:
+      return load<float>(bytes_, index);
+    case Dtype::float64:
+      return load<double>(bytes_, index);
+    case Dtype::complex64:
+      return load<std::complex<float>>(bytes_, index);
+    case Dtype::complex128:
+      break;
+  }
+  return load<std::complex<double>>(bytes_, index);
+}
+
+void Tensor::set(Index index, std::complex<double> value) {
+  const double real = round_to(dtype(), value.real());
+  switch (dtype()) {
+    case Dtype::boolean:
+      return store(bytes_, index, static_cast<std::uint8_t>(real));
+    case Dtype::int32:
+      return store(bytes_, index, static_cast<std::int32_t>(real));
+    case Dtype::int64:
+      return store(bytes_, index, static_cast<std::int64_t>(real));
+    case Dtype::float16:
+      return store(bytes_, index, static_cast<_Float16>(real));
+    case Dtype::bfloat16:
+      return store(bytes_, index,
+                   static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(real)) >> 16U));
+    case Dtype::float32:
+      return store(bytes_, index, static_cast<float>(real));
+    case Dtype::float64:
+      return store(bytes_, index, real);
+    case Dtype::complex64:
+      return store(bytes_, index, std::complex<float>(value));
+    case Dtype::complex128:
+      return store(bytes_, index, value);
+  }
+}
+
+double largest_magnitude(const Tensor& tensor) {
+  double largest = 0;
+  for (Index i = 0; i < tensor.size(); ++i) {
+    const double magnitude = std::abs(tensor.at(i));
+    if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
+  }
+  return largest;
+}
+
+}  // namespace assay

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "tensor/shape.h"
+
+namespace assay {
+
+// A compact row-major array that holds the very bytes a library sees.
+class Tensor {
+ public:
+  Tensor() : Tensor(TensorType{}) {}
+  // All zero.
+  explicit Tensor(TensorType type);
+  Tensor(TensorType type, const std::vector<double>& elements);
+
+  [[nodiscard]] const TensorType& type() const { return type_; }
+  [[nodiscard]] Dtype dtype() const { return type_.dtype; }
+  [[nodiscard]] const Shape& shape() const { return type_.shape; }
+  [[nodiscard]] Index size() const { return size_; }
+
+  [[nodiscard]] std::complex<double> at(Index index) const;
+  // Rounds to the dtype. A real dtype takes the real part.
+  void set(Index index, std::complex<double> value);
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  std::span<std::byte> bytes() { return bytes_; }
+
+  // Bit for bit.
+  bool operator==(const Tensor&) const = default;
+
+ private:
+  TensorType type_;
+  Index size_;
+  std::vector<std::byte> bytes_;
+};
+
+// The largest finite magnitude, or zero.
+double largest_magnitude(const Tensor& tensor);
+
+}  // namespace assay
