@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "program/case.h"
+#include "subject/answer.h"
+#include "subject/subject.h"
+
+namespace assay {
+
+struct WorkerOptions {
+  int threads = 1;
+  // The CPUs that the worker may use, from its first instruction on. Empty for all of ours.
+  std::vector<int> cpus;
+  // Seconds for one request. Zero takes a default that suits the mode. $ASSAY_TIMEOUT overrides both.
+  double timeout = 0;
+};
+
+// What answered, for provenance. It holds no path, host name or user name.
+struct Identity {
+  std::string library;
+  std::string version;
+  // Empty where nobody knows it.
+  std::string commit;
+  // Whether a working tree differs from its commit.
+  bool dirty = false;
+  // "release", "git", "path", "python" or "command".
+  std::string source;
+  std::string blas;
+  int threads = 1;
+  // Each setting that the worker changed.
+  std::vector<std::pair<std::string, std::string>> setup;
+  // A hash of the worker's source and of what it was installed from.
+  std::string worker_build;
+};
+
+Json identity_json(const Identity& identity);
+
+// The answer to `load` or `time`.
+struct Timing {
+  Answer::Status status = Answer::ok;
+  std::string reason;
+  // For `load`, preparing and one run. For `time`, all the calls together.
+  double seconds = 0;
+  std::vector<Tensor> outputs;
+};
+
+// One process of a subject. Any thread may use it, one at a time.
+//
+// A process that dies, hangs or breaks the protocol gives `crashed`, and the next request starts a new one. Every
+// method that starts a process throws a RunError if it cannot.
+class Worker {
+ public:
+  // Installs the subject if needed, and starts it.
+  explicit Worker(const Subject& subject, WorkerOptions options = {});
+  Worker(Worker&& other) noexcept;
+  Worker& operator=(Worker&& other) noexcept;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  [[nodiscard]] const Subject& subject() const;
+  [[nodiscard]] const Identity& identity() const;
+
+  // One answer per query, in the subject's mode. Derivatives need the case's probes (`draw_probes`).
+  std::vector<Answer> run(const Case& test, const std::vector<Query>& queries);
+
+  // The caller chooses `id`. Loaded programs end with the process.
+  Timing load(int id, const Case& test);
+  Timing time(int id, int calls, bool want_outputs = false);
+  void unload(int id);
+
+  // Replaces the process with a fresh one, which is ready when this returns.
+  void restart();
+  // The process that runs the library. Zero between a crash and the next request.
+  [[nodiscard]] int pid() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace assay
