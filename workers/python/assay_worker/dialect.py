@@ -1,0 +1,60 @@
+"""How source is written for one library, apart from its ops."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from .program import UnsupportedError, Value, joined, tuple_of
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Context:
+    """What surrounds a function when it runs."""
+
+    compiled: bool = False
+    differentiated: bool = False
+
+
+@dataclass(frozen=True)
+class Derivative:
+    """Source that computes a derivative of `function` at the tuple `x`, from the tuples `v` and `w`."""
+
+    helpers: list[str]
+    body: list[str]
+    # Set where the body must stay on the host and only the function, with its backward pass, is compiled.
+    compile_function_only: bool = False
+
+
+def nested(nesting: str) -> str:
+    """The nesting as calls of two helpers. The innermost reverse pass takes the cotangent, all else the direction."""
+    code = "function"
+    for depth, letter in enumerate(reversed(nesting)):
+        helper = {"f": "forward", "r": "reverse"}[letter]
+        code = f"{helper}({code}, {'w' if depth == 0 and letter == 'r' else 'v'})"
+    return code
+
+
+class Dialect(ABC):
+    name: str
+    imports: str
+    ops: Table
+    modes: tuple[str, ...]
+    missing_dtypes: tuple[str, ...] = ()
+    compile_decorator = ""
+    # Opens the block in which a reproducer runs in plain mode.
+    plain_statement = ""
+
+    @abstractmethod
+    def tensor(self, value: Value, elements: str) -> str:
+        """An expression that builds the value from a flat list."""
+
+    def loop(self, function: str, count: int, carried: list[Value], fixed: list[Value], context: Context) -> list[str]:
+        """Statements that update the carried values `count` times."""
+        return [f"for _ in range({count:d}):", f"    {tuple_of(carried)} = {function}({joined(carried + fixed)})"]
+
+    def value_and_grad(self, function: str, parameters: list[Value], wrt: list[int], context: Context) -> list[str]:
+        """The body of a function that returns the value and the gradients."""
+        raise UnsupportedError(f"{self.name} has no automatic differentiation")
+
+    def derivative(self, nesting: str, mode: str) -> Derivative:
+        raise UnsupportedError(f"{self.name} has no automatic differentiation")

@@ -1,0 +1,80 @@
+"""JAX, imported."""
+
+import gc
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .jax_dialect import JaxDialect
+from .linux import loaded_blas, near_mapping_limit
+from .memory import HostTensor
+from .runtime import Outputs, Runtime
+
+UNSUPPORTED = re.compile(
+    r"not implemented|unimplemented|not supported|unsupported|does not (accept|support)|only supports?"
+    r"|must be real|requires real|complex values have no ordering|must not be empty|not well defined for complex"
+    r"|module '[\w.]+' has no attribute|unexpected keyword argument",
+    re.IGNORECASE,
+)
+REQUESTS_BETWEEN_MAPPING_COUNTS = 16
+
+
+class JaxRuntime(Runtime):
+    def __init__(self, threads: int, compile_cache: str | None) -> None:
+        settings: dict[str, object] = {"jax_enable_x64": True}
+        if threads == 1:
+            # Otherwise Python runs ahead on one thread while XLA computes on another.
+            settings["jax_cpu_enable_async_dispatch"] = False
+        self.setup = {name: str(value) for name, value in settings.items()}
+        if compile_cache:
+            settings["jax_compilation_cache_dir"] = os.path.join(compile_cache, "jax")
+            # Eager mode compiles each op for each shape, and none of these takes long enough for the default.
+            settings["jax_persistent_cache_min_compile_time_secs"] = 0
+            self.setup["compilation cache"] = "kept across restarts"
+        for name, value in settings.items():
+            jax.config.update(name, value)
+        self.dialect = JaxDialect()
+        self.version = jax.__version__
+        self.commit = getattr(jax.version, "_git_hash", None)
+        # JAX takes LAPACK from SciPy, at the first factorisation. Tracing one to HLO loads it.
+        jax.jit(jax.lax.linalg.lu).lower(np.eye(2))
+        self.blas = f"XLA; LAPACK from {loaded_blas()}"
+        self._requests = 0
+
+    def from_host(self, tensor: HostTensor) -> Any:
+        array = tensor.array.view(jnp.bfloat16) if tensor.dtype == "bfloat16" else tensor.array
+        return jax.device_put(array).block_until_ready()
+
+    def to_host(self, tensor: Any) -> HostTensor:
+        array = np.asarray(tensor)
+        return HostTensor(array.dtype.name, array.view(np.int16) if array.dtype.name == "bfloat16" else array)
+
+    def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
+        def forced() -> Outputs:
+            outputs = call()
+            for output in outputs:
+                output.block_until_ready()
+            return outputs
+
+        forced()
+        return forced
+
+    def status_of(self, error: Exception) -> str:
+        return "unsupported" if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)) else "error"
+
+    def should_forget(self) -> bool:
+        # Each compiled kernel keeps memory mappings, and XLA aborts when the process has none left.
+        self._requests += 1
+        return self._requests % REQUESTS_BETWEEN_MAPPING_COUNTS == 0 and near_mapping_limit()
+
+    def forget(self) -> None:
+        jax.clear_caches()
+        gc.collect()
+
+
+start = JaxRuntime

@@ -1,0 +1,61 @@
+"""Tensors in the file that assay shares with the worker."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .program import Json
+
+ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class HostTensor:
+    """NumPy has no bfloat16, so `array` holds the bits of that dtype as int16."""
+
+    dtype: str
+    array: NDArray[Any]
+
+    def elements(self) -> list[Any]:
+        flat = self.array.reshape(-1)
+        if self.dtype == "bfloat16":
+            flat = (flat.astype(np.int32) << 16).view(np.float32)
+        return list(flat.tolist())
+
+
+def _bytes_of(array: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+class SharedMemory:
+    """Reads and writes in loops, because one system call moves at most 2 GiB."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def read(self, tensor: Json) -> HostTensor:
+        dtype, offset = tensor["dtype"], tensor["offset"]
+        array = np.empty(tensor["shape"], "int16" if dtype == "bfloat16" else dtype)
+        remaining = _bytes_of(array)
+        while remaining:
+            count = os.preadv(self._descriptor, [remaining], offset)
+            if count == 0:
+                raise ValueError(f"the tensor at offset {tensor['offset']} runs past the end of shared memory")
+            remaining, offset = remaining[count:], offset + count
+        return HostTensor(dtype, array)
+
+    def write(self, tensors: Iterable[HostTensor], offset: int) -> tuple[list[Json], int]:
+        """Returns the tensors as the protocol describes them, and the next free offset."""
+        written = []
+        for tensor in tensors:
+            offset += -offset % ALIGNMENT
+            written.append({"dtype": tensor.dtype, "shape": tensor.array.shape, "offset": offset})
+            remaining = _bytes_of(tensor.array)
+            while remaining:
+                count = os.pwrite(self._descriptor, remaining, offset)
+                remaining, offset = remaining[count:], offset + count
+        return written, offset

@@ -1,0 +1,45 @@
+"""What the server needs from a library once it is imported."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from .dialect import Dialect
+from .memory import HostTensor
+
+Outputs = Sequence[Any]
+
+
+class Runtime(ABC):
+    dialect: Dialect
+    version: str
+    commit: str | None
+    blas: str
+    setup: dict[str, str]
+
+    @abstractmethod
+    def from_host(self, tensor: HostTensor) -> Any:
+        """The library's own tensor, ready for use."""
+
+    @abstractmethod
+    def to_host(self, tensor: Any) -> HostTensor: ...
+
+    @abstractmethod
+    def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
+        """Runs the call once, and returns one that leaves no lazy view or pending work, as cheaply as it can."""
+
+    @abstractmethod
+    def status_of(self, error: Exception) -> str:
+        """Whether the library's exception means `unsupported`, `refused` or `error`."""
+
+    def entered(self, mode: str) -> AbstractContextManager[object]:
+        """The context in which a mode's tensors are made and its programs run."""
+        return nullcontext()
+
+    def should_forget(self) -> bool:
+        """Whether compiled code has piled up so far that `forget` must run."""
+        return False
+
+    def forget(self) -> None:  # noqa: B027 - only a library that hoards compiled code overrides it
+        """Drops the library's compiled code."""

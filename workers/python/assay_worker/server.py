@@ -1,0 +1,176 @@
+"""Answers the protocol's requests."""
+
+import functools
+import gc
+import json
+import re
+import socket
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .lowering import Task, lower
+from .memory import SharedMemory
+from .program import Json, UnsupportedError
+from .reproducer import reproducer
+from .runtime import Outputs, Runtime
+
+PROTOCOL_VERSION = 1
+CACHED_FUNCTIONS = 1024
+REASON_LENGTH = 400
+# Reasons end up in records, which hold no path of the machine.
+DIRECTORIES = re.compile(r"(?<![\w:/)\]])/(?:[^\s/'\"]+/)+")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    mode: str
+    call: Callable[[], Outputs]
+
+
+def _task(request: Json, query: Json) -> Task:
+    if not query["nesting"]:
+        return Task(request["mode"])
+    moving, differentiated = (
+        tuple(at for at, tensor in enumerate(request[key]) if tensor is not None) for key in ("direction", "cotangent")
+    )
+    return Task(request["mode"], query["nesting"], moving, differentiated)
+
+
+def _arguments(request: Json, derivative: bool) -> list[Json]:
+    tensors = request["inputs"] + (request["direction"] + request["cotangent"] if derivative else [])
+    return [tensor for tensor in tensors if tensor is not None]
+
+
+def _timed(call: Callable[[], Outputs], calls: int) -> tuple[float, Outputs]:
+    earlier_calls = range(calls - 1)
+    gc.disable()
+    try:
+        start = time.perf_counter()
+        for _ in earlier_calls:
+            call()
+        outputs = call()
+        return time.perf_counter() - start, outputs
+    finally:
+        gc.enable()
+
+
+class Server:
+    def __init__(self, runtime: Runtime, memory: SharedMemory) -> None:
+        self._runtime = runtime
+        self._memory = memory
+        self._loaded: dict[int, Loaded] = {}
+        self._function = functools.lru_cache(CACHED_FUNCTIONS)(self._build_function)
+        self._handlers = {
+            "run": self._run,
+            "source": self._source,
+            "load": self._load,
+            "time": self._time,
+            "unload": self._unload,
+        }
+
+    def serve(self, connection: socket.socket, threads: int) -> None:
+        def send(message: Json) -> None:
+            connection.sendall(json.dumps(message, allow_nan=False).encode() + b"\n")
+
+        try:
+            send(self._hello(threads))
+            for line in connection.makefile("rb"):
+                send(self._answer(line))
+        except ConnectionError:
+            return  # assay closed the socket without waiting for the answer.
+
+    def _hello(self, threads: int) -> Json:
+        runtime = self._runtime
+        return {
+            "assay_worker": PROTOCOL_VERSION,
+            "library": runtime.dialect.name,
+            "version": runtime.version,
+            "commit": runtime.commit,
+            "blas": runtime.blas,
+            "threads": threads,
+            "setup": runtime.setup,
+        }
+
+    def _answer(self, line: bytes) -> Json:
+        try:
+            request = json.loads(line)
+            if request["request"] not in self._handlers:
+                raise UnsupportedError(f"unknown request {request['request']!r}")
+            return self._handlers[request["request"]](request)
+        except Exception as error:
+            return self._failure(error)
+
+    def _failure(self, error: Exception) -> Json:
+        if isinstance(error, UnsupportedError):
+            return {"status": "unsupported", "reason": str(error)}
+        message = DIRECTORIES.sub("", " ".join(str(error).split()))
+        return {
+            "status": self._runtime.status_of(error),
+            "reason": f"{type(error).__name__}: {message}"[:REASON_LENGTH],
+        }
+
+    def _build_function(self, program_text: str, task: Task) -> Callable[..., Outputs]:
+        source = lower(json.loads(program_text), task, self._runtime.dialect)
+        namespace: dict[str, Any] = {}
+        exec(compile(source.text, "<assay program>", "exec"), namespace)
+        function: Callable[..., Outputs] = namespace[source.entry]
+        return function
+
+    def _read(self, tensors: list[Json]) -> list[Any]:
+        return [self._runtime.from_host(self._memory.read(tensor)) for tensor in tensors]
+
+    def _run(self, request: Json) -> Json:
+        # A loaded program would have to compile again, inside a timer.
+        if not self._loaded and self._runtime.should_forget():
+            self._function.cache_clear()
+            self._runtime.forget()
+        program_text, free = json.dumps(request["program"]), request["free"]
+        arguments: list[Any] = []
+        results = []
+        with self._runtime.entered(request["mode"]):
+            for query in request["queries"]:
+                try:
+                    function = self._function(program_text, _task(request, query))
+                    needed = _arguments(request, bool(query["nesting"]))
+                    arguments += self._read(needed[len(arguments) :])
+                    outputs = function(*arguments[: len(needed)])
+                    tensors, free = self._memory.write(map(self._runtime.to_host, outputs), free)
+                    results.append({"status": "ok", "tensors": tensors})
+                except Exception as error:
+                    results.append(self._failure(error))
+        return {"results": results}
+
+    def _source(self, request: Json) -> Json:
+        (query,) = request["queries"]
+        dialect, task = self._runtime.dialect, _task(request, query)
+        arguments = [self._memory.read(tensor) for tensor in _arguments(request, bool(task.nesting))]
+        return {"status": "ok", "source": reproducer(request["program"], task, dialect, arguments)}
+
+    def _load(self, request: Json) -> Json:
+        mode = request["mode"]
+        with self._runtime.entered(mode):
+            start = time.perf_counter()
+            function = self._function(json.dumps(request["program"]), Task(mode, timed=True))
+            call = self._runtime.forcing(functools.partial(function, *self._read(request["inputs"])))
+            seconds = time.perf_counter() - start
+        self._loaded[request["id"]] = Loaded(mode, call)
+        return {"status": "ok", "prepare_seconds": seconds}
+
+    def _time(self, request: Json) -> Json:
+        if request["id"] not in self._loaded:
+            raise ValueError(f"no program is loaded as {request['id']}")
+        if request["calls"] < 1:
+            raise ValueError("calls must be at least 1")
+        loaded = self._loaded[request["id"]]
+        with self._runtime.entered(loaded.mode):
+            seconds, outputs = _timed(loaded.call, request["calls"])
+            reply: Json = {"status": "ok", "seconds": seconds}
+            if request.get("outputs"):
+                reply["tensors"], _ = self._memory.write(map(self._runtime.to_host, outputs), request["free"])
+        return reply
+
+    def _unload(self, request: Json) -> Json:
+        self._loaded.pop(request["id"], None)
+        return {"status": "ok"}

@@ -1,0 +1,61 @@
+"""Source for PyTorch's tensors, derivatives and compilation."""
+
+from .dialect import Context, Derivative, Dialect, nested
+from .program import Value, joined, literal, tuple_of
+from .torch_ops import OPS
+
+FORWARD = """\
+def forward(function, tangents):
+    return lambda *x: torch.func.jvp(function, x, tangents)[1]"""
+
+REVERSE = """\
+def reverse(function, cotangents):
+    return lambda *x: torch.func.vjp(function, *x)[1](cotangents)"""
+
+# Several backward formulas change when a graph is being recorded, so the outermost pass records none.
+AUTOGRAD = """\
+def reverse(function, cotangents, create_graph=True):
+    def gradient(*x):
+        pairs = [(y, w) for y, w in zip(function(*x), cotangents) if y.requires_grad]
+        if not pairs:
+            return tuple(torch.zeros_like(a) for a in x)
+        outputs, weights = zip(*pairs)
+        return torch.autograd.grad(outputs, x, weights, create_graph=create_graph, materialize_grads=True)
+
+    return gradient"""
+
+
+class TorchDialect(Dialect):
+    name = "torch"
+    imports = "import torch\nimport torch.nn.functional as F"
+    ops = OPS
+    modes = ("eager", "compiled", "plain")
+    compile_decorator = "@torch.compile(fullgraph=True, dynamic=False)"
+    plain_statement = "with torch.inference_mode():"
+
+    def tensor(self, value: Value, elements: str) -> str:
+        return f"torch.tensor({elements}, dtype=torch.{value.dtype}).reshape({literal(value.shape)})"
+
+    def value_and_grad(self, function: str, parameters: list[Value], wrt: list[int], context: Context) -> list[str]:
+        arguments = joined(parameters)
+        if context.compiled or context.differentiated:
+            # Only torch.func can be compiled whole, and nests in every other transform.
+            transformed = f"torch.func.grad_and_value(lambda *x: {function}(*x)[0], {literal(tuple(wrt))})"
+            return [f"gradients, value = {transformed}({arguments})", "return (value, *gradients)"]
+        leaves = [parameters[at] for at in wrt]
+        return [
+            *(f"{leaf} = {leaf}.detach().requires_grad_()" for leaf in leaves),
+            f"(value,) = {function}({arguments})",
+            "if not value.requires_grad:",
+            f"    return (value, *map(torch.zeros_like, {tuple_of(leaves)}))",
+            f"return (value.detach(), *torch.autograd.grad(value, {tuple_of(leaves)}, materialize_grads=True))",
+        ]
+
+    def derivative(self, nesting: str, mode: str) -> Derivative:
+        # torch.autograd cannot differentiate a compiled backward pass.
+        if "f" in nesting or (mode == "compiled" and nesting != "r"):
+            helpers = [helper for letter, helper in (("f", FORWARD), ("r", REVERSE)) if letter in nesting]
+            return Derivative(helpers, [f"return {nested(nesting)}(*x)"])
+        outermost = nested(nesting).removesuffix(")") + ", create_graph=False)"
+        body = [f"return {outermost}(*(a.detach().requires_grad_() for a in x))"]
+        return Derivative([AUTOGRAD], body, compile_function_only=True)

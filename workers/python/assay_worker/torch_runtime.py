@@ -1,0 +1,78 @@
+"""PyTorch, imported."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import torch
+
+from .linux import loaded_blas, mkl_named_in
+from .memory import HostTensor
+from .runtime import Outputs, Runtime
+from .torch_dialect import TorchDialect
+
+UNSUPPORTED = re.compile(
+    r"not implemented|not (yet |currently )?supported|(does not|doesn't|do not|don't) (currently |yet )?support"
+    r"|unsupported|only supports?|is not differentiable|low precision dtypes|is not intended to support"
+    r"|expected (a |both inputs to be |input to be )?(real|floating|half, float)|cannot be converted to type"
+    r"|doesn't handle types|dimensions of float, double|supports floating point, complex"
+    r"|module '[\w.]+' has no attribute|unexpected keyword argument",
+    re.IGNORECASE,
+)
+GAUGE_DEPENDENT = re.compile(r"depends on this phase term")
+
+
+def _is_lazy(tensor: Any) -> bool:
+    return bool(tensor.is_conj() or tensor.is_neg() or not tensor.is_contiguous())
+
+
+def _materialised(tensor: Any) -> Any:
+    return tensor.clone(memory_format=torch.contiguous_format)
+
+
+class TorchRuntime(Runtime):
+    def __init__(self, threads: int, compile_cache: str | None) -> None:
+        torch.set_num_threads(threads)
+        torch.set_num_interop_threads(1)
+        self.dialect = TorchDialect()
+        self.version = str(torch.__version__)
+        self.commit = torch.version.git_version if re.fullmatch("[0-9a-f]+", torch.version.git_version) else None
+        self.blas = mkl_named_in(torch.__config__.show()) or loaded_blas()
+        self.setup = {"intra-op threads": str(threads), "inter-op threads": "1"}
+        if compile_cache:
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(compile_cache, "torch")
+            self.setup["compilation cache"] = "kept across restarts"
+
+    def from_host(self, tensor: HostTensor) -> Any:
+        # The copy has the alignment and strides that PyTorch's own tensors have.
+        result = _materialised(torch.from_numpy(tensor.array))
+        return result.view(torch.bfloat16) if tensor.dtype == "bfloat16" else result
+
+    def to_host(self, tensor: Any) -> HostTensor:
+        dtype = str(tensor.dtype).removeprefix("torch.")
+        if dtype == "bfloat16":
+            tensor = _materialised(tensor.detach()).view(torch.int16)
+        return HostTensor(dtype, tensor.numpy(force=True))
+
+    def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
+        lazy = [_is_lazy(output) for output in call()]
+        if not any(lazy):
+            return call
+        return lambda: [_materialised(output) if copy else output for output, copy in zip(call(), lazy, strict=True)]
+
+    def status_of(self, error: Exception) -> str:
+        if isinstance(error, torch.linalg.LinAlgError) or GAUGE_DEPENDENT.search(str(error)):
+            return "refused"
+        # Graph breaks and failed compilations, told by name because the compiler is slow to import.
+        if any(base.__module__ in ("torch._dynamo.exc", "torch._inductor.exc") for base in type(error).__mro__):
+            return "unsupported"
+        return "unsupported" if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)) else "error"
+
+    def entered(self, mode: str) -> AbstractContextManager[object]:
+        context: AbstractContextManager[object] = torch.inference_mode() if mode == "plain" else nullcontext()
+        return context
+
+
+start = TorchRuntime
