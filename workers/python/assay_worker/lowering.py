@@ -43,6 +43,14 @@ def _indented(lines: Iterable[str]) -> str:
     return "\n".join(f"    {line}" for line in lines)
 
 
+def _declared_values(function: Json, dialect: Dialect) -> list[Value]:
+    values = [Value.declared(f"v{at}", value) for at, value in enumerate(function["values"])]
+    for value in values:
+        if value.dtype in dialect.missing_dtypes:
+            raise UnsupportedError(f"{dialect.name} has no {value.dtype}")
+    return values
+
+
 def _last_uses(function: Json) -> dict[int, list[int]]:
     """For each node, the intermediates that nothing needs after it."""
     last = {index: at for at, node in enumerate(function["nodes"]) for index in (*node["in"], *node["out"])}
@@ -59,6 +67,7 @@ class _Module:
 
     def __init__(self, functions: list[Json], task: Task, dialect: Dialect) -> None:
         self._functions = functions
+        self._values = [_declared_values(function, dialect) for function in functions]
         self._task = task
         self._dialect = dialect
         self._constants: dict[str, str] = {}
@@ -88,7 +97,7 @@ class _Module:
         whole = compiles and not derivative.compile_function_only
         function = self.function(index, Context(whole, differentiated=True), force_compile=compiles and not whole)
 
-        values, outputs = self._values(index), self._functions[index]["outputs"]
+        values, outputs = self._values[index], self._functions[index]["outputs"]
         inputs = [replace(value, code=f"x{at}") for at, value in enumerate(self._parameters(index))]
         moving = [inputs[at] for at in task.moving_inputs]
         directions = [replace(inputs[at], code=f"direction{at}") for at in task.moving_inputs]
@@ -119,23 +128,19 @@ class _Module:
         return self._task.mode == "compiled" and not context.compiled and bool(self._functions[index]["compiled"])
 
     def _define(self, stem: str, parameters: list[Value], body: list[str], compiles: bool) -> str:
-        types = joined(f"{parameter.dtype}{list(parameter.shape)}" for parameter in parameters)
-        decorator = f"{self._dialect.compile_decorator}\n" if compiles else ""
-        rest = f"({joined(parameters)}):  # {types}\n{_indented(body)}"
+        decorator = ""
+        if compiles:
+            # The types keep one definition from serving many shapes, which would run into a limit on recompilation.
+            types = joined(f"{parameter.dtype}{list(parameter.shape)}" for parameter in parameters)
+            decorator = f"{self._dialect.compile_decorator}  # {types}\n"
+        rest = f"({joined(parameters)}):\n{_indented(body)}"
         return self._definitions.setdefault((decorator, rest), f"{stem}{len(self._definitions)}")
 
-    def _values(self, index: int) -> list[Value]:
-        values = [Value.declared(f"v{at}", value) for at, value in enumerate(self._functions[index]["values"])]
-        for value in values:
-            if value.dtype in self._dialect.missing_dtypes:
-                raise UnsupportedError(f"{self._dialect.name} has no {value.dtype}")
-        return values
-
     def _parameters(self, index: int) -> list[Value]:
-        return self._values(index)[: self._functions[index]["parameters"]]
+        return self._values[index][: self._functions[index]["parameters"]]
 
     def _body(self, index: int, context: Context) -> list[str]:
-        function, values = self._functions[index], self._values(index)
+        function, values = self._functions[index], self._values[index]
         nodes = function["nodes"]
         dying = _last_uses(function) if len(nodes) > SHORT_FUNCTION_NODES else {}
         lines = []

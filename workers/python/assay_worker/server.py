@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .lowering import Task, lower
+from .lowering import Source, Task, lower
 from .memory import SharedMemory
 from .program import Json, UnsupportedError
 from .reproducer import reproducer
@@ -27,6 +27,15 @@ DIRECTORIES = re.compile(r"(?<![\w:/)\]])/(?:[^\s/'\"]+/)+")
 class Loaded:
     mode: str
     call: Callable[[], Outputs]
+
+
+@functools.lru_cache(CACHED_FUNCTIONS)
+def _executed(source: Source, mode: str) -> Callable[..., Outputs]:
+    """Programs that differ only in shapes often share their source. Constants belong to the mode that built them."""
+    namespace: dict[str, Any] = {}
+    exec(compile(source.text, f"<{mode} program>", "exec"), namespace)
+    function: Callable[..., Outputs] = namespace[source.entry]
+    return function
 
 
 def _task(request: Json, query: Json) -> Task:
@@ -112,11 +121,7 @@ class Server:
         }
 
     def _build_function(self, program_text: str, task: Task) -> Callable[..., Outputs]:
-        source = lower(json.loads(program_text), task, self._runtime.dialect)
-        namespace: dict[str, Any] = {}
-        exec(compile(source.text, "<assay program>", "exec"), namespace)
-        function: Callable[..., Outputs] = namespace[source.entry]
-        return function
+        return _executed(lower(json.loads(program_text), task, self._runtime.dialect), task.mode)
 
     def _read(self, tensors: list[Json]) -> list[Any]:
         return [self._runtime.from_host(self._memory.read(tensor)) for tensor in tensors]
@@ -125,6 +130,7 @@ class Server:
         # A loaded program would have to compile again, inside a timer.
         if not self._loaded and self._runtime.should_forget():
             self._function.cache_clear()
+            _executed.cache_clear()
             self._runtime.forget()
         program_text, free = json.dumps(request["program"]), request["free"]
         arguments: list[Any] = []
