@@ -61,6 +61,8 @@ struct Op {
   int most_operands = 1;
   std::vector<Attribute> attributes;
   Accepts accepts = Accepts::floating;
+  // The positions of masks and indices. The other operands are promoted to one dtype.
+  std::vector<int> auxiliary;
   // Throws an InputError where the operands or attributes do not fit.
   void (*shape_rule)(Signature&) = nullptr;
   // By operand. The last one stands for any that follow, and none means no restriction.
@@ -70,7 +72,7 @@ struct Op {
   Rounding rounding = Rounding::relative;
   // The freedom in the results, if any.
   std::shared_ptr<const Gauge> gauge;
-  // Multiplications and additions in one use; by default, one for each operand and result element.
+  // Real multiply-adds in one use, beyond one for each operand and result element.
   double (*cost)(const Signature&) = nullptr;
   std::shared_ptr<const Kernel> reference;
   std::vector<Example> examples;

@@ -1,0 +1,139 @@
+#include "ops/elementwise.h"
+#include "ops/families.h"
+#include "ops/rules.h"
+
+namespace assay {
+namespace {
+
+Op scaled_sum(std::string name, std::vector<std::string> aliases) {
+  return {.name = std::move(name),
+          .aliases = std::move(aliases),
+          .attributes = {{"alpha", Attribute::number, 1}},
+          .accepts = Accepts::numbers,
+          .shape_rule =
+              [](Signature& signature) {
+                same_dtype(signature);
+                if (is_floating(signature.results[0].dtype)) return;
+                signature.attrs.set("alpha", within("alpha", [&] { return signature.attrs["alpha"].integer(); }));
+              },
+          .examples = {{}, {.attrs = {{"alpha", -2.5}}}}};
+}
+
+void double_precision_result(Signature& signature) {
+  same_dtype(signature);
+  signature.results[0].dtype = promote(signature.results[0].dtype, Dtype::float64);
+}
+
+void conversion_rule(Signature& signature) {
+  const TensorType& x = signature.operands[0];
+  const Dtype dtype = parse_dtype(signature.attrs["dtype"].text());
+  if (is_complex(x.dtype) && !is_complex(dtype)) throw InputError("would drop the imaginary part; use 'real'");
+  signature.results = {{dtype, x.shape}};
+}
+
+Attribute dtype_attribute() {
+  Attribute attribute{"dtype", Attribute::choice};
+  for (int i = 0; i <= static_cast<int>(Dtype::complex128); ++i) {
+    attribute.choices.emplace_back(name_of(static_cast<Dtype>(i)));
+  }
+  return attribute;
+}
+
+template <class S>
+S converted(const S& x, const Parameters& parameters) {
+  const auto dtype = static_cast<Dtype>(parameters[0]);
+  if (dtype == Dtype::boolean) return S(is_zero(x) ? 0 : 1);
+  return is_integer(dtype) ? S(trunc(real(x))) : x;
+}
+
+template <Real R>
+R floored_remainder(const R& a, const R& b) {
+  const R rest = fmod(a, b);
+  return !is_zero(rest) && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+template <class S>
+RealOf<S> argument(const S& x) {
+  if constexpr (Real<S>) {
+    if (isnan(x)) return x;
+    return x < 0 ? pi<S>() : S(0);
+  } else {
+    return atan2(x.im, x.re);
+  }
+}
+
+std::vector<Op> field_operations() {
+  const auto power = [](const auto& a, const auto& b) { return pow(a, b); };
+  return {
+      binary(scaled_sum("add", {}), [](const auto& a, const auto& b, const Parameters& p) { return a + p[0] * b; }),
+      binary(scaled_sum("sub", {"subtract"}),
+             [](const auto& a, const auto& b, const Parameters& p) { return a - p[0] * b; }),
+      binary(scaled_sum("rsub", {}), [](const auto& a, const auto& b, const Parameters& p) { return b - p[0] * a; }),
+      binary({.name = "mul", .aliases = {"multiply"}, .accepts = Accepts::numbers, .special_points = {0}},
+             [](const auto& a, const auto& b) { return a * b; }),
+      binary({.name = "div", .aliases = {"divide", "true_divide"}, .special_points = {0}},
+             [](const auto& a, const auto& b) { return a / b; }),
+      binary({.name = "pow", .domains = {positive, {}}, .special_points = {-1, 0, 1, 2}}, power),
+      binary({.name = "float_power",
+              .shape_rule = double_precision_result,
+              .domains = {positive, {}},
+              .special_points = {-1, 0, 1, 2}},
+             power),
+      binary({.name = "ldexp", .special_points = {0}},
+             []<class S>(const S& a, const S& b) { return a * exp(b * log(RealOf<S>(2))); }),
+      real_binary({.name = "remainder", .special_points = {0}},
+                  [](const auto& a, const auto& b) { return floored_remainder(a, b); }),
+      real_binary({.name = "fmod", .special_points = {0}}, [](const auto& a, const auto& b) { return fmod(a, b); }),
+      unary({.name = "neg", .aliases = {"negative"}, .accepts = Accepts::numbers, .rounding = Rounding::none},
+            [](const auto& x) { return -x; }),
+      unary({.name = "positive", .accepts = Accepts::numbers, .rounding = Rounding::none},
+            [](const auto& x) { return x; }),
+      unary({.name = "square", .accepts = Accepts::numbers, .special_points = {0}}, [](const auto& x) { return x * x; }),
+      unary({.name = "reciprocal", .special_points = {0}}, [](const auto& x) { return 1 / x; }),
+      real_unary({.name = "deg2rad"}, []<class R>(const R& x) { return x * pi<R>() / 180; }),
+      real_unary({.name = "rad2deg"}, []<class R>(const R& x) { return x * 180 / pi<R>(); }),
+      unary({.name = "to",
+             .attributes = {dtype_attribute()},
+             .accepts = Accepts::everything,
+             .shape_rule = conversion_rule,
+             .examples = {{.attrs = {{"dtype", "complex128"}}}, {.attrs = {{"dtype", "float32"}}}}},
+            [](const auto& x, const Parameters& p) { return converted(x, p); }),
+  };
+}
+
+std::vector<Op> parts_of_numbers() {
+  const auto conjugate = [](const auto& x) { return conj(x); };
+  const auto unit = [](const auto& x) { return phase(x); };
+  return {
+      unary({.name = "abs",
+             .aliases = {"absolute"},
+             .accepts = Accepts::numbers,
+             .shape_rule = real_result,
+             .special_points = {0}},
+            [](const auto& x) { return abs(x); }),
+      unary({.name = "angle", .shape_rule = real_result, .special_points = {0}},
+            [](const auto& x) { return argument(x); }),
+      unary({.name = "conj", .rounding = Rounding::none}, conjugate),
+      unary({.name = "conj_physical", .rounding = Rounding::none}, conjugate),
+      unary({.name = "real", .shape_rule = real_result, .rounding = Rounding::none},
+            [](const auto& x) { return real(x); }),
+      unary({.name = "imag", .accepts = Accepts::complex, .shape_rule = real_result, .rounding = Rounding::none},
+            [](const auto& x) { return imag(x); }),
+      unary({.name = "sgn", .accepts = Accepts::numbers, .special_points = {0}}, unit),
+      real_unary({.name = "sign", .accepts = Accepts::ordered, .special_points = {0}, .rounding = Rounding::none}, unit),
+      binary({.name = "complex", .accepts = Accepts::real, .shape_rule = complex_result, .rounding = Rounding::none},
+             []<class S>(const S& re, const S& im) { return from_parts<S>(real(re), real(im)); }),
+      binary({.name = "polar", .accepts = Accepts::real, .shape_rule = complex_result, .domains = {positive, {}}},
+             []<class S>(const S& size, const S& angle) {
+               return real(size) * from_parts<S>(cos(real(angle)), sin(real(angle)));
+             }),
+      real_binary({.name = "copysign", .special_points = {0}, .rounding = Rounding::none},
+                  [](const auto& a, const auto& b) { return copysign(a, b); }),
+  };
+}
+
+}  // namespace
+
+std::vector<Op> arithmetic_ops() { return concatenated({field_operations(), parts_of_numbers()}); }
+
+}  // namespace assay

@@ -1,0 +1,189 @@
+#include "ops/einsum_plan.h"
+#include "ops/families.h"
+#include "ops/lanewise.h"
+#include "ops/rules.h"
+
+namespace assay {
+namespace {
+
+// Left to right: the running result is always last in the list.
+std::vector<Indices> sequential_path(Index operands) {
+  std::vector<Indices> path;
+  for (Index left = operands; left > 1; --left) path.push_back(left == operands ? Indices{0, 1} : Indices{left - 1, 0});
+  return path;
+}
+
+EinsumPlan plan_of(const Signature& signature) {
+  const Attrs& attrs = signature.attrs;
+  return plan_einsum({attrs["inputs"].integer_lists(), attrs["output"].integers()}, signature.operands,
+                     attrs["path"].integer_lists());
+}
+
+void einsum_rule(Signature& signature) {
+  Attrs& attrs = signature.attrs;
+  if (attrs["equation"].is_null() == (attrs["inputs"].is_null() || attrs["output"].is_null())) {
+    throw InputError("needs either 'equation', or 'inputs' and 'output' as integer labels");
+  }
+  if (!attrs["equation"].is_null()) {
+    const Equation equation = parse_equation(attrs["equation"].text(), signature.operands);
+    attrs.set("inputs", equation.inputs);
+    attrs.set("output", equation.output);
+  }
+  attrs.erase("equation");
+  if (attrs["path"].is_null()) attrs.set("path", sequential_path(std::ssize(signature.operands)));
+  const EinsumPlan plan = plan_of(signature);
+  std::vector<Indices> steps;
+  for (const Contraction& contraction : plan.contractions) {
+    if (contraction.terms.size() == 2) steps.push_back(contraction.result);
+  }
+  attrs.set("steps", steps);
+  signature.results = {{signature.operands[0].dtype, plan.shapes.back()}};
+}
+
+double einsum_cost(const Signature& signature) {
+  const EinsumPlan plan = plan_of(signature);
+  double total = 0;
+  for (const Contraction& contraction : plan.contractions) {
+    double terms = 1;
+    for (const auto& [label, extent] : plan.extents(contraction)) terms *= static_cast<double>(extent);
+    total += terms;
+  }
+  return total;
+}
+
+// The offsets in one term as the labels `over` run through their values.
+Indices label_offsets(const EinsumPlan& plan, Index term, const Labels& over, const std::map<Index, Index>& extents) {
+  const Indices term_strides = row_major_strides(plan.shapes[term]);
+  Shape shape;
+  Indices strides;
+  for (const Index label : over) {
+    shape.push_back(extents.at(label));
+    Index& stride = strides.emplace_back(0);
+    for (std::size_t axis = 0; axis < term_strides.size(); ++axis) {
+      if (plan.labels[term][axis] == label && plan.shapes[term][axis] != 1) stride += term_strides[axis];
+    }
+  }
+  return strided_offsets(shape, strides);
+}
+
+template <class S>
+Dense<S> contract(const Lane<S>& lane, const EinsumPlan& plan, const Contraction& contraction) {
+  const std::map<Index, Index> extents = plan.extents(contraction);
+  Labels summed;
+  for (const auto& [label, extent] : extents) {
+    if (std::ranges::count(contraction.result, label) == 0) summed.push_back(label);
+  }
+  const Index left = contraction.terms.front();
+  const Index right = contraction.terms.back();
+  const Indices left_starts = label_offsets(plan, left, contraction.result, extents);
+  const Indices right_starts = label_offsets(plan, right, contraction.result, extents);
+  const Indices left_steps = label_offsets(plan, left, summed, extents);
+  const Indices right_steps = label_offsets(plan, right, summed, extents);
+  Dense<S> result(plan.shapes[lane.in.size()]);
+  for (Index i = 0; i < result.size(); ++i) {
+    Sum<S> sum = lane.sum();
+    for (std::size_t k = 0; k < left_steps.size(); ++k) {
+      const S& factor = lane.in[left][left_starts[i] + left_steps[k]];
+      left == right ? sum.add(factor) : sum.add_product(factor, lane.in[right][right_starts[i] + right_steps[k]]);
+    }
+    result[i] = sum.result();
+    if (&contraction != &plan.contractions.back()) lane.round(result[i]);
+  }
+  return result;
+}
+
+template <class S>
+void run_plan(Lane<S>& lane, const EinsumPlan& plan) {
+  for (const Contraction& contraction : plan.contractions) {
+    lane.in.push_back(contract(lane, plan, contraction));
+    for (const Index term : contraction.terms) lane.in[term] = {};
+  }
+  lane.out[0] = std::move(lane.in.back());
+}
+
+// The plan of a product of matrices, of which the first and the last may be vectors.
+EinsumPlan chain_plan(const std::vector<TensorType>& factors) {
+  const Index count = std::ssize(factors);
+  Equation equation;
+  for (Index k = 0; k < count; ++k) equation.inputs.push_back({k, k + 1});
+  if (factors.front().rank() == 1) equation.inputs.front() = {1};
+  if (factors.back().rank() == 1) equation.inputs.back() = {count - 1};
+  if (factors.front().rank() != 1) equation.output.push_back(0);
+  if (factors.back().rank() != 1) equation.output.push_back(count);
+  for (Index k = 0; k < count; ++k) {
+    const Shape& shape = factors[k].shape;
+    if (shape.size() != equation.inputs[k].size()) throw InputError("operand {} cannot have shape {}", k, describe(shape));
+    if (k > 0 && factors[k - 1].shape.back() != shape.front()) {
+      throw InputError("cannot multiply shapes {} and {}", describe(factors[k - 1].shape), describe(shape));
+    }
+  }
+  return plan_einsum(equation, factors, sequential_path(count));
+}
+
+void matmul_rule(Signature& signature) {
+  Shape batch;
+  std::vector<TensorType> factors;
+  for (const TensorType& operand : signature.operands) {
+    const Axes core = last_axes(operand, 2);
+    factors.push_back({operand.dtype, pick(operand.shape, core)});
+    batch = broadcast(batch, pick(operand.shape, other_axes(core, operand.rank())));
+  }
+  signature.results = {{factors[0].dtype, joined(batch, chain_plan(factors).shapes.back())}};
+}
+
+template <class S>
+void matmul(Lane<S>& lane) {
+  const Dense<S>& a = lane.in[0];
+  const Dense<S>& b = lane.in[1];
+  for (Index i = 0; i < lane.out[0].size(); ++i) {
+    Sum<S> sum = lane.sum();
+    for (Index k = 0; k < b.rows(); ++k) sum.add_product(a[i / b.columns() * b.rows() + k], b(k, i % b.columns()));
+    lane.out[0][i] = sum.result();
+  }
+}
+
+}  // namespace
+
+std::vector<Op> contraction_ops() {
+  return {
+      {.name = "matmul",
+       .fewest_operands = 2,
+       .most_operands = 2,
+       .shape_rule = matmul_rule,
+       .cost =
+           [](const Signature& s) {
+             return static_cast<double>(element_count(s.results[0].shape)) * static_cast<double>(s.operands[0].shape.back());
+           },
+       .reference = lanewise(matrices, [](auto& lane) { matmul(lane); }),
+       .examples = {{{{3, 5}, {5, 2}}}, {{{2, 2, 3}, {3, 4}}}, {{{4}, {4, 3}}}}},
+      {.name = "multi_dot",
+       .fewest_operands = 2,
+       .most_operands = any_number,
+       .shape_rule = [](Signature& s) { s.results = {{s.operands[0].dtype, chain_plan(s.operands).shapes.back()}}; },
+       .cost =
+           [](const Signature& s) {
+             double entries = 0;
+             for (const TensorType& factor : s.operands) entries += static_cast<double>(element_count(factor.shape));
+             return entries * static_cast<double>(s.operands[0].shape[0]);
+           },
+       .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, chain_plan(lane.signature.operands)); }),
+       .examples = {{{{2, 3}, {3, 4}, {4, 2}}}}},
+      {.name = "einsum",
+       .most_operands = any_number,
+       .attributes = {{"equation", Attribute::text, Attr()},
+                      {"path", Attribute::integer_lists, Attr()},
+                      {"inputs", Attribute::integer_lists, Attr()},
+                      {"output", Attribute::integers, Attr()},
+                      {"steps", Attribute::integer_lists, Attr()}},
+       .shape_rule = einsum_rule,
+       .cost = einsum_cost,
+       .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, plan_of(lane.signature)); }),
+       .examples = {{{{2, 3, 4}, {4, 2, 3}}, {{"equation", "bij,jbk->kbi"}}},
+                    {{{2, 3}, {3, 4}, {4, 2}}, {{"equation", "ij,jk,kl->il"}, {"path", std::vector<Indices>{{1, 2}, {0, 1}}}}},
+                    {{{3, 2, 3}}, {{"equation", "iji->j"}}},
+                    {{{3, 3}, {3}}, {{"equation", "ii,i->i"}}},
+                    {{{2, 1}, {4, 2, 3}}, {{"equation", "ij,pqj->pqi"}}}}},
+  };
+}
+
+}  // namespace assay

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "ops/kernel.h"
+
+namespace assay {
+
+// An elementwise op's attributes as numbers, in the order declared. Null is NaN, and a choice is its position.
+using Parameters = std::vector<double>;
+
+template <class S>
+using PointFunction = S (*)(const std::array<S, 3>& operands, const Parameters& parameters);
+
+// Gives the operands' shapes for broadcasting, where they differ from the real ones.
+using Alignment = std::vector<Shape> (*)(const Signature&);
+
+std::shared_ptr<const Kernel> elementwise_kernel(ForEachScalar<PointFunction> functions, Alignment alignment);
+
+template <class Formula, class S, std::size_t... Positions>
+S apply_formula(const std::array<S, 3>& operands, const Parameters& parameters) {
+  if constexpr (std::is_invocable_v<Formula, decltype(operands[Positions])...>) {
+    return S(Formula{}(operands[Positions]...));
+  } else {
+    return S(Formula{}(operands[Positions]..., parameters));
+  }
+}
+
+// `Formula` is a generic lambda of the operands, then the Parameters if it needs them.
+template <std::size_t Arity, bool TakesComplex, class Formula>
+std::shared_ptr<const Kernel> elementwise(Formula /*formula*/, Alignment alignment = nullptr) {
+  const auto instance = []<class S, std::size_t... Positions>(S*, std::index_sequence<Positions...>) -> PointFunction<S> {
+    if constexpr (TakesComplex || Real<S>) return &apply_formula<Formula, S, Positions...>;
+    return nullptr;
+  };
+  constexpr auto positions = std::make_index_sequence<Arity>();
+  return elementwise_kernel({instance(static_cast<double*>(nullptr), positions),
+                             instance(static_cast<Complex<double>*>(nullptr), positions),
+                             instance(static_cast<Wide*>(nullptr), positions),
+                             instance(static_cast<WideComplex*>(nullptr), positions)},
+                            alignment);
+}
+
+// The shape rules of elementwise ops: the operands' broadcast shape, in the last operand's dtype or a relative of it.
+void same_dtype(Signature& signature);
+void real_result(Signature& signature);
+void complex_result(Signature& signature);
+void boolean_result(Signature& signature);
+
+// Completes an entry with its operand count, kernel, and by default the shape rule and examples.
+Op elementwise_op(Op op, int arity, std::shared_ptr<const Kernel> kernel);
+
+template <class Formula>
+Op unary(Op op, Formula formula) {
+  return elementwise_op(std::move(op), 1, elementwise<1, true>(formula));
+}
+
+template <class Formula>
+Op binary(Op op, Formula formula) {
+  return elementwise_op(std::move(op), 2, elementwise<2, true>(formula));
+}
+
+// For formulas that have no complex form.
+template <class Formula>
+Op real_unary(Op op, Formula formula) {
+  if (op.accepts == Accepts::floating) op.accepts = Accepts::real;
+  return elementwise_op(std::move(op), 1, elementwise<1, false>(formula));
+}
+
+template <class Formula>
+Op real_binary(Op op, Formula formula) {
+  if (op.accepts == Accepts::floating) op.accepts = Accepts::real;
+  return elementwise_op(std::move(op), 2, elementwise<2, false>(formula));
+}
+
+}  // namespace assay

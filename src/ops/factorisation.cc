@@ -1,0 +1,210 @@
+#include "ops/families.h"
+#include "ops/gauge.h"
+#include "ops/lanewise.h"
+#include "ops/rules.h"
+#include "wide/elimination.h"
+#include "wide/householder.h"
+#include "wide/jacobi.h"
+
+namespace assay {
+namespace {
+
+// About ten sweeps, of three passes over the matrix each.
+double jacobi_cost(const Signature& signature) { return 30 * cubic_cost(signature); }
+
+// Column j times values[j], or zero where the values run out.
+WideMatrix times_diagonal(const WideMatrix& a, const WideMatrix& values) {
+  return tabulate<WideComplex>(a.rows(), a.columns(),
+                               [&](Index i, Index j) { return j < values.size() ? a(i, j) * values[j] : WideComplex(); });
+}
+
+void svd_rule(Signature& signature) {
+  const MatrixBatch a = matrix_batch(signature.operands[0]);
+  const bool full = signature.attrs["full_matrices"].flag();
+  signature.results = {a.with_core({a.rows, full ? a.rows : a.shorter()}), a.with_real_core({a.shorter()}),
+                       a.with_core({full ? a.columns : a.shorter(), a.columns})};
+}
+
+template <class S>
+void svd(Lane<S>& lane) {
+  Svd<S> factors = jacobi_svd(lane.in[0], lane.attrs["full_matrices"].flag());
+  if (lane.perturbation.kind() == Perturbation::gauge) {
+    Random& random = lane.perturbation.random();
+    for (Index j = 0; j < factors.s.size(); ++j) {
+      const S turn = random_phase<S>(random);
+      scale_column(factors.u, j, turn);
+      scale_column(factors.v, j, turn);
+    }
+    mix_columns(factors.u, factors.s.size(), random);
+    mix_columns(factors.v, factors.s.size(), random);
+  }
+  lane.out = {factors.u, factors.s, adjoint(factors.v)};
+}
+
+// How far the columns of `got` are from being singular vectors for the values `s`, on the side of `right`.
+// Each overlap with a true vector is weighted by the gap between the two values, so a cluster may mix freely.
+Wide subspace_defect(const WideMatrix& right, const WideMatrix& s, const WideMatrix& got) {
+  return largest_entry(times_diagonal(right, s) * (adjoint(right) * got) - times_diagonal(got, s));
+}
+
+std::vector<Defect> svd_defects(const Factors& factors) {
+  const WideMatrix& s = factors.right[1];
+  const auto& u = factors.got[0];
+  const auto& vh = factors.got[2];
+  std::vector<Defect> defects;
+  if (u) {
+    defects.push_back(orthonormality("UᴴU = I", *u));
+    defects.push_back({"(AAᴴ)^½ U = U S", subspace_defect(factors.right[0], s, *u), largest_entry(s)});
+  }
+  if (vh) {
+    defects.push_back(orthonormality("VᴴV = I", adjoint(*vh)));
+    defects.push_back({"(AᴴA)^½ V = V S", subspace_defect(adjoint(factors.right[2]), s, adjoint(*vh)), largest_entry(s)});
+  }
+  if (u && vh) {
+    const WideMatrix product = times_diagonal(corner(*u, u->rows(), s.size()), s) * corner(*vh, s.size(), vh->columns());
+    defects.push_back({"U S Vᴴ = A", largest_entry(product - factors.operand), largest_entry(s)});
+  }
+  return defects;
+}
+
+template <class S>
+Dense<S> hermitian_operand(const Dense<S>& a, const Attrs& attrs) {
+  return hermitian_from(a, attrs["UPLO"].text() == "U");
+}
+
+template <class S>
+void eigh(Lane<S>& lane) {
+  Eigensystem<S> system = hermitian_eigensystem(hermitian_operand(lane.in[0], lane.attrs));
+  for (Index j = 0; lane.perturbation.kind() == Perturbation::gauge && j < system.values.size(); ++j) {
+    scale_column(system.vectors, j, random_phase<S>(lane.perturbation.random()));
+  }
+  lane.out = {system.values, system.vectors};
+}
+
+std::vector<Defect> eigh_defects(const Factors& factors) {
+  const auto& v = factors.got[1];
+  if (!v) return {};
+  const WideMatrix residual = hermitian_operand(factors.operand, factors.attrs) * *v - times_diagonal(*v, factors.right[0]);
+  return {orthonormality("VᴴV = I", *v), {"A V = V Λ", largest_entry(residual), largest_entry(factors.right[0])}};
+}
+
+void qr_rule(Signature& signature) {
+  const MatrixBatch a = matrix_batch(signature.operands[0]);
+  const Index inner = signature.attrs["mode"].text() == "complete" ? a.rows : a.shorter();
+  signature.results = {a.with_core({a.rows, inner}), a.with_core({inner, a.columns})};
+}
+
+template <class S>
+void qr(Lane<S>& lane) {
+  Qr<S> factors = householder_qr(lane.in[0], lane.attrs["mode"].text() == "complete");
+  if (lane.perturbation.kind() == Perturbation::gauge) {
+    const Index shorter = std::min(lane.in[0].rows(), lane.in[0].columns());
+    for (Index k = 0; k < shorter; ++k) {
+      const S turn = random_phase<S>(lane.perturbation.random());
+      scale_column(factors.q, k, turn);
+      for (Index j = 0; j < factors.r.columns(); ++j) factors.r(k, j) *= conj(turn);
+    }
+    mix_columns(factors.q, shorter, lane.perturbation.random());
+  }
+  lane.out = {factors.q, factors.r};
+}
+
+WideMatrix upper_part(const WideMatrix& a) {
+  return tabulate<WideComplex>(a.rows(), a.columns(), [&](Index i, Index j) { return i <= j ? a(i, j) : WideComplex(); });
+}
+
+std::vector<Defect> qr_defects(const Factors& factors) {
+  const WideMatrix& a = factors.operand;
+  const auto& q = factors.got[0];
+  const auto& r = factors.got[1];
+  const Wide scale = largest_entry(factors.right[1]);
+  std::vector<Defect> defects;
+  if (q) {
+    defects.push_back(orthonormality("QᴴQ = I", *q));
+    defects.push_back({"Q R = A", largest_entry(*q * (r ? *r : upper_part(adjoint(*q) * a)) - a), scale});
+  }
+  if (r) {
+    defects.push_back({"R is triangular", largest_entry(*r - upper_part(*r)), scale});
+    defects.push_back({"RᴴR = AᴴA", largest_entry(adjoint(*r) * *r - adjoint(a) * a), 2 * scale * scale});
+  }
+  return defects;
+}
+
+std::shared_ptr<const Gauge> gauge(Gauge freedom) { return std::make_shared<const Gauge>(std::move(freedom)); }
+
+}  // namespace
+
+std::vector<Op> factorisation_ops() {
+  const Attribute triangle{"UPLO", Attribute::choice, "L", {"L", "U"}};
+  const Domain hermitian{.structure = Domain::hermitian};
+  const Attrs thin{{"full_matrices", false}};
+  return {
+      {.name = "svd",
+       .attributes = {{"full_matrices", Attribute::flag, true}},
+       .shape_rule = svd_rule,
+       .rounding = Rounding::backward,
+       .gauge = gauge({{0, 2}, svd_defects}),
+       .cost = jacobi_cost,
+       .reference = lanewise(matrices, [](auto& lane) { svd(lane); }),
+       .examples = {{{{4, 3}}, thin}, {{{2, 2, 3}}, thin}, {{{3, 2}}}}},
+      {.name = "svdvals",
+       .shape_rule =
+           [](Signature& signature) {
+             const MatrixBatch a = matrix_batch(signature.operands[0]);
+             signature.results = {a.with_real_core({a.shorter()})};
+           },
+       .rounding = Rounding::backward,
+       .cost = jacobi_cost,
+       .reference = lanewise(matrices, [](auto& lane) { lane.out[0] = singular_values(lane.in[0]); }),
+       .examples = {{{{4, 3}}}, {{{2, 2, 3}}}}},
+      {.name = "eigh",
+       .attributes = {triangle},
+       .shape_rule =
+           [](Signature& signature) {
+             const MatrixBatch a = square_batch(signature.operands[0]);
+             signature.results = {a.with_real_core({a.rows}), signature.operands[0]};
+           },
+       .domains = {hermitian},
+       .rounding = Rounding::backward,
+       .gauge = gauge({{1}, eigh_defects}),
+       .cost = jacobi_cost,
+       .reference = lanewise(matrices, [](auto& lane) { eigh(lane); }),
+       .examples = {{{{4, 4}}}, {{{2, 3, 3}}, {{"UPLO", "U"}}}}},
+      {.name = "eigvalsh",
+       .attributes = {triangle},
+       .shape_rule =
+           [](Signature& signature) {
+             const MatrixBatch a = square_batch(signature.operands[0]);
+             signature.results = {a.with_real_core({a.rows})};
+           },
+       .domains = {hermitian},
+       .rounding = Rounding::backward,
+       .cost = jacobi_cost,
+       .reference = lanewise(
+           matrices, [](auto& lane) { lane.out[0] = hermitian_eigensystem(hermitian_operand(lane.in[0], lane.attrs)).values; }),
+       .examples = {{{{4, 4}}}, {{{2, 3, 3}}, {{"UPLO", "U"}}}}},
+      {.name = "qr",
+       .attributes = {{"mode", Attribute::choice, "reduced", {"reduced", "complete"}}},
+       .shape_rule = qr_rule,
+       .rounding = Rounding::backward,
+       .gauge = gauge({{0, 1}, qr_defects}),
+       .cost = [](const Signature& signature) { return 4 * cubic_cost(signature); },
+       .reference = lanewise(matrices, [](auto& lane) { qr(lane); }),
+       .examples = {{{{4, 3}}}, {{{2, 2, 3}}}, {{{3, 2}}, {{"mode", "complete"}}}}},
+      {.name = "cholesky",
+       .aliases = {"cholesky_ex"},
+       .attributes = {{"upper", Attribute::flag, false}},
+       .shape_rule = square_rule,
+       .domains = {{.structure = Domain::positive_definite}},
+       .rounding = Rounding::backward,
+       .cost = cubic_cost,
+       .reference = lanewise(matrices,
+                             [](auto& lane) {
+                               const bool upper = lane.attrs["upper"].flag();
+                               lane.out[0] = upper ? adjoint(cholesky(adjoint(lane.in[0]))) : cholesky(lane.in[0]);
+                             }),
+       .examples = {{{{4, 4}}}, {{{2, 3, 3}}, {{"upper", true}}}}},
+  };
+}
+
+}  // namespace assay

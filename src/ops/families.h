@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "ops/op.h"
+
+// The op table, a file per family.
+namespace assay {
+
+std::vector<Op> activation_ops();
+std::vector<Op> arithmetic_ops();
+std::vector<Op> contraction_ops();
+std::vector<Op> elementary_ops();
+std::vector<Op> factorisation_ops();
+std::vector<Op> indexing_ops();
+std::vector<Op> normalisation_ops();
+std::vector<Op> reduction_ops();
+std::vector<Op> selection_ops();
+std::vector<Op> solver_ops();
+std::vector<Op> special_ops();
+std::vector<Op> structure_ops();
+
+std::vector<Op> concatenated(const std::vector<std::vector<Op>>& parts);
+
+}  // namespace assay

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ops/attrs.h"
+#include "ops/perturbation.h"
+
+namespace assay {
+
+using WideMatrix = Dense<WideComplex>;
+
+// One matrix of a batch, with its true factors and those that a library gave.
+struct Factors {
+  Attrs attrs;
+  WideMatrix operand;
+  std::vector<WideMatrix> right;
+  // Absent for a result that the program does not output.
+  std::vector<std::optional<WideMatrix>> got;
+};
+
+// How far a library's factors are from meeting one condition that every valid choice meets.
+struct Defect {
+  std::string condition;
+  // The largest entry of the difference.
+  Wide size;
+  // What one relative rounding error in the operand or the factors would make of it, over epsilon.
+  Wide scale;
+};
+
+// The freedom in a factorisation's results: signs, phases, order, bases of equal eigenvalues.
+// Its kernel makes a random choice under Perturbation::gauge.
+struct Gauge {
+  // The results that depend on the choice.
+  std::vector<int> free_results;
+  std::vector<Defect> (*defects)(const Factors&);
+};
+
+// Q^H Q = I.
+Defect orthonormality(std::string condition, const WideMatrix& q);
+
+// A sign, or a complex number of modulus 1 to the working precision.
+template <class S>
+S random_phase(Random& random) {
+  const double re = random.normal();
+  return phase(from_parts<S>(re, random.normal()));
+}
+
+template <class S>
+void scale_column(Dense<S>& a, Index column, const S& factor) {
+  for (Index i = 0; i < a.rows(); ++i) a(i, column) *= factor;
+}
+
+// Replaces the columns from `first` on by another orthonormal basis of their span.
+template <class S>
+void mix_columns(Dense<S>& a, Index first, Random& random) {
+  for (Index q = first; q < a.columns(); ++q) {
+    scale_column(a, q, random_phase<S>(random));
+    if (q == first) continue;
+    const Complex<RealOf<S>> turn = random_phase<Complex<RealOf<S>>>(random);
+    for (Index i = 0; i < a.rows(); ++i) {
+      const S left = a(i, q - 1);
+      a(i, q - 1) = turn.re * left - turn.im * a(i, q);
+      a(i, q) = turn.im * left + turn.re * a(i, q);
+    }
+  }
+}
+
+}  // namespace assay

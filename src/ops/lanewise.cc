@@ -1,0 +1,165 @@
+#include "ops/lanewise.h"
+
+namespace assay {
+namespace {
+
+// Where a tensor's lanes start, and where a lane's elements lie from there.
+struct Layout {
+  Shape core;
+  Shape batch;
+  Indices starts;
+  Indices offsets;
+
+  Layout(const Shape& shape, const Axes& axes) {
+    const Axes others = other_axes(axes, std::ssize(shape));
+    const Indices strides = row_major_strides(shape);
+    core = pick(shape, axes);
+    batch = pick(shape, others);
+    starts = strided_offsets(batch, pick(strides, others));
+    offsets = strided_offsets(core, pick(strides, axes));
+  }
+
+  [[nodiscard]] Index position(Index lane, Index element) const { return starts[lane] + offsets[element]; }
+  // A result may be empty while the batch is not.
+  [[nodiscard]] Index lane_size() const { return starts.empty() ? 0 : std::ssize(offsets); }
+};
+
+class LanewiseStep : public Step {
+ public:
+  LanewiseStep(ForEachScalar<LaneFunction> functions, const Op& op, const Signature& signature, const Cores& cores)
+      : functions_(std::move(functions)), signature_(signature), rounding_(op.rounding) {
+    Shape batch;
+    for (std::size_t k = 0; k < signature.operands.size(); ++k) {
+      batch = broadcast(batch, operands_.emplace_back(signature.operands[k].shape, cores.operands.at(k)).batch);
+    }
+    for (Layout& layout : operands_) layout.starts = pick(layout.starts, broadcast_offsets(layout.batch, batch));
+    for (std::size_t k = 0; k < signature.results.size(); ++k) {
+      results_.emplace_back(signature.results[k].shape, cores.results.at(k));
+    }
+    lanes_ = element_count(batch);
+  }
+
+  std::vector<Array<double>> run(const Operands<double>& operands, Perturbation& perturbation) const override {
+    return computes_in_complex(signature_) ? compute<Complex<double>>(operands, perturbation)
+                                           : compute<double>(operands, perturbation);
+  }
+
+  std::vector<Array<Wide>> run(const Operands<Wide>& operands, Perturbation& perturbation) const override {
+    return computes_in_complex(signature_) ? compute<WideComplex>(operands, perturbation)
+                                           : compute<Wide>(operands, perturbation);
+  }
+
+  std::vector<Indices> link(const std::vector<const Indices*>& operands, Groups& groups) const override {
+    std::vector<Indices> results;
+    for (const TensorType& type : signature_.results) results.emplace_back(element_count(type.shape), Groups::none);
+    for (Index lane = 0; lane < lanes_; ++lane) {
+      Index group = Groups::none;
+      for (std::size_t k = 0; k < operands.size(); ++k) {
+        for (Index i = 0; i < operands_[k].lane_size(); ++i) {
+          group = groups.merge(group, (*operands[k])[operands_[k].position(lane, i)]);
+        }
+      }
+      for (std::size_t k = 0; k < results.size(); ++k) {
+        for (Index i = 0; i < results_[k].lane_size(); ++i) results[k][results_[k].position(lane, i)] = group;
+      }
+    }
+    return results;
+  }
+
+ private:
+  template <class S>
+  void fill_lane(Lane<S>& lane, Index index, const Operands<RealOf<S>>& operands) const {
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      Dense<S>& in = lane.in[k] = Dense<S>(operands_[k].core);
+      for (Index i = 0; i < in.size(); ++i) in[i] = element_as<S>(*operands[k], operands_[k].position(index, i));
+      if (rounding_ == Rounding::backward) lane.perturbation.shake(in, signature_.operands[k].dtype);
+    }
+    for (std::size_t k = 0; k < results_.size(); ++k) lane.out[k] = Dense<S>(results_[k].core);
+  }
+
+  template <class S>
+  std::vector<Array<RealOf<S>>> compute(const Operands<RealOf<S>>& operands, Perturbation& perturbation) const {
+    std::vector<Dense<S>> results;
+    for (const TensorType& type : signature_.results) results.emplace_back(type.shape);
+    Lane<S> lane{signature_, signature_.attrs, perturbation, std::vector<Dense<S>>(operands.size()),
+                 std::vector<Dense<S>>(results.size())};
+    for (Index index = 0; index < lanes_; ++index) {
+      fill_lane(lane, index, operands);
+      std::get<LaneFunction<S>>(functions_)(lane);
+      for (std::size_t k = 0; k < results.size(); ++k) {
+        for (Index i = 0; i < results_[k].lane_size(); ++i) {
+          S& element = results[k][results_[k].position(index, i)] = lane.out[k].data.at(i);
+          if (rounding_ != Rounding::none) perturbation.round(element, signature_.results[k].dtype);
+        }
+      }
+    }
+    std::vector<Array<RealOf<S>>> stored;
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      stored.push_back(stored_as(signature_.results[k].dtype, std::move(results[k])));
+    }
+    return stored;
+  }
+
+  ForEachScalar<LaneFunction> functions_;
+  Signature signature_;
+  Rounding rounding_;
+  std::vector<Layout> operands_;
+  std::vector<Layout> results_;
+  Index lanes_ = 0;
+};
+
+class LanewiseKernel : public Kernel {
+ public:
+  LanewiseKernel(CoreRule cores, ForEachScalar<LaneFunction> functions)
+      : cores_(cores), functions_(std::move(functions)) {}
+
+  [[nodiscard]] std::unique_ptr<Step> prepare(const Op& op, const Signature& signature) const override {
+    return std::make_unique<LanewiseStep>(functions_, op, signature, cores_(signature));
+  }
+
+  [[nodiscard]] bool mixes_elements() const override { return true; }
+
+ private:
+  CoreRule cores_;
+  ForEachScalar<LaneFunction> functions_;
+};
+
+template <class OperandCore, class ResultCore>
+Cores cores_by(const Signature& signature, OperandCore operand_core, ResultCore result_core) {
+  Cores cores;
+  for (const TensorType& type : signature.operands) cores.operands.push_back(operand_core(type));
+  for (const TensorType& type : signature.results) cores.results.push_back(result_core(type));
+  return cores;
+}
+
+}  // namespace
+
+std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<LaneFunction> functions) {
+  return std::make_shared<LanewiseKernel>(cores, functions);
+}
+
+Axes last_axes(const TensorType& type, Index count) {
+  return other_axes(counting(std::max<Index>(type.rank() - count, 0)), type.rank());
+}
+
+Cores whole_tensors(const Signature& signature) {
+  const auto all = [](const TensorType& type) { return counting(type.rank()); };
+  return cores_by(signature, all, all);
+}
+
+Cores reduced_axes(const Signature& signature) { return {{signature.attrs["dim"].integers()}, {{}}}; }
+
+Cores along_dim(const Signature& signature) {
+  const auto axis = [&](const TensorType& type) { return type.rank() == 0 ? Axes() : signature.attrs["dim"].integers(); };
+  return cores_by(signature, axis, axis);
+}
+
+Cores matrices(const Signature& signature) {
+  Index batch_rank = 0;
+  for (const TensorType& type : signature.operands) batch_rank = std::max(batch_rank, type.rank() - 2);
+  return cores_by(
+      signature, [](const TensorType& type) { return last_axes(type, 2); },
+      [&](const TensorType& type) { return last_axes(type, type.rank() - batch_rank); });
+}
+
+}  // namespace assay

@@ -1,0 +1,109 @@
+#include "ops/families.h"
+#include "ops/lanewise.h"
+#include "ops/rules.h"
+
+namespace assay {
+namespace {
+
+// Shifts the lane so that its largest element is zero, puts the exponentials in the result, and returns their sum.
+template <Real R>
+R exponentiate(Lane<R>& lane) {
+  R peak = -infinity;
+  for (const R& x : lane.in[0].data) peak = larger(peak, x);
+  Sum<R> sum = lane.sum();
+  for (Index i = 0; i < lane.in[0].size(); ++i) {
+    lane.in[0][i] -= peak;
+    sum.add(lane.out[0][i] = exp(lane.in[0][i]));
+  }
+  return sum.result();
+}
+
+template <Real R>
+void softmax(Lane<R>& lane) {
+  const R total = exponentiate(lane);
+  for (R& y : lane.out[0].data) y /= total;
+}
+
+template <Real R>
+void log_softmax(Lane<R>& lane) {
+  const R log_total = log(exponentiate(lane));
+  for (Index i = 0; i < lane.in[0].size(); ++i) lane.out[0][i] = lane.in[0][i] - log_total;
+}
+
+template <Real R>
+void rms_norm(Lane<R>& lane) {
+  const Dense<R>& x = lane.in[0];
+  Sum<R> squares = lane.sum();
+  for (const R& each : x.data) squares.add_product(each, each);
+  const R scale = 1 / sqrt(squares.result() / static_cast<double>(x.size()) + lane.attrs["eps"].number());
+  for (Index i = 0; i < x.size(); ++i) {
+    R& y = lane.out[0][i] = x[i] * scale;
+    if (lane.in.size() > 1) y *= lane.in[1][i];
+    if (lane.in.size() > 2) y += lane.in[2][i];
+  }
+}
+
+template <Real R>
+void layer_norm(Lane<R>& lane) {
+  Sum<R> sum = lane.sum();
+  for (const R& x : lane.in[0].data) sum.add(x);
+  const R mean = sum.result() / static_cast<double>(lane.in[0].size());
+  for (R& x : lane.in[0].data) x -= mean;
+  rms_norm(lane);
+}
+
+void trailing_shape_rule(Signature& signature) {
+  const TensorType& x = signature.operands[0];
+  const Shape trailing = signature.attrs["normalized_shape"].integers();
+  if (trailing.empty() || pick(x.shape, last_axes(x, std::ssize(trailing))) != trailing) {
+    throw InputError("shape {} does not end in normalized_shape {}", describe(x.shape), describe(trailing));
+  }
+  for (std::size_t k = 1; k < signature.operands.size(); ++k) {
+    if (signature.operands[k].shape != trailing) throw InputError("operand {} must have shape {}", k, describe(trailing));
+  }
+  if (signature.attrs["eps"].is_null()) signature.attrs.set("eps", accumulator_epsilon(x.dtype));
+  signature.results = {x};
+}
+
+Cores trailing_axes(const Signature& signature) {
+  Cores cores = whole_tensors(signature);
+  cores.operands[0] = cores.results[0] =
+      last_axes(signature.operands[0], std::ssize(signature.attrs["normalized_shape"].integers()));
+  return cores;
+}
+
+Op along_axis(std::string name, std::shared_ptr<const Kernel> kernel) {
+  return {.name = std::move(name),
+          .attributes = {{"dim", Attribute::integer, -1}},
+          .accepts = Accepts::real,
+          .shape_rule = along_dim_rule,
+          .reference = std::move(kernel),
+          .examples = {{{{2, 19}}}, {{{3, 2, 2}}, {{"dim", 0}}}}};
+}
+
+}  // namespace
+
+std::vector<Op> normalisation_ops() {
+  const Attribute normalized_shape{"normalized_shape", Attribute::integers};
+  const Attrs last_five{{"normalized_shape", 5}};
+  return {
+      along_axis("softmax", real_lanewise(along_dim, [](auto& lane) { softmax(lane); })),
+      along_axis("log_softmax", real_lanewise(along_dim, [](auto& lane) { log_softmax(lane); })),
+      {.name = "layer_norm",
+       .most_operands = 3,
+       .attributes = {normalized_shape, {"eps", Attribute::number, 1e-5}},
+       .accepts = Accepts::real,
+       .shape_rule = trailing_shape_rule,
+       .reference = real_lanewise(trailing_axes, [](auto& lane) { layer_norm(lane); }),
+       .examples = {{{{3, 5}}, last_five}, {{{3, 5}, {5}, {5}}, last_five}}},
+      {.name = "rms_norm",
+       .most_operands = 2,
+       .attributes = {normalized_shape, {"eps", Attribute::number, Attr()}},
+       .accepts = Accepts::real,
+       .shape_rule = trailing_shape_rule,
+       .reference = real_lanewise(trailing_axes, [](auto& lane) { rms_norm(lane); }),
+       .examples = {{{{3, 5}}, last_five}, {{{3, 5}, {5}}, last_five}}},
+  };
+}
+
+}  // namespace assay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/error.h"
+#include "ops/op.h"
+
+// What the shape rules and entries of several families share.
+namespace assay {
+
+// The axis counted from the front. As in PyTorch, a tensor of rank 0 has the axis 0.
+Index normal_axis(Index axis, Index rank);
+// Distinct axes, in the order given.
+Axes normal_axes(const Axes& axes, Index rank);
+// Normalises the attribute in place, and returns it.
+Index normalise_axis(Signature& signature, const std::string& name, Index rank);
+
+Shape joined(Shape front, const Shape& back);
+
+// The result of reducing `axes`, by the attribute `keepdim`.
+Shape reduced_shape(const Signature& signature, const Axes& axes);
+// The shape rule for the attributes `dim` and `keepdim`.
+void reduction_rule(Signature& signature);
+// The shape rule of an op that works along the axis `dim` and keeps the shape.
+void along_dim_rule(Signature& signature);
+std::vector<Attribute> reduction_attributes();
+
+// A tensor seen as a batch of matrices.
+struct MatrixBatch {
+  Dtype dtype;
+  Shape batch;
+  Index rows;
+  Index columns;
+
+  [[nodiscard]] Index shorter() const { return std::min(rows, columns); }
+  [[nodiscard]] TensorType with_core(const Shape& core) const { return {dtype, joined(batch, core)}; }
+  [[nodiscard]] TensorType with_real_core(const Shape& core) const { return {real_dtype(dtype), joined(batch, core)}; }
+};
+
+MatrixBatch matrix_batch(const TensorType& type);
+MatrixBatch square_batch(const TensorType& type);
+// The shape rule of an op that turns a square matrix into another.
+void square_rule(Signature& signature);
+// Elements times the shorter side, for the first operand.
+double cubic_cost(const Signature& signature);
+
+constexpr Domain positive{.low = 0};
+constexpr Domain unit_interval{.low = 0, .high = 1};
+constexpr Domain within_one{.low = -1, .high = 1};
+constexpr Domain invertible{.structure = Domain::invertible};
+
+}  // namespace assay

@@ -1,0 +1,178 @@
+#include "wide/complex.h"
+
+#include <mpc.h>
+
+namespace assay {
+namespace {
+
+using MpcFunction = int (*)(mpc_ptr, mpc_srcptr, mpc_rnd_t);
+
+// MPC knows every branch cut and special value. The float64 tier borrows it too, so the two tiers cannot disagree there.
+template <Real R>
+Complex<R> through_mpc(MpcFunction function, const Complex<R>& z) {
+  const Precision precision(std::same_as<R, double> ? 64 : Precision::bits());
+  const Wide& re = z.re;
+  const Wide& im = z.im;
+  __mpc_struct argument{};
+  *mpc_realref(&argument) = *re.get();
+  *mpc_imagref(&argument) = *im.get();
+  // MPC may swap or resize its result, so that needs storage of MPC's own.
+  __mpc_struct result{};
+  mpc_init2(&result, Precision::bits());
+  function(&result, &argument, MPC_RNDNN);
+  WideComplex value;
+  mpfr_set(value.re.get(), mpc_realref(&result), MPFR_RNDN);
+  mpfr_set(value.im.get(), mpc_imagref(&result), MPFR_RNDN);
+  mpc_clear(&result);
+  if constexpr (std::same_as<R, double>) {
+    return {to_double(value.re), to_double(value.im)};
+  } else {
+    return value;
+  }
+}
+
+template <Real R>
+Complex<R> times_i(const Complex<R>& z) {
+  return {-z.im, z.re};
+}
+
+template <Real R>
+Complex<R> over_i(const Complex<R>& z) {
+  return {z.im, -z.re};
+}
+
+// A zero factor wins over an infinite one: exp(inf + 0i) is real.
+template <Real R>
+R scaled(const R& size, const R& factor) {
+  return is_zero(factor) ? factor : size * factor;
+}
+
+}  // namespace
+
+template <Real R>
+Complex<R> acos(const Complex<R>& z) {
+  return through_mpc(mpc_acos, z);
+}
+
+template <Real R>
+Complex<R> acosh(const Complex<R>& z) {
+  return through_mpc(mpc_acosh, z);
+}
+
+template <Real R>
+Complex<R> asin(const Complex<R>& z) {
+  return through_mpc(mpc_asin, z);
+}
+
+template <Real R>
+Complex<R> asinh(const Complex<R>& z) {
+  return through_mpc(mpc_asinh, z);
+}
+
+template <Real R>
+Complex<R> atan(const Complex<R>& z) {
+  return through_mpc(mpc_atan, z);
+}
+
+template <Real R>
+Complex<R> atanh(const Complex<R>& z) {
+  return through_mpc(mpc_atanh, z);
+}
+
+template <Real R>
+Complex<R> sqrt(const Complex<R>& z) {
+  return through_mpc(mpc_sqrt, z);
+}
+
+template <Real R>
+Complex<R> cosh(const Complex<R>& z) {
+  return {cosh(z.re) * cos(z.im), scaled(sinh(z.re), sin(z.im))};
+}
+
+template <Real R>
+Complex<R> sinh(const Complex<R>& z) {
+  return {sinh(z.re) * cos(z.im), scaled(cosh(z.re), sin(z.im))};
+}
+
+// Kahan's form, which cancels nowhere.
+template <Real R>
+Complex<R> tanh(const Complex<R>& z) {
+  const R t = tan(z.im);
+  const R secant_squared = 1 + t * t;
+  const R s = sinh(z.re);
+  const R denominator = 1 + secant_squared * s * s;
+  if (isinf(denominator)) return {copysign(R(1), z.re), 0};
+  return Complex<R>(secant_squared * s * sqrt(1 + s * s), t) / denominator;
+}
+
+template <Real R>
+Complex<R> cos(const Complex<R>& z) {
+  return cosh(times_i(z));
+}
+
+template <Real R>
+Complex<R> sin(const Complex<R>& z) {
+  return over_i(sinh(times_i(z)));
+}
+
+template <Real R>
+Complex<R> tan(const Complex<R>& z) {
+  return over_i(tanh(times_i(z)));
+}
+
+template <Real R>
+Complex<R> exp(const Complex<R>& z) {
+  const R size = exp(z.re);
+  return {size * cos(z.im), scaled(size, sin(z.im))};
+}
+
+template <Real R>
+Complex<R> expm1(const Complex<R>& z) {
+  return {expm1(z.re) * cos(z.im) - 2 * abs_squared(sin(z.im / 2)), scaled(exp(z.re), sin(z.im))};
+}
+
+template <Real R>
+Complex<R> log(const Complex<R>& z) {
+  return {log(abs(z)), atan2(z.im, z.re)};
+}
+
+template <Real R>
+Complex<R> log1p(const Complex<R>& z) {
+  if (!(abs_squared(z) < 0.25)) return log(z + 1);
+  return {log1p(2 * z.re + abs_squared(z)) / 2, atan2(z.im, 1 + z.re)};
+}
+
+template <Real R>
+Complex<R> pow(const Complex<R>& base, const Complex<R>& exponent) {
+  if (is_zero(exponent)) return R(1);
+  if (is_zero(base)) return R(exponent.re > 0 ? 0 : not_a_number);
+  return exp(exponent * log(base));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): explicit instantiation has no other shorthand.
+#define ASSAY_FOR_BOTH_TIERS(function)                       \
+  template Complex<double> function(const Complex<double>&); \
+  template WideComplex function(const WideComplex&)
+// NOLINTEND(bugprone-macro-parentheses)
+
+ASSAY_FOR_BOTH_TIERS(acos);
+ASSAY_FOR_BOTH_TIERS(acosh);
+ASSAY_FOR_BOTH_TIERS(asin);
+ASSAY_FOR_BOTH_TIERS(asinh);
+ASSAY_FOR_BOTH_TIERS(atan);
+ASSAY_FOR_BOTH_TIERS(atanh);
+ASSAY_FOR_BOTH_TIERS(cos);
+ASSAY_FOR_BOTH_TIERS(cosh);
+ASSAY_FOR_BOTH_TIERS(exp);
+ASSAY_FOR_BOTH_TIERS(expm1);
+ASSAY_FOR_BOTH_TIERS(log);
+ASSAY_FOR_BOTH_TIERS(log1p);
+ASSAY_FOR_BOTH_TIERS(sin);
+ASSAY_FOR_BOTH_TIERS(sinh);
+ASSAY_FOR_BOTH_TIERS(sqrt);
+ASSAY_FOR_BOTH_TIERS(tan);
+ASSAY_FOR_BOTH_TIERS(tanh);
+template Complex<double> pow(const Complex<double>&, const Complex<double>&);
+template WideComplex pow(const WideComplex&, const WideComplex&);
+
+}  // namespace assay

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+// After <cstdint>, which switches on some of its declarations.
+#include <mpfr.h>
+
+namespace assay {
+
+// Holds a true answer for grading: finer than float64, and with room for what overflows it.
+using Extended = long double;
+static_assert(std::numeric_limits<Extended>::digits >= 64);
+
+// Sets the precision of this thread's wide arithmetic for a scope.
+class Precision {
+ public:
+  explicit Precision(int bits) : previous_(current) { current = (bits + 63) / 64 * 64; }
+  ~Precision() { current = previous_; }
+  Precision(const Precision&) = delete;
+  Precision& operator=(const Precision&) = delete;
+
+  static int bits() { return current; }
+
+ private:
+  static inline thread_local constinit int current = 256;
+  int previous_;
+};
+
+// A binary floating-point number with IEEE's infinities, NaN and signed zeros. Each result is rounded to the current
+// Precision. The usual precisions need no allocation.
+class Wide {
+ public:
+  Wide() { reset(Precision::bits()); }
+  // NOLINTNEXTLINE(google-explicit-constructor): formulas are written once, for double and for Wide.
+  Wide(double value);
+  Wide(const Wide& other) { *this = other; }
+  Wide& operator=(const Wide& other);
+  ~Wide() = default;
+
+  mpfr_ptr get() { return &value_; }
+  [[nodiscard]] mpfr_srcptr get() const { return &value_; }
+
+  Wide& operator+=(const Wide& other);
+  Wide& operator-=(const Wide& other);
+  Wide& operator*=(const Wide& other);
+  Wide& operator/=(const Wide& other);
+
+ private:
+  void reset(mpfr_prec_t bits);
+  template <class Operation>
+  Wide& update(Operation operation, const Wide& other);
+
+  __mpfr_struct value_;
+  std::array<mp_limb_t, 6> limbs_;
+  std::vector<mp_limb_t> more_limbs_;
+};
+
+Wide operator-(const Wide& x);
+Wide operator+(const Wide& a, const Wide& b);
+Wide operator-(const Wide& a, const Wide& b);
+Wide operator*(const Wide& a, const Wide& b);
+Wide operator/(const Wide& a, const Wide& b);
+bool operator==(const Wide& a, const Wide& b);
+std::partial_ordering operator<=>(const Wide& a, const Wide& b);
+
+double to_double(const Wide& x);
+Extended to_extended(const Wide& x);
+inline double to_double(double x) { return x; }
+inline Extended to_extended(double x) { return x; }
+
+template <class R>
+R from_extended(Extended value);
+template <>
+Wide from_extended(Extended value);
+template <>
+inline double from_extended(Extended value) {
+  return static_cast<double>(value);
+}
+
+// Without trailing zeros; "nan", "inf" or "-inf" where not finite.
+std::string to_decimal(const Wide& x, int digits);
+
+}  // namespace assay
