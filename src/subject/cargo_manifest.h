@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/json_fwd.h"
+
+namespace assay {
+
+// Both change a worker's dependencies on the library's crates: `library`, and those that start with "`library`-".
+void depend_on_release(Json& manifest, const std::string& library, const std::string& version);
+// Returns the version that the tree gives those crates. Throws a RunError if it lacks one of them.
+std::string depend_on_tree(Json& manifest, const std::string& library, const std::filesystem::path& tree);
+
+}  // namespace assay

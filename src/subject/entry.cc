@@ -1,0 +1,223 @@
+#include "subject/entry.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/build_info.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "subject/toml.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+using Texts = std::vector<std::string>;
+
+constexpr int format_version = 1;
+// In the order of `Source`.
+constexpr std::array source_keys{"version", "git", "path", "python", "command"};
+
+// A word starts with a letter or a digit, so that no tool takes it for an option.
+bool is_word(std::string_view text, std::string_view punctuation) {
+  const auto allowed = [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.find(c) != std::string_view::npos;
+  };
+  return !text.empty() && std::isalnum(static_cast<unsigned char>(text[0])) != 0 && std::ranges::all_of(text, allowed);
+}
+
+// `reader` on the key's value, with the key in front of any error. An absent key gives an empty result.
+template <class Reader>
+auto field(const Json& table, const std::string& key, Reader reader) {
+  using Result = std::decay_t<decltype(reader(table))>;
+  const Json* value = optional_member(table, key);
+  return value == nullptr ? Result{} : within(key, [&]() -> Result { return reader(*value); });
+}
+
+std::string read_filled_text(const Json& value) {
+  if (as_text(value).empty()) throw InputError("is empty");
+  return as_text(value);
+}
+
+Texts read_texts(const Json& list) {
+  Texts texts;
+  for (const Json& item : as_array(list)) texts.push_back(as_text(item));
+  if (texts.empty()) throw InputError("is empty");
+  return texts;
+}
+
+Texts read_packages(const Json& list) {
+  Texts packages = read_texts(list);
+  for (const std::string& each : packages) {
+    if (!is_word(each, "._-=<>!~*,|+{} ")) throw InputError("'{}' is not a package of conda-forge", each);
+  }
+  return packages;
+}
+
+std::map<std::string, Texts> read_pins(const Json& table) {
+  std::map<std::string, Texts> pins;
+  for (const auto& item : as_object(table).items()) pins[item.key()] = field(table, item.key(), read_packages);
+  return pins;
+}
+
+std::vector<Mode> read_modes(const Json& list) {
+  std::vector<Mode> modes;
+  for (const std::string& name : read_texts(list)) {
+    if (std::ranges::count(modes, parse_mode(name)) == 0) modes.push_back(parse_mode(name));
+  }
+  return modes;
+}
+
+Environment read_environment(const Json& table) {
+  Environment environment;
+  for (const auto& item : as_object(table).items()) {
+    if (!is_word("x" + item.key(), "_")) throw InputError("'{}' cannot name a variable", item.key());
+    environment[item.key()] = field(table, item.key(), as_text);
+  }
+  return environment;
+}
+
+Library::Worker read_worker(const Json& value) {
+  if (as_text(value) == "python") return Library::python;
+  if (as_text(value) == "cargo") return Library::cargo;
+  throw unknown_name("worker", as_text(value), {"python", "cargo"});
+}
+
+Library read_library(const std::string& name, const Json& table) {
+  allow_only_keys(table, {"worker", "version", "modes", "conda", "pins", "conda_for_source"});
+  return {.name = name,
+          .worker = field(table, "worker", read_worker),
+          .version = field(table, "version", as_text),
+          .modes = field(table, "modes", read_modes),
+          .conda = field(table, "conda", read_packages),
+          .pins = field(table, "pins", read_pins),
+          .conda_for_source = field(table, "conda_for_source", read_packages)};
+}
+
+Source source_of(const Json& table) {
+  Texts present;
+  Source source = Source::release;
+  for (std::size_t i = 0; i < source_keys.size(); ++i) {
+    if (!table.contains(source_keys[i])) continue;
+    present.emplace_back(source_keys[i]);
+    source = static_cast<Source>(i);
+  }
+  if (present.size() > 1) throw InputError("has '{}'; keep one of them", fmt::join(present, "' and '"));
+  if (table.contains("rev") != (source == Source::git)) throw InputError("'git' and 'rev' go together");
+  if (table.contains("conda") && source >= Source::python) {
+    throw InputError("'conda' does not go with '{}', for which assay installs nothing", present[0]);
+  }
+  if (table.contains("library") && source == Source::command) throw InputError("'library' does not go with 'command'");
+  return source;
+}
+
+const Library& library_of(const std::string& subject, const Json& table, const std::vector<Library>& libraries) {
+  const std::string name = table.contains("library") ? field(table, "library", as_text) : subject;
+  Texts known;
+  for (const Library& library : libraries) {
+    if (library.name == name) return library;
+    known.push_back(library.name);
+  }
+  if (table.contains("library")) throw unknown_name("library", name, known);
+  throw InputError("needs 'command', or 'library' set to one of {}", fmt::join(known, ", "));
+}
+
+// Paths start from the file's folder. A URL, or an interpreter's bare name, stays as it is.
+std::string resolve(const std::string& location, Source source, const fs::path& folder) {
+  if (location.starts_with("~/")) return variable("HOME") + location.substr(1);
+  if (source == Source::git && location.find(':') != std::string::npos && !location.starts_with('-')) return location;
+  if (source == Source::python && location.find('/') == std::string::npos) return location;
+  return (folder / location).string();
+}
+
+Entry read_entry(const std::string& name, const Json& table, const std::vector<Library>& libraries,
+                 const fs::path& folder) {
+  if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
+  allow_only_keys(table, {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "env"});
+  Entry entry{.name = name,
+              .source = source_of(table),
+              .command = field(table, "command", read_texts),
+              .folder = folder,
+              .modes = field(table, "modes", read_modes),
+              .conda = field(table, "conda", read_packages),
+              .environment = field(table, "env", read_environment)};
+  if (entry.source == Source::command) {
+    if (entry.modes.empty()) entry.modes = {Mode::eager};
+    return entry;
+  }
+
+  entry.library = library_of(name, table, libraries);
+  if (entry.modes.empty()) entry.modes = entry.library.modes;
+  for (const Mode mode : entry.modes) {
+    if (std::ranges::count(entry.library.modes, mode) == 0) {
+      throw InputError("modes: {} has no {} mode", entry.library.name, name_of(mode));
+    }
+  }
+  if (entry.source == Source::python && entry.library.worker != Library::python) {
+    throw InputError("python: {} is not a Python library", entry.library.name);
+  }
+  if (entry.source != Source::release) {
+    const std::string location = field(table, source_keys.at(static_cast<int>(entry.source)), read_filled_text);
+    entry.location = resolve(location, entry.source, folder);
+  }
+  entry.version = field(table, entry.source == Source::git ? "rev" : "version", [&](const Json& value) {
+    validate_version(as_text(value), entry.source);
+    return as_text(value);
+  });
+  if (entry.source == Source::release && entry.version.empty()) entry.version = entry.library.version;
+  return entry;
+}
+
+// Calls `visit` with the name and table of everything under `section`, the file's only other key.
+template <class Visit>
+void for_each_table(const fs::path& path, const std::string& section, Visit visit) {
+  const Json document = read_toml(path);
+  within(path.string(), [&] {
+    if (!document.contains("assay_subjects")) throw InputError("must start with 'assay_subjects = {}'", format_version);
+    if (const auto found = field(document, "assay_subjects", as_integer); found != format_version) {
+      throw InputError("is in format {}, and this assay reads format {}", found, format_version);
+    }
+    allow_only_keys(document, {"assay_subjects", section});
+    const Json tables = field(document, section, as_object);
+    for (const auto& item : tables.items()) {
+      within(section + "." + item.key(), [&] { visit(item.key(), as_object(item.value())); });
+    }
+  });
+}
+
+}  // namespace
+
+std::string_view name_of(Source source) {
+  return source == Source::release ? "release" : source_keys.at(static_cast<int>(source));
+}
+
+void validate_version(const std::string& version, Source source) {
+  if (source == Source::git && !is_word(version, "._+-/")) throw InputError("'{}' is not a git revision", version);
+  if (source != Source::git && !(is_word(version, "._+-") && std::isdigit(version[0]) != 0)) {
+    throw InputError("'{}' is not a version, such as 2.10.0", version);
+  }
+}
+
+std::vector<Entry> read_entries() {
+  std::vector<Library> libraries;
+  std::vector<Entry> entries;
+  const fs::path workers = fs::path(resource_root()) / "workers";
+  for_each_table(workers / "subjects.toml", "libraries", [&](const std::string& name, const Json& table) {
+    libraries.push_back(read_library(name, table));
+    entries.push_back(read_entry(name, Json::object(), libraries, workers));
+  });
+
+  const std::string chosen = variable("ASSAY_SUBJECTS");
+  const fs::path path = chosen.empty() ? "assay.toml" : chosen;
+  if (chosen.empty() && !fs::exists(path)) return entries;
+  for_each_table(path, "subjects", [&](const std::string& name, const Json& table) {
+    std::erase_if(entries, [&](const Entry& each) { return each.name == name; });
+    entries.push_back(read_entry(name, table, libraries, fs::absolute(path).parent_path()));
+  });
+  return entries;
+}
+
+}  // namespace assay

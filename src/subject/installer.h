@@ -1,0 +1,56 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "subject/process.h"
+
+namespace assay {
+
+// A step is missing, and the installer may only look.
+struct NotInstalled : std::exception {};
+
+// A folder of the cache, named for people by `name` and for assay by a hash of `content`.
+std::filesystem::path keyed_folder(const std::string& kind, const std::string& name, const std::string& content);
+
+// The invocation as if the conda environment at `prefix` were activated. The program keeps the process id.
+Invocation activated(const std::filesystem::path& prefix, Invocation invocation);
+
+// What a quick command prints, less trailing newlines. Nothing if it fails.
+std::optional<std::string> output_of(const Invocation& invocation);
+
+// Runs the steps of one subject's installation, with progress on standard error and everything else in a log.
+class Installer {
+ public:
+  Installer(std::string title, bool may_install) : title_(std::move(title)), may_install_(may_install) {}
+
+  [[nodiscard]] bool may_install() const { return may_install_; }
+
+  // Holds off other threads and processes from `folder` until the result is destroyed.
+  Descriptor lock(const std::filesystem::path& folder) const;
+
+  // Unless `folder` is complete, removes it and has `fill` make it anew. Only a `fill` that returns completes it.
+  void provide(const std::filesystem::path& folder, const std::function<void()>& fill) const;
+
+  // Throws a RunError with the end of the log if the command fails. `doing` reads like "building the worker".
+  void run(const std::string& doing, const Invocation& invocation);
+
+  // The prefix of an environment with these packages of conda-forge.
+  std::filesystem::path conda_environment(const std::string& name, const std::vector<std::string>& packages);
+
+ private:
+  void say(const std::string& message) const;
+  void open_log();
+
+  std::string title_;
+  bool may_install_;
+  std::filesystem::path log_path_;
+  Descriptor log_;
+  std::string last_step_;
+};
+
+}  // namespace assay

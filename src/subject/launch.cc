@@ -1,0 +1,108 @@
+#include "subject/launch.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "subject/recipes.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+std::string_view package_name(std::string_view package) { return package.substr(0, package.find_first_of("=<>!~ ")); }
+
+Launch command_launch(const Entry& entry) {
+  Launch launch{{entry.command, environment_of(entry, user_environment()), entry.folder}};
+  // The words that name files, such as a script or a binary, are the build.
+  std::string parts = settings_key(entry);
+  for (const std::string& word : entry.command) {
+    std::error_code ignored;
+    const bool is_file = fs::is_regular_file(entry.folder / word, ignored);
+    parts += content_hash(is_file ? read_file(entry.folder / word) : word);
+  }
+  launch.worker_build = content_hash(parts);
+  return launch;
+}
+
+Launch prepare(const Subject& subject, bool may_install) {
+  const Entry& entry = *subject.entry;
+  const std::string title = entry.version.empty() ? entry.name : entry.name + "@" + entry.version;
+  Installer installer(title, may_install);
+  try {
+    if (entry.source == Source::command) return command_launch(entry);
+    if (entry.library.worker == Library::cargo) return install_cargo_worker(entry, installer);
+    return install_python_worker(entry, installer);
+  } catch (const std::runtime_error& error) {
+    throw RunError("cannot install {}: {}", title, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> conda_packages(const Entry& entry) {
+  const Library& library = entry.library;
+  std::vector<std::string> packages = entry.source == Source::release ? library.conda : library.conda_for_source;
+  const auto add = [&](const std::vector<std::string>& more) {
+    for (const std::string& package : more) {
+      std::erase_if(packages, [&](const std::string& each) { return package_name(each) == package_name(package); });
+      packages.push_back(package);
+    }
+  };
+  if (entry.source == Source::release && library.pins.contains(entry.version)) add(library.pins.at(entry.version));
+  add(entry.conda);
+  constexpr std::string_view placeholder = "{version}";
+  for (std::string& package : packages) {
+    const std::size_t at = package.find(placeholder);
+    if (at != std::string::npos) package.replace(at, placeholder.size(), entry.version);
+  }
+  std::ranges::sort(packages);
+  return packages;
+}
+
+Environment environment_of(const Entry& entry, Environment base) {
+  for (const auto& [name, value] : entry.environment) base[name] = value;
+  return base;
+}
+
+std::string settings_key(const Entry& entry) { return fmt::format("{} {}", conda_packages(entry), entry.environment); }
+
+Launch install(const Subject& subject) {
+  struct Memo {
+    std::mutex mutex;
+    std::optional<Launch> launch;
+  };
+  static std::mutex memos_mutex;
+  static std::map<std::string, Memo> memos;
+
+  const Entry& entry = *subject.entry;
+  const std::string key = fmt::format("{} {} {}", std::vector{entry.name, entry.version, entry.location, entry.folder.string()},
+                                      entry.command, settings_key(entry));
+  std::unique_lock finding(memos_mutex);
+  Memo& memo = memos[key];
+  finding.unlock();
+  const std::scoped_lock installing(memo.mutex);
+  if (memo.launch) return *memo.launch;
+
+  Launch launch = prepare(subject, true);
+  const fs::path compile_cache = keyed_folder("compiled", entry.name, launch.worker_build);
+  fs::create_directories(compile_cache);
+  launch.invocation.environment.emplace("ASSAY_COMPILE_CACHE", compile_cache);
+  return memo.launch.emplace(std::move(launch));
+}
+
+bool is_installed(const Subject& subject) {
+  try {
+    prepare(subject, false);
+    return true;
+  } catch (const NotInstalled&) {
+    return false;
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "subject/process.h"
+#include "subject/subject.h"
+
+namespace assay {
+
+// How to start an installed subject's worker, and what the worker cannot know about itself.
+struct Launch {
+  // Without `--threads`.
+  Invocation invocation;
+  std::string worker_build;
+  std::string commit;
+  bool dirty = false;
+};
+
+// Installs whatever is missing, or throws a RunError. The first answer holds for the rest of the run, so that a
+// branch that moves or a tree that is edited meanwhile cannot mix two builds in one record.
+Launch install(const Subject& subject);
+
+// Whether `install` would find everything in place. It fetches and writes nothing.
+bool is_installed(const Subject& subject);
+
+}  // namespace assay

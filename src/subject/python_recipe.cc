@@ -1,0 +1,51 @@
+#include "base/build_info.h"
+#include "base/hash.h"
+#include "subject/recipes.h"
+#include "subject/source_tree.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+// A virtual environment on top of the conda one, so that each state of the source has its own.
+fs::path build_from_source(const Entry& entry, const SourceTree& tree, const fs::path& prefix, Installer& installer) {
+  const fs::path folder = keyed_folder("builds", entry.library.name, tree.fingerprint + settings_key(entry));
+  fs::path python = folder / "bin" / "python";
+  installer.provide(folder, [&] {
+    const auto run = [&](const std::vector<std::string>& arguments) {
+      installer.run("building it with pip", activated(prefix, {arguments, environment_of(entry, installer_environment())}));
+    };
+    run({prefix / "bin" / "python", "-m", "venv", "--system-site-packages", "--without-pip", folder});
+    // pip builds inside the tree, which other entries may share.
+    const Descriptor held = installer.lock(keyed_folder("builds", "tree", tree.folder));
+    run({python, "-I", "-m", "pip", "install", "--verbose", tree.folder});
+  });
+  return python;
+}
+
+}  // namespace
+
+Launch install_python_worker(const Entry& entry, Installer& installer) {
+  const fs::path worker = fs::path(resource_root()) / "workers" / "python";
+  const auto invocation = [&](const std::string& python, Environment base) {
+    Environment environment = environment_of(entry, std::move(base));
+    std::string& path = environment["PYTHONPATH"];
+    path = path.empty() ? worker.string() : worker.string() + ":" + path;
+    // Inside a checkout of the library, its folder must not hide the installed one.
+    environment["PYTHONSAFEPATH"] = "1";
+    return Invocation{{python, "-m", "assay_worker", entry.library.name}, environment};
+  };
+  const std::string build = source_hash(worker) + settings_key(entry);
+  if (entry.source == Source::python) return {invocation(entry.location, user_environment()), content_hash(build)};
+
+  const SourceTree tree = entry.source == Source::release ? SourceTree{} : source_tree(entry, installer);
+  const fs::path prefix = installer.conda_environment(entry.library.name, conda_packages(entry));
+  const fs::path python =
+      entry.source == Source::release ? prefix / "bin" / "python" : build_from_source(entry, tree, prefix, installer);
+  return {.invocation = activated(prefix, invocation(python, bare_environment())),
+          .worker_build = content_hash(build + tree.fingerprint),
+          .commit = tree.commit,
+          .dirty = tree.dirty};
+}
+
+}  // namespace assay

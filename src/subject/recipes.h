@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "subject/entry.h"
+#include "subject/installer.h"
+#include "subject/launch.h"
+
+namespace assay {
+
+// One for each kind of worker.
+Launch install_python_worker(const Entry& entry, Installer& installer);
+Launch install_cargo_worker(const Entry& entry, Installer& installer);
+
+// The conda packages that the entry needs. One of the entry's own replaces the library's of that name.
+std::vector<std::string> conda_packages(const Entry& entry);
+
+// `base` with the entry's `env` on top.
+Environment environment_of(const Entry& entry, Environment base);
+
+// The entry's `env` and conda packages, as part of a key.
+std::string settings_key(const Entry& entry);
+
+}  // namespace assay

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "subject/entry.h"
+#include "subject/installer.h"
+
+namespace assay {
+
+// A library's source on disk.
+struct SourceTree {
+  std::filesystem::path folder;
+  // Empty outside a git repository.
+  std::string commit;
+  bool dirty = false;
+  // Changes whenever the source does.
+  std::string fingerprint;
+};
+
+// The working tree of a `path` entry, or a checkout in the cache for a `git` entry.
+SourceTree source_tree(const Entry& entry, Installer& installer);
+
+// The files below a folder, by relative path, less hidden ones and the outputs of builds.
+std::map<std::string, std::filesystem::path> source_files(const std::filesystem::path& folder);
+// Identifies their names and contents, wherever the folder is.
+std::string source_hash(const std::filesystem::path& folder);
+
+}  // namespace assay

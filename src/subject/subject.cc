@@ -1,0 +1,81 @@
+#include "subject/subject.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "subject/entry.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array<std::string_view, 3> mode_names{"eager", "compiled", "plain"};
+
+Subject subject_of(Entry entry) {
+  Subject subject{.label = entry.name, .name = entry.name, .modes = entry.modes};
+  if (entry.source == Source::release) subject.version = entry.version;
+  if (!subject.offers(Mode::eager)) subject.mode = subject.modes.at(0);
+  subject.entry = std::make_shared<const Entry>(std::move(entry));
+  return subject;
+}
+
+Entry find_entry(std::string_view name) {
+  std::vector<std::string> known;
+  for (Entry& entry : read_entries()) {
+    if (entry.name == name) return std::move(entry);
+    known.push_back(entry.name);
+  }
+  throw unknown_name("subject", name, known);
+}
+
+}  // namespace
+
+std::string_view name_of(Mode mode) { return mode_names.at(static_cast<int>(mode)); }
+
+Mode parse_mode(std::string_view name) {
+  const auto* found = std::ranges::find(mode_names, name);
+  if (found == mode_names.end()) throw unknown_name("mode", name, {mode_names.begin(), mode_names.end()});
+  return static_cast<Mode>(found - mode_names.begin());
+}
+
+bool Subject::offers(Mode other) const { return std::ranges::count(modes, other) != 0; }
+
+Subject Subject::with_mode(Mode other) const {
+  if (!offers(other)) {
+    std::vector<std::string_view> offered(modes.size());
+    std::ranges::transform(modes, offered.begin(), [](Mode each) { return name_of(each); });
+    throw InputError("{} has no {} mode; it has {}", name, name_of(other), fmt::join(offered, ", "));
+  }
+  Subject result = *this;
+  result.label = fmt::format("{}:{}", label.substr(0, label.find(':')), name_of(other));
+  result.mode = other;
+  result.mode_is_written = true;
+  return result;
+}
+
+Subject find_subject(std::string_view spec) {
+  const std::size_t colon = spec.find(':');
+  const std::string_view stem = spec.substr(0, colon);
+  const std::size_t at = stem.find('@');
+  Entry entry = find_entry(stem.substr(0, at));
+  return within(spec, [&] {
+    if (at != std::string_view::npos) {
+      if (entry.source > Source::git) throw InputError("a subject given by '{}' takes no version", name_of(entry.source));
+      entry.version = stem.substr(at + 1);
+      validate_version(entry.version, entry.source);
+    }
+    Subject subject = subject_of(std::move(entry));
+    subject.label = stem;
+    return colon == std::string_view::npos ? subject : subject.with_mode(parse_mode(spec.substr(colon + 1)));
+  });
+}
+
+std::vector<Subject> known_subjects() {
+  std::vector<Subject> subjects;
+  for (Entry& entry : read_entries()) subjects.push_back(subject_of(std::move(entry)));
+  return subjects;
+}
+
+}  // namespace assay

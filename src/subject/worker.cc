@@ -1,0 +1,284 @@
+#include "subject/worker.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "program/program_json.h"
+#include "subject/channel.h"
+#include "subject/entry.h"
+#include "subject/launch.h"
+#include "subject/tensor_file.h"
+
+namespace assay {
+namespace {
+
+constexpr int protocol_version = 1;
+constexpr double eager_timeout = 120;
+constexpr double compiled_timeout = 900;
+// A short time-out is meant for requests, not for a library's import from a cold disk.
+constexpr double least_start_timeout = 120;
+constexpr std::size_t longest_reason = 4000;
+
+double timeout_for(Mode mode, double chosen) {
+  const std::string text = variable("ASSAY_TIMEOUT");
+  if (text.empty()) {
+    if (chosen > 0) return chosen;
+    return mode == Mode::compiled ? compiled_timeout : eager_timeout;
+  }
+  double seconds = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, seconds).ptr != end || std::isnan(seconds) || seconds <= 0) {
+    throw InputError("ASSAY_TIMEOUT: expected a positive number of seconds, found '{}'", text);
+  }
+  return seconds;
+}
+
+std::string recorded_text(const Json& object, std::string_view key) {
+  const Json* value = optional_member(object, key);
+  return value == nullptr ? "" : fit_for_record(within(key, [&] { return as_text(*value); })).substr(0, longest_reason);
+}
+
+Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch) {
+  if (const auto found = as_integer(member(greeting, "assay_worker")); found != protocol_version) {
+    throw InputError("it speaks version {}, and this assay speaks version {}", found, protocol_version);
+  }
+  Identity identity{.library = fit_for_record(as_text(member(greeting, "library"))),
+                    .version = fit_for_record(as_text(member(greeting, "version"))),
+                    .commit = launch.commit.empty() ? recorded_text(greeting, "commit") : launch.commit,
+                    .dirty = launch.dirty,
+                    .source = std::string(name_of(entry.source)),
+                    .blas = recorded_text(greeting, "blas"),
+                    .threads = static_cast<int>(as_integer(member(greeting, "threads"))),
+                    .worker_build = launch.worker_build};
+  if (const Json* setup = optional_member(greeting, "setup")) {
+    for (const auto& item : as_object(*setup).items()) {
+      identity.setup.emplace_back(item.key(), recorded_text(*setup, item.key()));
+    }
+  }
+  for (const auto& [name, value] : entry.environment) {
+    identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");
+  }
+  return identity;
+}
+
+// An Answer or a Timing with the reply's status and reason.
+template <class Result>
+Result read_status(const Json& reply) {
+  static const std::map<std::string, Answer::Status> statuses{
+      {"ok", Answer::ok}, {"unsupported", Answer::unsupported}, {"refused", Answer::refused}, {"error", Answer::crashed}};
+  const std::string& name = as_text(member(reply, "status"));
+  if (!statuses.contains(name)) throw InputError("'{:.40}' is not a status", name);
+  return {.status = statuses.at(name), .reason = recorded_text(reply, "reason")};
+}
+
+double read_seconds(const Json& reply, std::string_view key) {
+  const double seconds = as_number(member(reply, key));
+  if (!std::isfinite(seconds) || seconds < 0) throw InputError("{} is not a number of seconds", seconds);
+  return seconds;
+}
+
+std::vector<TensorType> types_of(const std::vector<Slot>& slots) {
+  std::vector<TensorType> types(slots.size());
+  std::ranges::transform(slots, types.begin(), &Slot::type);
+  return types;
+}
+
+}  // namespace
+
+struct Worker::State {
+  Subject subject;
+  WorkerOptions options;
+  Launch launch;
+  Identity identity;
+  TensorFile tensors;
+  std::unique_ptr<Channel> channel;
+  // The output types of each loaded program.
+  std::map<int, std::vector<TensorType>> loaded;
+
+  void stop() {
+    channel.reset();
+    loaded.clear();
+  }
+
+  // Hands the reply to `read`, which throws an InputError for one that breaks the protocol. After any fault the
+  // process is gone, and the WorkerFault holds the whole reason.
+  template <class Read>
+  auto exchange(const std::string& request, double timeout, Read read) {
+    std::string fault;
+    try {
+      return read(parse_json(channel->exchange(request, timeout)));
+    } catch (const InputError& error) {
+      fault = fmt::format("broke the protocol: {}", error.what());
+    } catch (const WorkerFault& error) {
+      fault = error.what();
+    }
+    const std::string printed = channel->printed();
+    stop();
+    throw WorkerFault(fmt::format("the worker {}{}{}", fault, printed.empty() ? "" : ". It printed:\n", printed));
+  }
+
+  void start() {
+    stop();
+    Invocation invocation = launch.invocation;
+    invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
+    try {
+      channel = std::make_unique<Channel>(invocation, options.cpus, tensors.descriptor());
+      identity = exchange("", std::max(options.timeout, least_start_timeout),
+                          [&](const Json& greeting) { return read_greeting(greeting, *subject.entry, launch); });
+    } catch (const std::runtime_error& error) {
+      throw RunError("cannot start {}: {}", subject.label, error.what());
+    }
+  }
+
+  // A request of that kind for the case, to a process that is ready for it.
+  Json begin_request(const char* kind, const Case& test) {
+    if (!channel || !channel->is_waiting()) start();
+    tensors.clear();
+    Json request{{"request", kind}, {"mode", name_of(subject.mode)}};
+    request["program"] = wire_json(test.program);
+    Json& inputs = request["inputs"] = Json::array();
+    for (const Tensor& input : test.inputs) inputs.push_back(tensors.write(input));
+    return request;
+  }
+
+  template <class Read>
+  auto ask(Json& request, Read read) {
+    request["free"] = tensors.free_offset();
+    return exchange(json_text(request) + "\n", options.timeout, read);
+  }
+
+  Json write_probes(const std::vector<std::optional<Tensor>>& probes, std::size_t count, bool needed) {
+    Json list = Json::array();
+    for (const auto& probe : probes) list.push_back(needed && probe ? tensors.write(*probe) : Json());
+    while (list.size() < count) list.push_back(Json());
+    return list;
+  }
+
+  // Throws a WorkerFault.
+  std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
+    Json request = begin_request("run", test);
+    const bool derives = std::ranges::any_of(queries, [](const Query& query) { return query.check != Check::value; });
+    request["direction"] = write_probes(test.direction, test.inputs.size(), derives);
+    request["cotangent"] = write_probes(test.cotangent, test.program.entry().outputs.size(), derives);
+    for (const Query& query : queries) {
+      request["queries"].push_back({{"check", name_of(query.check)}, {"nesting", query.nesting}});
+    }
+    return ask(request, [&](const Json& reply) {
+      const Json& results = as_array(member(reply, "results"));
+      if (results.size() != queries.size()) {
+        throw InputError("expected {} results, found {}", queries.size(), results.size());
+      }
+      std::vector<Answer> answers;
+      for (std::size_t i = 0; i < queries.size(); ++i) {
+        Answer& answer = answers.emplace_back(read_status<Answer>(results[i]));
+        if (answer.status != Answer::ok) continue;
+        answer.tensors = tensors.read(member(results[i], "tensors"), types_of(slots_of(test, queries[i].check)));
+      }
+      return answers;
+    });
+  }
+
+  Answer run_alone(const Case& test, const Query& query) {
+    try {
+      return std::move(run_together(test, {query})[0]);
+    } catch (const WorkerFault& fault) {
+      return {Answer::crashed, fit_for_record(fault.what())};
+    }
+  }
+
+  // `complete` fills in a timing whose status is ok.
+  template <class Complete>
+  Timing ask_timing(Json& request, Complete complete) {
+    try {
+      return ask(request, [&](const Json& reply) {
+        auto timing = read_status<Timing>(reply);
+        if (timing.status == Answer::ok) complete(reply, timing);
+        return timing;
+      });
+    } catch (const WorkerFault& fault) {
+      return {Answer::crashed, fit_for_record(fault.what())};
+    }
+  }
+};
+
+Worker::Worker(const Subject& subject, WorkerOptions options) {
+  options.timeout = timeout_for(subject.mode, options.timeout);
+  state_ = std::make_unique<State>(subject, std::move(options), install(subject));
+  state_->start();
+}
+
+Worker::Worker(Worker&& other) noexcept = default;
+Worker& Worker::operator=(Worker&& other) noexcept = default;
+Worker::~Worker() = default;
+
+const Subject& Worker::subject() const { return state_->subject; }
+const Identity& Worker::identity() const { return state_->identity; }
+int Worker::pid() const { return state_->channel ? state_->channel->pid() : 0; }
+void Worker::restart() { state_->start(); }
+
+std::vector<Answer> Worker::run(const Case& test, const std::vector<Query>& queries) {
+  std::string joint_fault;
+  if (queries.size() > 1) {
+    try {
+      return state_->run_together(test, queries);
+    } catch (const WorkerFault& fault) {
+      joint_fault = fault.what();
+    }
+  }
+  std::vector<Answer> answers;
+  answers.reserve(queries.size());
+  for (const Query& query : queries) answers.push_back(state_->run_alone(test, query));
+  if (!joint_fault.empty() && std::ranges::count(answers, Answer::crashed, &Answer::status) == 0) {
+    fmt::print(stderr, "assay: {} answered each check of {} alone, but on all of them together {}\n", subject().label,
+               test.name.empty() ? "a case" : test.name, joint_fault);
+  }
+  return answers;
+}
+
+Timing Worker::load(int id, const Case& test) {
+  Json request = state_->begin_request("load", test);
+  request["id"] = id;
+  state_->loaded.erase(id);
+  return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {
+    timing.seconds = read_seconds(reply, "prepare_seconds");
+    state_->loaded[id] = test.program.entry().output_types();
+  });
+}
+
+Timing Worker::time(int id, int calls, bool want_outputs) {
+  if (!state_->loaded.contains(id)) return {Answer::crashed, "the program is not loaded in this process"};
+  state_->tensors.clear();
+  Json request{{"request", "time"}, {"id", id}, {"calls", calls}, {"outputs", want_outputs}};
+  return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {
+    timing.seconds = read_seconds(reply, "seconds");
+    if (want_outputs) timing.outputs = state_->tensors.read(member(reply, "tensors"), state_->loaded.at(id));
+  });
+}
+
+void Worker::unload(int id) {
+  if (state_->loaded.erase(id) == 0) return;
+  Json request{{"request", "unload"}, {"id", id}};
+  state_->ask_timing(request, [](const Json&, Timing&) {});
+}
+
+Json identity_json(const Identity& identity) {
+  Json json;
+  json["library"] = identity.library;
+  json["version"] = identity.version;
+  json["commit"] = identity.commit.empty() ? Json() : Json(identity.commit);
+  json["dirty"] = identity.dirty;
+  json["source"] = identity.source;
+  json["blas"] = identity.blas;
+  json["threads"] = identity.threads;
+  json["setup"] = Json::object();
+  for (const auto& [name, value] : identity.setup) json["setup"][name] = value;
+  json["worker_build"] = identity.worker_build;
+  return json;
+}
+
+}  // namespace assay

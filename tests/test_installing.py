@@ -1,0 +1,203 @@
+"""Installation: locks, interruptions, failures, commits and working trees.
+
+To plant faults, a script takes the place of the conda client. Its environments hold this interpreter, and a cargo that
+keeps what it was given and "builds" the fake worker. test_subjects.py installs the real libraries.
+"""
+
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from subject_helpers import FAKE_WORKER, ROOT, identity_of, wait_until, write_entries
+
+CONDA = f"""#!/bin/sh
+here=$(dirname "$0")
+echo "$@" >>"$here/conda-calls"
+mkdir -p "$4/bin"
+test ! -e "$4/partial" || exit 9
+touch "$4/partial"
+while [ -e "$here/hold" ]; do sleep 0.01; done
+if [ -e "$here/fail" ]; then echo "nothing provides that package" >&2; exit 1; fi
+ln -s "{sys.executable}" "$4/bin/python"
+ln -s "$here/cargo" "$4/bin/cargo"
+"""
+
+CARGO = f"""#!/bin/sh
+here=$(dirname "$(readlink "$0")")
+cp Cargo.toml "$here/manifest"
+echo "$ASSAY_TENFERRO_VERSION,$ASSAY_TENFERRO_COMMIT,$4,$5,$RUSTFLAGS" >>"$here/cargo-calls"
+mkdir -p "$4/release"
+echo '#!/bin/sh\nexec "{sys.executable}" "{FAKE_WORKER}" none "$@"' >"$4/release/assay-tenferro-worker"
+chmod +x "$4/release/assay-tenferro-worker"
+"""
+
+# A package whose only effect is to rename NumPy's version, with a build backend that needs no download.
+BACKEND = """
+import zipfile
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    with zipfile.ZipFile(f"{folder}/mark-1-py3-none-any.whl", "w") as wheel:
+        wheel.write("sitecustomize.py")
+        wheel.writestr("mark-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: mark\\nVersion: 1\\n")
+        wheel.writestr("mark-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+        wheel.writestr("mark-1.dist-info/RECORD", "")
+    return "mark-1-py3-none-any.whl"
+"""
+
+
+@pytest.fixture
+def staged(fresh):
+    for name, script in {"conda": CONDA, "cargo": CARGO}.items():
+        (fresh.folder / name).write_text(script)
+        (fresh.folder / name).chmod(0o755)
+    fresh.environment["MAMBA_EXE"] = fresh.folder / "conda"
+    # git is among the build's tools, and need not be among the user's.
+    fresh.environment["ASSAY_USER_PATH"] = os.environ["PATH"]
+    return fresh
+
+
+def calls(assay, tool):
+    path = assay.folder / f"{tool}-calls"
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def commit(folder, files):
+    write_files(folder, files)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-q", "-m", "Change"]):
+        subprocess.run([*git, *arguments], check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+
+
+def marked_package(version):
+    return {
+        "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+        "backend.py": BACKEND,
+        "sitecustomize.py": f"import numpy\nnumpy.__version__ = {version!r}\n",
+        ".gitignore": "__pycache__\n",
+    }
+
+
+def tenferro_workspace():
+    manifest = tomllib.loads((ROOT / "workers" / "tenferro" / "Cargo.toml").read_text())
+    crates = [name for name in manifest["dependencies"] if name.startswith("tenferro-")]
+    files = {f"crates/{name}/Cargo.toml": f'[package]\nname = "{name}"\nversion.workspace = true\n' for name in crates}
+    files["Cargo.toml"] = '[workspace.package]\nversion = "7.7.7"\n[patch.crates-io]\nfaer = { path = "vendor/faer" }\n'
+    return files
+
+
+def built_manifest(assay):
+    return tomllib.loads((assay.folder / "manifest").read_text())
+
+
+def test_failed_installation_says_why_once_and_can_be_retried(staged):
+    (staged.folder / "fail").touch()
+    errors = staged("doctor", "numpy@1.2.3", status=3).stderr
+    assert errors.count("assay: cannot install numpy@1.2.3: ") == 1
+    assert errors.endswith("nothing provides that package\n")
+    (log,) = (staged.folder / "cache" / "logs").iterdir()
+    assert str(log) in errors
+    (staged.folder / "fail").unlink()
+    assert identity_of(staged, "numpy@1.2.3")["library"] == "numpy"
+    assert calls(staged, "conda")[-1].endswith("--override-channels --channel conda-forge numpy=1.2.3")
+
+
+def test_missing_conda_client_is_named(fresh):
+    fresh.environment |= {"ASSAY_USER_PATH": fresh.folder, "MAMBA_EXE": "", "CONDA_EXE": ""}
+    assert "needs a conda client on PATH" in fresh("doctor", "numpy", status=3).stderr
+
+
+def test_interrupted_installation_is_not_taken_for_a_complete_one(staged):
+    (staged.folder / "hold").touch()
+    with staged.start("doctor", "numpy") as process:
+        try:
+            wait_until(lambda: any(staged.folder.glob("cache/environments/*/partial")))
+        finally:
+            process.kill()
+    assert not any(each["installed"] for each in staged.json("doctor")["subjects"])
+    (staged.folder / "hold").unlink()
+    staged("doctor", "numpy")
+    assert len(calls(staged, "conda")) == 2
+
+
+def test_two_runs_share_one_installation(staged):
+    (staged.folder / "hold").touch()
+    with staged.start("doctor", "numpy") as first:
+        wait_until(lambda: calls(staged, "conda"))
+        with staged.start("doctor", "numpy") as second:
+            waiting = second.stderr.readline()
+            (staged.folder / "hold").unlink()
+            assert (first.wait(), second.wait()) == (0, 0)
+    assert "waiting for another installation" in waiting
+    assert len(calls(staged, "conda")) == 1
+    assert staged("doctor", "numpy").stderr == ""
+
+
+def test_python_working_tree_is_installed_as_it_now_is(staged):
+    tree = staged.folder / "my tree"
+    head = commit(tree, marked_package("committed"))
+    write_entries(staged, '[subjects.mine]\nlibrary = "numpy"\npath = "my tree"')
+    clean = identity_of(staged, "mine")
+    assert (clean["version"], clean["commit"], clean["dirty"]) == ("committed", head, False)
+    assert staged("doctor", "mine").stderr == ""
+    write_files(tree, marked_package("edited"))
+    edited = identity_of(staged, "mine")
+    assert (edited["version"], edited["commit"], edited["dirty"]) == ("edited", head, True)
+    assert edited["worker_build"] != clean["worker_build"]
+
+
+def test_python_commit_is_installed_whatever_came_after(staged):
+    first = commit(staged.folder / "origin", marked_package("first"))
+    commit(staged.folder / "origin", marked_package("second"))
+    write_entries(staged, f'[subjects.mine]\nlibrary = "numpy"\ngit = "origin"\nrev = "{first[:10]}"')
+    identity = identity_of(staged, "mine")
+    assert (identity["version"], identity["commit"], identity["source"]) == ("first", first, "git")
+
+
+def test_tenferro_releases_share_a_target_and_only_the_default_is_locked(staged):
+    staged.environment["RUSTFLAGS"] = "-Copt-level=0"
+    staged("doctor", "tenferro,tenferro@0.1.2")
+    default, other = (line.split(",") for line in calls(staged, "cargo"))
+    assert default[3:] == ["--locked", ""]
+    assert other == ["0.1.2", "", default[2], "", ""]
+    assert built_manifest(staged)["dependencies"]["tenferro-linalg"] == {"version": "=0.1.2", "features": ["autodiff"]}
+
+
+def test_tenferro_working_tree_replaces_the_released_crates(staged):
+    tree = staged.folder / 'a "tree"'
+    head = commit(tree, tenferro_workspace())
+    write_entries(staged, "[subjects.mine]\nlibrary = 'tenferro'\npath = 'a \"tree\"'")
+    assert identity_of(staged, "mine")["dirty"] is False
+    manifest = built_manifest(staged)
+    linalg = manifest["dependencies"]["tenferro-linalg"]
+    assert linalg == {"path": str(tree / "crates" / "tenferro-linalg"), "features": ["autodiff"]}
+    assert manifest["patch"]["crates-io"]["faer"] == {"path": str(tree / "vendor" / "faer")}
+    write_files(tree, {"untracked.rs": ""})
+    assert identity_of(staged, "mine")["dirty"] is True
+    staged("doctor", "mine")
+    assert [line.split(",")[:2] for line in calls(staged, "cargo")] == [["7.7.7", head]] * 2
+
+
+def test_tenferro_branch_is_followed_and_an_unknown_revision_is_named(staged):
+    origin = staged.folder / "origin"
+    first = commit(origin, tenferro_workspace())
+    write_entries(staged, '[subjects.tip]\nlibrary = "tenferro"\ngit = "origin"\nrev = "main"')
+    assert identity_of(staged, "tip")["commit"] == first
+    second = commit(origin, {"new.rs": ""})
+    assert identity_of(staged, "tip")["commit"] == second
+    assert identity_of(staged, f"tip@{first}")["commit"] == first
+    assert len(calls(staged, "cargo")) == 2
+    assert "couldn't find remote ref nowhere" in staged("doctor", "tip@nowhere", status=3).stderr
+
+
+def test_tree_without_the_librarys_crates_is_named(staged):
+    write_files(staged.folder / "other", {"Cargo.toml": '[package]\nname = "other"\n'})
+    write_entries(staged, '[subjects.mine]\nlibrary = "tenferro"\npath = "other"')
+    assert "has no crate named tenferro-" in staged("doctor", "mine", status=3).stderr

@@ -1,0 +1,57 @@
+"""The checks that guard the project must be able to fail."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+import rooms
+from passes import mark_of
+from run_tests import run_suite
+
+
+@pytest.mark.parametrize(
+    ("room", "include", "allowed"),
+    [
+        ("judge", '"subject/answer.h"', True),
+        ("judge", '"judge/grade.h"', True),
+        ("explain", '"bench/pair.h"', True),
+        ("base", "<fmt/format.h>", True),
+        ("subject", '"judge/grade.h"', False),
+        ("subject", "<judge/grade.h>", False),
+        ("subject", '"base/../judge/grade.h"', False),
+        ("fuzz", '"oracle/replay.h"', False),
+        ("bench", '"explain/cause.h"', False),
+        ("attic", "<vector>", False),
+    ],
+)
+def test_folder_rule(room, include, allowed):
+    assert (rooms.violations(Path("src", room, "file.cc"), f"#include {include}\n") == []) == allowed
+
+
+@pytest.mark.parametrize(
+    ("cases", "ending", "counts"),
+    [
+        ("<testcase/><testcase><skipped/></testcase>", "", {"passed": 1, "skipped": 1}),
+        ("<testcase><failure/></testcase><testcase><error/></testcase>", "sys.exit(1)", {"failed": 2}),
+        ("<testcase/>", "os.kill(os.getpid(), 9)", {"passed": 1, "failed": 1}),
+        ("", "", {"failed": 1}),
+    ],
+)
+def test_suite_that_ends_badly_counts_as_failed(cases, ending, counts):
+    script = f"import os, sys, pathlib\npathlib.Path(sys.argv[1]).write_text('<all>{cases}</all>')\n{ending}"
+    assert run_suite([sys.executable, "-c", script], "") == counts
+
+
+def test_a_pass_follows_content_and_not_the_checkouts_path(tmp_path, monkeypatch):
+    def mark(checkout, content, flags="-O2"):
+        (tmp_path / checkout).mkdir()
+        (tmp_path / checkout / "a.h").write_text(content)
+        monkeypatch.setattr("passes.ROOT", tmp_path / checkout)
+        monkeypatch.setenv("ASSAY_BUILD", str(tmp_path / f"build-{checkout}"))
+        return mark_of(f"g++ {flags} -I{tmp_path / checkout}/src", [Path("a.h")])
+
+    first = mark("one", "int a;")
+    assert mark("two", "int a;") == first
+    assert mark("three", "int b;") != first
+    assert mark("four", "int a;", "-O0") != first

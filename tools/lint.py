@@ -1,0 +1,87 @@
+"""Checks or formats the sources: all of them, or the files and folders named."""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import rooms
+import rust
+from passes import ROOT, dev_cache
+from tidy import tidy
+
+# Each is checked apart, because their top-level names may clash.
+TYPED_FOLDERS = ["python", "workers/python", "workloads", "tools"]
+
+
+def project_files() -> list[Path]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout.split("\0")
+    return sorted({Path(name) for name in names if (ROOT / name).is_file()})
+
+
+def run_on(files: list[Path], *command: str) -> bool:
+    return not files or subprocess.run([*command, *files], cwd=ROOT).returncode == 0
+
+
+def check_rooms(files: list[Path]) -> bool:
+    inside = [file for file in files if file.parts[0] == "src"]
+    found = [line for file in inside for line in rooms.violations(file, (ROOT / file).read_text())]
+    for line in found:
+        print(line, flush=True)
+    return not found
+
+
+def check_types(files: list[Path]) -> bool:
+    passed = True
+    for folder in TYPED_FOLDERS:
+        inside = [file for file in files if file.is_relative_to(folder)]
+        cache = dev_cache() / "mypy" / folder
+        passed &= run_on(inside, "mypy", "--strict", "--no-error-summary", f"--cache-dir={cache}")
+    return passed
+
+
+def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
+    cpp = [file for file in files if file.suffix in (".cc", ".h")]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
+    no_rust = not any(file.is_relative_to(rust.CRATE) for file in files)
+    if action == "format":
+        return {
+            "clang-format": lambda: run_on(cpp, "clang-format", "-i"),
+            "ruff imports": lambda: run_on(python, "ruff", "check", "--quiet", "--select=I", "--fix"),
+            "ruff format": lambda: run_on(python, "ruff", "format", "--quiet"),
+            "cargo fmt": lambda: no_rust or rust.cargo("fmt"),
+        }
+    return {
+        "folder rule": lambda: check_rooms(cpp),
+        "clang-format": lambda: run_on(cpp, "clang-format", "--dry-run", "--Werror"),
+        "ruff check": lambda: run_on(python, "ruff", "check", "--quiet"),
+        "ruff format": lambda: run_on(python, "ruff", "format", "--quiet", "--diff"),
+        "mypy": lambda: check_types(python),
+        "cargo fmt": lambda: no_rust or rust.cargo("fmt", "--check"),
+        "clippy": lambda: no_rust or rust.clippy([file for file in project_files() if file.is_relative_to(rust.CRATE)]),
+        "clang-tidy": lambda: tidy(cpp),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["lint", "format"])
+    parser.add_argument("paths", nargs="*", type=Path, help="from the top of the checkout")
+    arguments = parser.parse_args()
+    everything = project_files()
+    chosen: set[Path] = set()
+    for path in arguments.paths or [ROOT]:
+        inside = [file for file in everything if (ROOT / file).is_relative_to((ROOT / path).resolve())]
+        if not inside:
+            parser.error(f"{path} holds no file of the project")
+        chosen.update(inside)
+
+    failed = [name for name, step in steps_of(arguments.action, sorted(chosen)).items() if not step()]
+    print(f"{arguments.action}: {', '.join(failed)} failed" if failed else f"{arguments.action}: clean")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

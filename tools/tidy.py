@@ -1,0 +1,61 @@
+"""clang-tidy, on the translation units that have not passed as they now are."""
+
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from passes import ROOT, mark_of
+from rooms import INCLUDE
+
+
+def project_files_of(unit: Path) -> set[Path]:
+    """The unit, and each header of the project that it includes, directly or not."""
+    found = {unit}
+    pending = [unit]
+    while pending:
+        file = pending.pop()
+        for _, name in INCLUDE.findall((ROOT / file).read_text()):
+            for header in (file.parent / name, Path("src") / name):
+                if header not in found and (ROOT / header).is_file():
+                    found.add(header)
+                    pending.append(header)
+    return found
+
+
+def tidy_unit(unit: Path, command: str) -> bool:
+    # The command names the compiler's environment, whose folder changes with environment.yml.
+    mark = mark_of(command, project_files_of(unit) | {Path(".clang-tidy")})
+    if mark.exists():
+        return True
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", os.environ["ASSAY_BUILD"], unit], cwd=ROOT, capture_output=True, text=True
+    )
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+        return False
+    mark.touch()
+    return True
+
+
+def tidy(files: list[Path]) -> bool:
+    """Checks each unit among `files`, and each header through its own source, or else one unit that includes it."""
+    database = json.loads(Path(os.environ["ASSAY_BUILD"], "compile_commands.json").read_text())
+    commands = {
+        Path(entry["file"]).relative_to(ROOT): entry["command"]
+        for entry in database
+        if Path(entry["file"]).is_relative_to(ROOT) and not entry["file"].startswith(os.environ["ASSAY_BUILD"])
+    }
+    units = {file for file in files if file in commands}
+    unbuilt = [file for file in files if file.suffix == ".cc" and file not in commands]
+    for file in unbuilt:
+        print(f"{file}: no target builds it", flush=True)
+    reach = {unit: project_files_of(unit) for unit in commands}
+    for header in (file for file in files if file.suffix == ".h"):
+        users = [unit for unit in commands if header in reach[unit]]
+        if users and units.isdisjoint(users):
+            units.add(min(users, key=lambda unit: (unit != header.with_suffix(".cc"), len(reach[unit]))))
+    with ThreadPoolExecutor(int(os.environ.get("ASSAY_JOBS", len(os.sched_getaffinity(0))))) as pool:
+        results = list(pool.map(lambda unit: tidy_unit(unit, commands[unit]), sorted(units)))
+    return all(results) and not unbuilt
