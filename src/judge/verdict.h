@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/json_fwd.h"
+#include "tensor/shape.h"
+
+namespace assay {
+
+// From best to worst. A check takes the worst grade among its elements.
+enum class Grade : std::uint8_t { unsupported, vacuous, ok, undecided, imprecise, wrong, nonfinite, crashed };
+
+// In the order in which reports list them.
+constexpr std::array all_grades{Grade::wrong, Grade::nonfinite, Grade::crashed, Grade::imprecise,
+                                Grade::ok,    Grade::undecided, Grade::vacuous, Grade::unsupported};
+
+std::string_view name_of(Grade grade);
+Grade parse_grade(std::string_view name);
+
+constexpr bool fails(Grade grade, bool strict = false) { return grade >= (strict ? Grade::imprecise : Grade::wrong); }
+// Whether the subject was put to the test at all.
+constexpr bool is_checked(Grade grade) { return grade >= Grade::ok; }
+
+// The worst element of an answer.
+struct Evidence {
+  // A tensor's name and an index, as in "y[0, 2]", or the condition that a factorisation must meet.
+  std::string element;
+  bool is_complex = false;
+  std::complex<long double> got;
+  std::complex<long double> right;
+  long double error = 0;
+  long double allowed = 0;
+
+  // The leading decimal digits on which `got` and `right` agree.
+  [[nodiscard]] double digits() const;
+};
+
+struct Verdict {
+  Grade grade = Grade::vacuous;
+  // Why, where the evidence does not say.
+  std::string reason;
+  // What stood for the truth: "wide", "float64", "projections" or "peers". Empty where nothing was compared.
+  std::string basis;
+  std::optional<Evidence> evidence;
+};
+
+// Adds `grade` and whichever of `reason`, `basis` and `evidence` the verdict has.
+void add_verdict(Json& object, const Verdict& verdict);
+Verdict read_verdict(const Json& object);
+
+// The evidence and the reason on one line, without the grade.
+std::string describe(const Verdict& verdict);
+
+}  // namespace assay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "judge/panel.h"
+
+namespace assay {
+
+// Everything that one command measured, with its provenance. The format is in docs/record.md.
+class Run {
+ public:
+  // `arguments` is the command line after the program's name.
+  Run(const std::vector<std::string>& arguments, std::uint64_t seed);
+
+  // Keeps one entry for each label.
+  void add_subject(const Subject& subject, const Identity& identity);
+  // Keeps the case itself if a subject failed it or was imprecise.
+  void add_checks(const Case& test, const std::vector<CheckResult>& results);
+  // One workload's raw samples, from `measurement_json`.
+  void add_measurement(Json measurement);
+
+  [[nodiscard]] const Json& json() const { return json_; }
+
+  // Writes a new folder under `record`/runs, whole or not at all, and returns it.
+  [[nodiscard]] std::filesystem::path save(const std::filesystem::path& record, const std::string& report) const;
+
+ private:
+  Json json_;
+  // By path within the run's folder.
+  std::map<std::string, std::string> files_;
+};
+
+// Throws an InputError unless runs can be written under `record`. A long run calls this before it starts.
+void prepare_record(const std::filesystem::path& record);
+
+}  // namespace assay

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "record/run.h"
+
+namespace assay {
+
+// Saves the run with its Markdown report, says where on standard error, and returns the run's folder.
+std::filesystem::path keep(const Run& run, const std::filesystem::path& record);
+
+}  // namespace assay
