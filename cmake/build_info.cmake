@@ -2,9 +2,10 @@
 file(GLOB truth_sources CONFIGURE_DEPENDS src/tensor/* src/wide/* src/ops/* src/reference/*)
 list(FILTER truth_sources EXCLUDE REGEX "_test\\.cc$")
 set(build_info ${CMAKE_BINARY_DIR}/build_info.cc)
+file(REAL_PATH ${CMAKE_SOURCE_DIR} root)
 add_custom_command(
   OUTPUT ${build_info}
-  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${truth_sources}" -DVERSION=${PROJECT_VERSION} -DROOT=${CMAKE_SOURCE_DIR}
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${truth_sources}" -DVERSION=${PROJECT_VERSION} -DROOT=${root}
           -DOUTPUT=${build_info} -P ${CMAKE_SOURCE_DIR}/cmake/write_build_info.cmake
   DEPENDS ${truth_sources} cmake/write_build_info.cmake
   COMMENT "Hashing the reference's sources"

@@ -42,11 +42,8 @@ def tidy_unit(unit: Path, command: str) -> bool:
 def tidy(files: list[Path]) -> bool:
     """Checks each unit among `files`, and each header through its own source, or else one unit that includes it."""
     database = json.loads(Path(os.environ["ASSAY_BUILD"], "compile_commands.json").read_text())
-    commands = {
-        Path(entry["file"]).relative_to(ROOT): entry["command"]
-        for entry in database
-        if Path(entry["file"]).is_relative_to(ROOT) and not entry["file"].startswith(os.environ["ASSAY_BUILD"])
-    }
+    sources = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    commands = {file.relative_to(ROOT): command for file, command in sources.items() if file.is_relative_to(ROOT)}
     units = {file for file in files if file in commands}
     unbuilt = [file for file in files if file.suffix == ".cc" and file not in commands]
     for file in unbuilt:
