@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/measurement.h"
+#include "bench/statistics.h"
+
+namespace assay {
+
+// What a series amounts to.
+struct Standing {
+  std::string label;
+  // Why its times do not count. Empty where they do.
+  std::string problem;
+  // Whether it crashed or gave a wrong output.
+  bool failed = false;
+  // Medians over the restarts. Absent where there is a problem.
+  std::optional<double> seconds;
+  std::optional<double> prepare_seconds;
+  std::optional<Verdict> verification;
+  std::vector<Observation> observations;
+};
+
+struct Comparison {
+  std::string workload;
+  int threads = 1;
+  Standing subject;
+  Standing baseline;
+  Speed verdict = Speed::invalid;
+  // The subject's time over the baseline's. Absent exactly where the verdict is `invalid`.
+  std::optional<Interval> ratio;
+  // Why it is `invalid`, with the label of each side at fault.
+  std::string reason;
+
+  [[nodiscard]] bool failed() const { return subject.failed || baseline.failed; }
+};
+
+// These depend on the measurement alone. Subjects are given by their position in `series`.
+Standing standing_of(const Measurement& measurement, std::size_t subject);
+Comparison compare(const Measurement& measurement, std::size_t subject, std::size_t baseline);
+// Each other subject against the last.
+std::vector<Comparison> compare_with_last(const Measurement& measurement);
+
+// An entry of `results` in `bench --json`.
+Json comparison_json(const Comparison& comparison);
+
+}  // namespace assay

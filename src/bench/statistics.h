@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+// The process is the unit of noise, and two of them say next to nothing about its spread.
+constexpr int fewest_restarts = 3;
+
+// An estimate with its 95% confidence interval.
+struct Interval {
+  double estimate = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// Needs one value or more.
+double median(std::vector<double> values);
+
+// Student's interval for the mean of two or more independent values.
+Interval mean_interval(const std::vector<double>& values);
+
+// Times by restart, then by round.
+using Times = std::vector<std::vector<double>>;
+
+// Each restart gives the median of its paired log ratios, and the interval is taken over the restarts.
+Interval ratio_interval(const Times& subject, const Times& baseline);
+
+enum class Speed : std::uint8_t { faster, slower, on_par, inconclusive, invalid };
+
+std::string_view name_of(Speed speed);
+
+// The verdict on a ratio of times. Never `invalid`.
+Speed speed_of(const Interval& ratio);
+
+}  // namespace assay
