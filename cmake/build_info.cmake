@@ -6,7 +6,8 @@ file(REAL_PATH ${CMAKE_SOURCE_DIR} root)
 add_custom_command(
   OUTPUT ${build_info}
   COMMAND ${CMAKE_COMMAND} "-DSOURCES=${truth_sources}" -DVERSION=${PROJECT_VERSION} -DROOT=${root}
-          -DOUTPUT=${build_info} -P ${CMAKE_SOURCE_DIR}/cmake/write_build_info.cmake
+          -DPYTHON=${Python_EXECUTABLE} -DPACKAGES=${CMAKE_BINARY_DIR}/python -DOUTPUT=${build_info}
+          -P ${CMAKE_SOURCE_DIR}/cmake/write_build_info.cmake
   DEPENDS ${truth_sources} cmake/write_build_info.cmake
   COMMENT "Hashing the reference's sources"
   VERBATIM)

@@ -9,5 +9,7 @@ namespace assay {
 std::string_view version() { return \"${VERSION}\"; }
 std::string_view reference_build() { return \"${hash}\"; }
 std::string_view resource_root() { return R\"path(${ROOT})path\"; }
+std::string_view tracer_python() { return R\"path(${PYTHON})path\"; }
+std::string_view tracer_packages() { return R\"path(${PACKAGES})path\"; }
 }
 ")

@@ -1,0 +1,107 @@
+#include "subject/traced_file.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/build_info.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "program/case_file.h"
+#include "subject/process.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr int format_version = 1;
+constexpr int message_lines = 20;
+
+Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
+  const std::string chosen = variable("ASSAY_PYTHON");
+  // -P keeps the files of the current folder from shadowing modules.
+  Invocation invocation{{chosen.empty() ? std::string(tracer_python()) : chosen, "-P", "-m", "assay.trace"},
+                        user_environment()};
+  invocation.arguments.insert(invocation.arguments.end(), flags.begin(), flags.end());
+  invocation.arguments.insert(invocation.arguments.end(), {"--", file.string()});
+  std::string& search = invocation.environment["PYTHONPATH"];
+  search = fmt::format("{}{}{}", tracer_packages(), search.empty() ? "" : ":", search);
+  return invocation;
+}
+
+std::string content_of(const Descriptor& file) { return read_file(fmt::format("/dev/fd/{}", file.get())); }
+
+Json run_tracer(const fs::path& file, const std::vector<std::string>& flags) {
+  const Descriptor output = memory_file();
+  const Descriptor errors = memory_file();
+  Process process(tracer_invocation(file, flags), {output.get(), errors.get()});
+  std::optional<Ending> ending;
+  while (!ending) ending = process.wait(-1);
+  if (!ending->success) {
+    const std::string message = last_lines(content_of(errors), message_lines);
+    if (ending->description == "exited with status 2") throw InputError("{}", message);
+    throw RunError("{}: the tracer {}{}{}", file.string(), ending->description, message.empty() ? "" : ":\n", message);
+  }
+  return within(file.string() + ": the tracer's output", [&] {
+    Json traced = parse_json(content_of(output));
+    if (const auto found = as_integer(member(traced, "assay_workloads")); found != format_version) {
+      throw InputError("it has version {}, and this assay reads version {}", found, format_version);
+    }
+    as_array(member(traced, "workloads"));
+    return std::move(traced["workloads"]);
+  });
+}
+
+TracedName read_name(const Json& workload) {
+  const Json* quick = optional_member(workload, "quick");
+  return {as_text(member(workload, "name")), quick != nullptr && as_flag(*quick)};
+}
+
+Expectation read_expectation(const Case& test, const std::string& output, const Json& json) {
+  const auto found = std::ranges::find(test.output_names, output);
+  if (found == test.output_names.end()) throw unknown_name("output", output, test.output_names);
+  const TensorType type = test.program.entry().output_types().at(found - test.output_names.begin());
+  if (element_count(type.shape) != 1) throw InputError("'{}' is {}, not one number", output, describe(type));
+  Expectation expectation{output, as_number(member(json, "value")), as_number(member(json, "tolerance"))};
+  if (!std::isfinite(expectation.value + expectation.tolerance) || expectation.tolerance < 0) {
+    throw InputError("'{}' needs a finite value and a finite tolerance that is not negative", output);
+  }
+  return expectation;
+}
+
+TracedCase read_traced(const Json& workload, std::uint64_t seed) {
+  const TracedName heading = read_name(workload);
+  return within(heading.name, [&] {
+    TracedCase traced{read_case(member(workload, "case"), seed), heading.quick};
+    traced.test.name = heading.name;
+    if (const Json* expect = optional_member(workload, "expect")) {
+      for (const auto& item : as_object(*expect).items()) {
+        within("expect",
+               [&] { traced.expectations.push_back(read_expectation(traced.test, item.key(), item.value())); });
+      }
+    }
+    return traced;
+  });
+}
+
+}  // namespace
+
+std::vector<TracedName> list_traced(const fs::path& file) {
+  std::vector<TracedName> names;
+  for (const Json& workload : run_tracer(file, {"--list"})) {
+    names.push_back(within(file.string(), [&] { return read_name(workload); }));
+  }
+  return names;
+}
+
+std::vector<TracedCase> trace_file(const fs::path& file, std::uint64_t seed, const std::vector<std::string>& only) {
+  std::vector<std::string> flags(only.size());
+  std::ranges::transform(only, flags.begin(), [](const std::string& name) { return "--only=" + name; });
+  std::vector<TracedCase> cases;
+  for (const Json& workload : run_tracer(file, flags)) {
+    cases.push_back(within(file.string(), [&] { return read_traced(workload, seed); }));
+  }
+  return cases;
+}
+
+}  // namespace assay
