@@ -24,7 +24,7 @@ enum class EinsumPath : std::uint8_t { opt_flops, opt_size };
 std::vector<Workload> find_workloads(const std::string& spec, std::uint64_t seed, bool quick,
                                      EinsumPath path = EinsumPath::opt_flops);
 
-// Each as SUITE/NAME.
+// A file of `workloads/` is a suite, and its workloads are named SUITE/NAME.
 std::vector<TracedName> builtin_workloads();
 
 }  // namespace assay

@@ -1,0 +1,42 @@
+#include "bench/auditor.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace assay {
+
+void Auditor::begin_turn(int pid) {
+  turn_ = {};
+  before_ = snapshot_threads(pid);
+}
+
+void Auditor::end_turn(int pid) {
+  const ThreadSnapshot after = snapshot_threads(pid);
+  wall_ += turn_.seconds();
+  cpu_ += after.cpu - before_.cpu;
+  for (const auto& [id, time] : after.threads) {
+    threads_[id].running += time.running - before_.threads[id].running;
+    threads_[id].waiting += time.waiting - before_.threads[id].waiting;
+  }
+}
+
+Audit Auditor::audit() const {
+  Audit audit{wall_, cpu_};
+  for (const auto& [id, time] : threads_) {
+    if (time.running > 0) audit.threads.push_back(time);
+  }
+  std::ranges::sort(audit.threads, std::greater(), &ThreadTime::running);
+  return audit;
+}
+
+bool wait_until_idle(int pid) {
+  constexpr double patience_seconds = 5;
+  const Stopwatch waited;
+  while (snapshot_threads(pid).any_runnable) {
+    if (waited.seconds() > patience_seconds) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+}  // namespace assay

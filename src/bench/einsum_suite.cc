@@ -1,0 +1,79 @@
+#include "bench/einsum_suite.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <string>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+YAML::Node entry(const YAML::Node& map, const std::string& key) {
+  if (!map.IsMap() || !map[key]) throw InputError("the key '{}' is missing", key);
+  return map[key];
+}
+
+std::string scalar(const YAML::Node& node) {
+  if (!node.IsScalar()) throw InputError("line {}: expected a single value", node.Mark().line + 1);
+  return node.Scalar();
+}
+
+std::vector<std::string> scalars(const YAML::Node& node) {
+  if (!node.IsSequence()) throw InputError("line {}: expected a list", node.Mark().line + 1);
+  std::vector<std::string> items;
+  for (const YAML::Node& item : node) items.push_back(scalar(item));
+  return items;
+}
+
+// `source` starts from the root of upstream's repository. A suite copied out of it has the folder beside it.
+fs::path instance_folder(const fs::path& file, const fs::path& source) {
+  const fs::path start = fs::absolute(file).lexically_normal().parent_path();
+  std::error_code ignored;
+  for (fs::path root = start;; root = root.parent_path()) {
+    if (fs::is_directory(root / source, ignored)) return root / source;
+    if (root == root.parent_path()) break;
+  }
+  const fs::path beside = file.parent_path() / (source / "").parent_path().filename();
+  if (fs::is_directory(beside, ignored)) return beside;
+  throw InputError("source: there is no folder '{}' here or above; only suites of einsum instances can be timed",
+                   source.string());
+}
+
+std::vector<fs::path> selected_files(const fs::path& file, const YAML::Node& problems) {
+  if (!problems.IsMap())
+    throw InputError("expected 'source' and 'include'; only suites of einsum instances can be timed");
+  const fs::path folder = instance_folder(file, scalar(entry(problems, "source")));
+  const auto excluded = problems["exclude"] ? scalars(problems["exclude"]) : std::vector<std::string>();
+  std::vector<fs::path> files;
+  for (const std::string& name : scalars(entry(problems, "include"))) {
+    const fs::path instance = folder / (name + ".json");
+    if (std::ranges::count(files, instance) != 0) throw InputError("include: '{}' is listed twice", name);
+    if (std::ranges::count(excluded, name) == 0) files.push_back(instance);
+  }
+  if (files.empty()) throw InputError("no instance is selected");
+  return files;
+}
+
+}  // namespace
+
+std::vector<fs::path> read_einsum_suite(const fs::path& file) {
+  const std::string text = read_file(file);
+  return within(file.string(), [&] {
+    try {
+      const YAML::Node suite = YAML::Load(text);
+      if (const std::string version = scalar(entry(suite, "schema_version")); version != "1") {
+        throw InputError("schema_version is {}, and this assay reads version 1", version);
+      }
+      const YAML::Node problems = entry(suite, "problems");
+      return within("problems", [&] { return selected_files(file, problems); });
+    } catch (const YAML::Exception& error) {
+      throw InputError("line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, error.msg);
+    }
+  });
+}
+
+}  // namespace assay

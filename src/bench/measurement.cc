@@ -1,0 +1,136 @@
+#include "bench/measurement.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace assay {
+namespace {
+
+constexpr int format_version = 1;
+constexpr std::array<std::string_view, 4> status_names{"ok", "unsupported", "refused", "crashed"};
+
+template <class Item, class Write>
+Json list_json(const std::vector<Item>& items, Write write) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(write(item));
+  return list;
+}
+
+Json samples_json(const Samples& samples) {
+  Json json;
+  json["prepare_seconds"] = samples.prepare_seconds;
+  json["calls"] = samples.calls;
+  json["seconds"] = samples.seconds;
+  json["audit"]["wall"] = samples.audit.wall;
+  json["audit"]["cpu"] = samples.audit.cpu;
+  json["audit"]["threads"] = list_json(samples.audit.threads, [](const ThreadTime& thread) {
+    return Json{{"running", thread.running}, {"waiting", thread.waiting}};
+  });
+  return json;
+}
+
+Json series_json(const Series& series) {
+  Json json;
+  json["subject"] = series.subject;
+  json["status"] = status_names.at(series.status);
+  json["reason"] = series.reason;
+  json["restless"] = series.restless;
+  json["verification"] = nullptr;
+  if (series.verification) add_verdict(json["verification"] = Json::object(), *series.verification);
+  json["all_zero"] = series.all_zero;
+  json["expectations"] = list_json(series.observations, observation_json);
+  json["restarts"] = list_json(series.restarts, samples_json);
+  return json;
+}
+
+template <class Read>
+auto field(const Json& object, std::string_view key, Read read) {
+  const Json& value = member(object, key);
+  return within(key, [&] { return read(value); });
+}
+
+template <class Read>
+auto list_field(const Json& object, std::string_view key, Read read) {
+  const Json& list = member(object, key);
+  within(key, [&] { as_array(list); });
+  std::vector<decltype(read(list))> items;
+  for (const Json& item : list) {
+    items.push_back(within(fmt::format("{}[{}]", key, items.size()), [&] { return read(item); }));
+  }
+  return items;
+}
+
+int read_int(const Json& json) { return static_cast<int>(as_integer(json)); }
+
+Answer::Status read_status(const Json& json) {
+  const auto* found = std::ranges::find(status_names, as_text(json));
+  if (found == status_names.end())
+    throw unknown_name("status", as_text(json), {status_names.begin(), status_names.end()});
+  return static_cast<Answer::Status>(found - status_names.begin());
+}
+
+Audit read_audit(const Json& json) {
+  const auto read_thread = [](const Json& thread) {
+    return ThreadTime{field(thread, "running", as_number), field(thread, "waiting", as_number)};
+  };
+  return {field(json, "wall", as_number), field(json, "cpu", as_number), list_field(json, "threads", read_thread)};
+}
+
+Samples read_samples(const Json& json) {
+  return {field(json, "prepare_seconds", as_number), field(json, "calls", read_int),
+          list_field(json, "seconds", as_number), field(json, "audit", read_audit)};
+}
+
+Observation read_observation(const Json& json) {
+  const double imaginary = json.contains("got_imag") ? field(json, "got_imag", as_number) : 0;
+  return {{field(json, "output", as_text), field(json, "value", as_number), field(json, "tolerance", as_number)},
+          {field(json, "got", as_number), imaginary}};
+}
+
+Series read_series(const Json& json) {
+  Series series{.subject = field(json, "subject", as_text),
+                .status = field(json, "status", read_status),
+                .reason = field(json, "reason", as_text),
+                .restless = field(json, "restless", as_flag),
+                .all_zero = field(json, "all_zero", as_flag),
+                .observations = list_field(json, "expectations", read_observation),
+                .restarts = list_field(json, "restarts", read_samples)};
+  if (optional_member(json, "verification") != nullptr) series.verification = field(json, "verification", read_verdict);
+  return series;
+}
+
+}  // namespace
+
+Json observation_json(const Observation& observation) {
+  Json json;
+  json["output"] = observation.expected.output;
+  json["value"] = observation.expected.value;
+  json["tolerance"] = observation.expected.tolerance;
+  json["got"] = number_json(observation.got.real());
+  if (observation.got.imag() != 0) json["got_imag"] = number_json(observation.got.imag());
+  return json;
+}
+
+Json measurement_json(const Measurement& measurement) {
+  Json json;
+  json["assay_measurement"] = format_version;
+  json["workload"] = measurement.workload;
+  json["content"] = measurement.content;
+  json["threads"] = measurement.threads;
+  json["cpus"] = measurement.cpus;
+  json["series"] = list_json(measurement.series, series_json);
+  return json;
+}
+
+Measurement read_measurement(const Json& json) {
+  if (const auto found = field(json, "assay_measurement", as_integer); found != format_version) {
+    throw InputError("assay_measurement is {}, and this assay reads version {}", found, format_version);
+  }
+  return {field(json, "workload", as_text), field(json, "content", as_text), field(json, "threads", read_int),
+          list_field(json, "cpus", read_int), list_field(json, "series", read_series)};
+}
+
+}  // namespace assay

@@ -1,0 +1,83 @@
+#include "bench/validity.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay {
+namespace {
+
+// The clocks are not read at one instant.
+constexpr double cpu_slack = 1.1;
+constexpr double cpu_slack_seconds = 0.01;
+// A thread is busy from this part of an even share of the work.
+constexpr double busy_share = 0.2;
+// Threads that hand work to one another overlap a little.
+constexpr double overlap_slack = 0.5;
+
+std::optional<Flaw> answer_flaw(const Series& series) {
+  if (series.status == Answer::crashed) return Flaw{"crashed: " + series.reason, true};
+  if (series.status == Answer::unsupported) return Flaw{"unsupported: " + series.reason};
+  if (series.status == Answer::refused) return Flaw{"refused: " + series.reason};
+  return std::nullopt;
+}
+
+std::optional<Flaw> wrong_output(const Series& series) {
+  if (series.verification && fails(series.verification->grade)) {
+    return Flaw{fmt::format("{}: {}", name_of(series.verification->grade), describe(*series.verification)), true};
+  }
+  const auto missed = std::ranges::find_if_not(series.observations, &Observation::holds);
+  if (missed == series.observations.end()) return std::nullopt;
+  const Expectation& expected = missed->expected;
+  return Flaw{fmt::format("wrong: {} is {:.2g} away from the expected {}, and {} is allowed", expected.output,
+                          std::abs(missed->got - expected.value), expected.value, expected.tolerance),
+              true};
+}
+
+std::optional<Flaw> lack_of_proof(const Series& series) {
+  if (series.all_zero) return Flaw{"unverified: every output is zero, which skipping the work would give too"};
+  if (!series.verification) return std::nullopt;
+  const Grade grade = series.verification->grade;
+  if (grade == Grade::ok || grade == Grade::imprecise) return std::nullopt;
+  return Flaw{fmt::format("unverified ({}): {}", name_of(grade), describe(*series.verification))};
+}
+
+// On a busy machine, extra threads wait instead of running. So time spent waiting for a CPU counts too.
+std::optional<Flaw> thread_flaw(const Audit& audit, int allowed) {
+  if (audit.cpu > cpu_slack * allowed * audit.wall + cpu_slack_seconds) {
+    return Flaw{
+        fmt::format("too many threads: it kept {:.1f} CPUs busy, with {} allowed", audit.cpu / audit.wall, allowed)};
+  }
+  int busy = 0;
+  double demand = 0;
+  for (const ThreadTime& thread : audit.threads) {
+    if (thread.running < busy_share * audit.cpu / allowed) continue;
+    ++busy;
+    demand += thread.running + thread.waiting;
+  }
+  if (busy <= allowed || demand <= (allowed + overlap_slack) * audit.wall) return std::nullopt;
+  return Flaw{fmt::format("too many threads: {} were busy, {:.1f} at a time, with {} allowed", busy,
+                          demand / audit.wall, allowed)};
+}
+
+std::optional<Flaw> timing_flaw(const Series& series, int allowed_threads) {
+  if (series.restless) return Flaw{"its threads keep running between calls, which would slow the other subjects"};
+  for (const Samples& samples : series.restarts) {
+    if (auto flaw = thread_flaw(samples.audit, allowed_threads)) return flaw;
+    const auto is_time = [](double seconds) { return std::isfinite(seconds) && seconds > 0; };
+    if (samples.seconds.empty() || !std::ranges::all_of(samples.seconds, is_time)) return Flaw{"it reported no time"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Flaw> flaw_of(const Series& series, int allowed_threads) {
+  if (auto flaw = wrong_output(series)) return flaw;
+  if (auto flaw = answer_flaw(series)) return flaw;
+  if (auto flaw = timing_flaw(series, allowed_threads)) return flaw;
+  return lack_of_proof(series);
+}
+
+}  // namespace assay
