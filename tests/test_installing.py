@@ -70,7 +70,17 @@ def write_files(folder, files):
 
 def commit(folder, files):
     write_files(folder, files)
-    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    git = [
+        "git",
+        "-C",
+        folder,
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.org",
+        "-c",
+        "commit.gpgsign=false",
+    ]
     for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-q", "-m", "Change"]):
         subprocess.run([*git, *arguments], check=True)
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
@@ -80,7 +90,7 @@ def marked_package(version):
     return {
         "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
         "backend.py": BACKEND,
-        "sitecustomize.py": f"import numpy\nnumpy.__version__ = {version!r}\n",
+        "sitecustomize.py": f"import numpy\nnumpy.__version__ = '2.0.0+{version}'\n",
         ".gitignore": "__pycache__\n",
     }
 
@@ -145,11 +155,11 @@ def test_python_working_tree_is_installed_as_it_now_is(staged):
     head = commit(tree, marked_package("committed"))
     write_entries(staged, '[subjects.mine]\nlibrary = "numpy"\npath = "my tree"')
     clean = identity_of(staged, "mine")
-    assert (clean["version"], clean["commit"], clean["dirty"]) == ("committed", head, False)
+    assert (clean["version"], clean["commit"], clean["dirty"]) == ("2.0.0+committed", head, False)
     assert staged("doctor", "mine").stderr == ""
     write_files(tree, marked_package("edited"))
     edited = identity_of(staged, "mine")
-    assert (edited["version"], edited["commit"], edited["dirty"]) == ("edited", head, True)
+    assert (edited["version"], edited["commit"], edited["dirty"]) == ("2.0.0+edited", head, True)
     assert edited["worker_build"] != clean["worker_build"]
 
 
@@ -158,7 +168,7 @@ def test_python_commit_is_installed_whatever_came_after(staged):
     commit(staged.folder / "origin", marked_package("second"))
     write_entries(staged, f'[subjects.mine]\nlibrary = "numpy"\ngit = "origin"\nrev = "{first[:10]}"')
     identity = identity_of(staged, "mine")
-    assert (identity["version"], identity["commit"], identity["source"]) == ("first", first, "git")
+    assert (identity["version"], identity["commit"], identity["source"]) == ("2.0.0+first", first, "git")
 
 
 def test_tenferro_releases_share_a_target_and_only_the_default_is_locked(staged):

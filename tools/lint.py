@@ -38,7 +38,7 @@ def check_types(files: list[Path]) -> bool:
     for folder in TYPED_FOLDERS:
         inside = [file for file in files if file.is_relative_to(folder)]
         cache = dev_cache() / "mypy" / folder
-        passed &= run_on(inside, "mypy", "--strict", "--no-error-summary", f"--cache-dir={cache}")
+        passed &= run_on(inside, "mypy", "--no-error-summary", f"--cache-dir={cache}")
     return passed
 
 

@@ -51,7 +51,9 @@ def cargo(*arguments: str) -> bool:
         "CARGO": f"{prefix}/bin/cargo",
         "CARGO_TARGET_DIR": str(dev_cache() / "clippy-target"),
     }
-    return subprocess.run(["bash", "-c", activate, prefix, *arguments], cwd=ROOT / CRATE, env=environment).returncode == 0
+    return (
+        subprocess.run(["bash", "-c", activate, prefix, *arguments], cwd=ROOT / CRATE, env=environment).returncode == 0
+    )
 
 
 def clippy(crate_files: list[Path]) -> bool:

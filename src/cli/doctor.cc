@@ -90,8 +90,9 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
 
 void print_machine(const Machine& machine) {
   std::vector<std::string> caches(machine.caches.size());
-  std::ranges::transform(machine.caches, caches.begin(),
-                         [](const CpuCache& cache) { return fmt::format("{} {} KiB", cache.name, cache.bytes / 1024); });
+  std::ranges::transform(machine.caches, caches.begin(), [](const CpuCache& cache) {
+    return fmt::format("{} {} KiB", cache.name, cache.bytes / 1024);
+  });
   print_table({{"Machine", machine.id},
                {"CPU", fmt::format("{} ({})", machine.cpu, machine.architecture)},
                {"Cores", fmt::format("{} physical, {} logical", machine.physical_cores, machine.logical_cores)},
@@ -134,11 +135,12 @@ Exit run_doctor(const std::vector<std::string>& names, const CommonOptions& comm
 
 Command doctor_command() {
   auto names = std::make_shared<std::vector<std::string>>();
-  return {.name = "doctor",
-          .summary = "List the subjects, their versions and BLAS, and this machine's profile",
-          .example = "assay doctor torch,jax",
-          .options = {{"--on,subjects", names.get(), "Subjects to install and start; without any, nothing is installed"}},
-          .run = [names](const CommonOptions& common) { return run_doctor(*names, common); }};
+  return {
+      .name = "doctor",
+      .summary = "List the subjects, their versions and BLAS, and this machine's profile",
+      .example = "assay doctor torch,jax",
+      .options = {{"--on,subjects", names.get(), "Subjects to install and start; without any, nothing is installed"}},
+      .run = [names](const CommonOptions& common) { return run_doctor(*names, common); }};
 }
 
 const Registration registration(doctor_command);

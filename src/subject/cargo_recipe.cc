@@ -39,7 +39,8 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const std::string binary = fmt::format("assay-{}-worker", library);
   const bool released = entry.source == Source::release;
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
-  const std::string build_key = source_hash(crate) + settings_key(entry) + (released ? entry.version : tree.fingerprint);
+  const std::string build_key =
+      source_hash(crate) + settings_key(entry) + (released ? entry.version : tree.fingerprint);
   const fs::path folder = keyed_folder("builds", library, build_key);
 
   installer.provide(folder, [&] {

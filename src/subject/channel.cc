@@ -44,8 +44,8 @@ Channel::Channel(const Invocation& invocation, const std::vector<int>& cpus, con
   auto [our_output, their_output] = output_pipe();
   socket_ = std::move(our_socket);
   output_ = std::move(our_output);
-  process_ = std::make_unique<Process>(invocation, std::vector{their_output.get(), their_output.get(), their_socket.get(), tensors.get()},
-                   cpus);
+  process_ = std::make_unique<Process>(
+      invocation, std::vector{their_output.get(), their_output.get(), their_socket.get(), tensors.get()}, cpus);
 }
 
 std::string Channel::exchange(std::string_view request, double timeout) {

@@ -75,10 +75,10 @@ Environment user_environment() {
 Environment installer_environment() {
   Environment environment = user_environment();
   std::erase_if(environment, [](const auto& entry) {
-    return matches(entry.first,
-                   {"PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PIP_USER", "PIP_TARGET", "PIP_PREFIX", "RUSTC",
-                    "RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET",
-                    "CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_TARGET_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"});
+    return matches(entry.first, {"PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PIP_USER", "PIP_TARGET", "PIP_PREFIX",
+                                 "RUSTC", "RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS",
+                                 "CARGO_BUILD_TARGET", "CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_TARGET_",
+                                 "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"});
   });
   environment["PYTHONNOUSERSITE"] = "1";
   return environment;

@@ -126,8 +126,14 @@ fs::path Installer::conda_environment(const std::string& name, const std::vector
   fs::path prefix = keyed_folder("environments", name, listed);
   provide(prefix, [&] {
     Invocation create{.environment = installer_environment()};
-    create.arguments = {conda_client(create.environment), "create",    "--yes",      "--prefix", prefix,
-                        "--override-channels",            "--channel", "conda-forge"};
+    create.arguments = {conda_client(create.environment),
+                        "create",
+                        "--yes",
+                        "--prefix",
+                        prefix,
+                        "--override-channels",
+                        "--channel",
+                        "conda-forge"};
     create.arguments.insert(create.arguments.end(), packages.begin(), packages.end());
     run("creating a conda environment with " + listed, create);
   });

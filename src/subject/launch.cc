@@ -81,8 +81,9 @@ Launch install(const Subject& subject) {
   static std::map<std::string, Memo> memos;
 
   const Entry& entry = *subject.entry;
-  const std::string key = fmt::format("{} {} {}", std::vector{entry.name, entry.version, entry.location, entry.folder.string()},
-                                      entry.command, settings_key(entry));
+  const std::string key =
+      fmt::format("{} {} {}", std::vector{entry.name, entry.version, entry.location, entry.folder.string()},
+                  entry.command, settings_key(entry));
   std::unique_lock finding(memos_mutex);
   Memo& memo = memos[key];
   finding.unlock();

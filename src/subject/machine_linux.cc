@@ -37,9 +37,9 @@ std::string cpu_info(std::string_view key) {
 }
 
 std::vector<std::string> kernel_choosing_flags() {
-  const std::vector<std::string> wanted{"sse4_2",      "avx",         "avx2",     "fma",     "f16c",
-                                        "avx512f",     "avx512dq",    "avx512bw", "avx512vl", "avx512_bf16",
-                                        "avx512_fp16", "amx_bf16",    "amx_fp16"};
+  const std::vector<std::string> wanted{"sse4_2",      "avx",      "avx2",     "fma",      "f16c",
+                                        "avx512f",     "avx512dq", "avx512bw", "avx512vl", "avx512_bf16",
+                                        "avx512_fp16", "amx_bf16", "amx_fp16"};
   const std::string present = " " + cpu_info("flags") + " ";
   std::vector<std::string> flags;
   for (const std::string& flag : wanted) {

@@ -13,7 +13,8 @@ fs::path build_from_source(const Entry& entry, const SourceTree& tree, const fs:
   fs::path python = folder / "bin" / "python";
   installer.provide(folder, [&] {
     const auto run = [&](const std::vector<std::string>& arguments) {
-      installer.run("building it with pip", activated(prefix, {arguments, environment_of(entry, installer_environment())}));
+      installer.run("building it with pip",
+                    activated(prefix, {arguments, environment_of(entry, installer_environment())}));
     };
     run({prefix / "bin" / "python", "-m", "venv", "--system-site-packages", "--without-pip", folder});
     // pip builds inside the tree, which other entries may share.

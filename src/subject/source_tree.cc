@@ -48,7 +48,8 @@ SourceTree working_tree(const fs::path& folder) {
 // A branch or a tag can move, so only a commit that is already here spares the fetch.
 std::string fetch_commit(const Entry& entry, const fs::path& mirror, Installer& installer) {
   const std::string& revision = entry.version;
-  if (const auto known = commit_of(mirror, revision); known && (known->starts_with(revision) || !installer.may_install())) {
+  if (const auto known = commit_of(mirror, revision);
+      known && (known->starts_with(revision) || !installer.may_install())) {
     return *known;
   }
   const Descriptor held = installer.lock(mirror);

@@ -62,7 +62,8 @@ Subject find_subject(std::string_view spec) {
   Entry entry = find_entry(stem.substr(0, at));
   return within(spec, [&] {
     if (at != std::string_view::npos) {
-      if (entry.source > Source::git) throw InputError("a subject given by '{}' takes no version", name_of(entry.source));
+      if (entry.source > Source::git)
+        throw InputError("a subject given by '{}' takes no version", name_of(entry.source));
       entry.version = stem.substr(at + 1);
       validate_version(entry.version, entry.source);
     }

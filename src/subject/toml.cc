@@ -1,9 +1,9 @@
 #include "subject/toml.h"
 
 #include <fmt/ranges.h>
+#include <toml++/toml.h>
 
 #include <sstream>
-#include <toml++/toml.h>
 
 #include "base/error.h"
 #include "base/files.h"

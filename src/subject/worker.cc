@@ -69,8 +69,10 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
 // An Answer or a Timing with the reply's status and reason.
 template <class Result>
 Result read_status(const Json& reply) {
-  static const std::map<std::string, Answer::Status> statuses{
-      {"ok", Answer::ok}, {"unsupported", Answer::unsupported}, {"refused", Answer::refused}, {"error", Answer::crashed}};
+  static const std::map<std::string, Answer::Status> statuses{{"ok", Answer::ok},
+                                                              {"unsupported", Answer::unsupported},
+                                                              {"refused", Answer::refused},
+                                                              {"error", Answer::crashed}};
   const std::string& name = as_text(member(reply, "status"));
   if (!statuses.contains(name)) throw InputError("'{:.40}' is not a status", name);
   return {.status = statuses.at(name), .reason = recorded_text(reply, "reason")};
