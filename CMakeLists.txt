@@ -69,4 +69,4 @@ target_link_libraries(assay PRIVATE ${previous_room} CLI11::CLI11)
 
 # Everything that the command needs at run time.
 add_custom_target(assay_command DEPENDS assay)
-include(cmake/python_module.cmake OPTIONAL)
+include(cmake/python_module.cmake)
