@@ -61,7 +61,7 @@ std::vector<Op> smooth_activations() {
       real_unary({.name = "softplus",
                   .attributes = {{"beta", Attribute::number, 1}, {"threshold", Attribute::number, 20}},
                   .special_points = {0, 20},
-                  .examples = {{}, {.attrs = {{"beta", 3}, {"threshold", 2}}}}},
+                  .examples = {{}, {.attrs = {{"beta", 3}, {"threshold", 2}}}, {.attrs = {{"threshold", infinity}}}}},
                  []<class R>(const R& x, const Parameters& p) { return x * p[0] > p[1] ? x : softplus<R>(x * p[0]) / p[0]; }),
       real_unary({.name = "gelu",
                   .attributes = {{"approximate", Attribute::choice, "none", {"none", "tanh"}}},

@@ -32,8 +32,13 @@ struct Defect {
 // The freedom in a factorisation's results: signs, phases, order, bases of equal eigenvalues.
 // Its kernel makes a random choice under Perturbation::gauge.
 struct Gauge {
-  // The results that depend on the choice.
-  std::vector<int> free_results;
+  // A result whose columns each take a free phase, or whose rows take the conjugate of it.
+  struct FreeResult {
+    int position;
+    bool by_rows = false;
+  };
+
+  std::vector<FreeResult> free_results;
   std::vector<Defect> (*defects)(const Factors&);
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/json.h"
+#include "program/input_domains.h"
 #include "program/program_json.h"
 #include "tensor/random.h"
 
@@ -20,6 +21,13 @@ void draw_missing(std::vector<std::optional<Tensor>>& probes, const std::vector<
   }
 }
 
+void make_hermitian(Tensor& tensor) {
+  for (Index i = 0; i < tensor.size(); ++i) {
+    const Index mirror = mirrored(i, tensor.shape().back());
+    if (mirror <= i) tensor.set(i, mirror == i ? tensor.at(i).real() : std::conj(tensor.at(mirror)));
+  }
+}
+
 std::string_view as_chars(const Tensor& tensor) {
   return {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()};
 }
@@ -28,7 +36,13 @@ std::string_view as_chars(const Tensor& tensor) {
 
 void draw_probes(Case& test, std::uint64_t seed) {
   const Function& entry = test.program.entry();
+  std::vector<std::size_t> hermitian;
+  for (std::size_t i = 0; i < test.input_names.size(); ++i) {
+    const bool given = i < test.direction.size() && test.direction[i];
+    if (!given && is_hermitian_input(test.program, i)) hermitian.push_back(i);
+  }
   draw_missing(test.direction, entry.parameter_types(), test.input_names, derive_seed(seed, "direction"));
+  for (const std::size_t i : hermitian) make_hermitian(*test.direction[i]);
   draw_missing(test.cotangent, entry.output_types(), test.output_names, derive_seed(seed, "cotangent"));
 }
 

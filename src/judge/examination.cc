@@ -1,0 +1,67 @@
+#include "judge/examination.h"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <future>
+#include <span>
+
+#include "base/error.h"
+
+namespace assay {
+namespace {
+
+// Enough to keep every core busy, and few enough for progress to show.
+constexpr std::size_t cases_per_round = 48;
+
+// By case, then by query.
+std::vector<std::vector<Answer>> answers_of(Worker& worker, std::span<const Case> cases) {
+  std::vector<std::vector<Answer>> answers;
+  for (const Case& test : cases) {
+    answers.push_back(test.checks.empty() ? std::vector<Answer>() : worker.run(test, queries_of(test)));
+  }
+  return answers;
+}
+
+}  // namespace
+
+std::vector<Worker> start_workers(const std::vector<Subject>& subjects) {
+  for (const Subject& subject : subjects) {
+    if (std::ranges::count(subjects, subject.label, &Subject::label) > 1) throw InputError("'{}' is named twice", subject.label);
+  }
+  return {subjects.begin(), subjects.end()};
+}
+
+void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const JudgingOptions& options,
+             const ResultSink& sink) {
+  for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
+    const auto round = std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
+    std::vector<std::future<std::vector<std::vector<Answer>>>> asked;
+    asked.reserve(workers.size());
+    for (Worker& worker : workers) asked.push_back(std::async(std::launch::async, answers_of, std::ref(worker), round));
+
+    std::vector<std::vector<Testimony>> testimonies(round.size());
+    for (std::size_t w = 0; w < workers.size(); ++w) {
+      std::vector<std::vector<Answer>> answers = asked[w].get();
+      for (std::size_t c = 0; c < round.size(); ++c) {
+        const std::vector<Query> queries = queries_of(round[c]);
+        for (std::size_t q = 0; q < queries.size(); ++q) {
+          testimonies[c].push_back({&workers[w], queries[q], std::move(answers[c][q])});
+        }
+      }
+    }
+    std::vector<std::vector<Verdict>> verdicts(round.size());
+    tbb::parallel_for(std::size_t{0}, round.size(), [&](std::size_t c) {
+      verdicts[c] = within(round[c].name, [&] { return grade_all(round[c], testimonies[c], options); });
+    });
+    for (std::size_t c = 0; c < round.size(); ++c) {
+      std::vector<CheckResult> results;
+      for (std::size_t k = 0; k < verdicts[c].size(); ++k) {
+        results.push_back({testimonies[c][k].worker->subject().label, testimonies[c][k].query, std::move(verdicts[c][k])});
+      }
+      sink(first + c, std::move(results));
+    }
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,134 @@
+#include "judge/factors.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/marks.h"
+#include "ops/gauge.h"
+#include "reference/digits.h"
+#include "reference/evaluate.h"
+#include "reference/stencil.h"
+
+namespace assay {
+namespace {
+
+constexpr int operand_replays = 16;
+
+bool is_free_result(const Node& node, ValueId value) {
+  if (node.kind != Node::table_op || !node.op->gauge) return false;
+  return std::ranges::any_of(node.op->gauge->free_results,
+                             [&](const Gauge::FreeResult& free) { return node.out[free.position] == value; });
+}
+
+// The node's operand, then its results.
+Arrays<Wide> observed(Problem& problem, const Node& node, Perturbation perturbation) {
+  Arrays<Wide> inputs;
+  for (const Tensor& input : problem.test().inputs) inputs.push_back(disturbed<Wide>(input, perturbation));
+  Arrays<Wide> seen;
+  evaluate<Wide>(problem.plan(), std::move(inputs), perturbation,
+                 [&](const Node& each, const Operands<Wide>& operands, const Arrays<Wide>& results) {
+                   if (&each != &node) return;
+                   seen = results;
+                   seen.insert(seen.begin(), *operands[0]);
+                 });
+  return seen;
+}
+
+// How far a kind of perturbation upstream moves the node's operand.
+Extended operand_spread(Problem& problem, const Node& node, const Array<Wide>& operand, Perturbation::Kind kind) {
+  Extended spread = 0;
+  for (int number = 0; number < operand_replays; ++number) {
+    const Array<Wide> moved = observed(problem, node, {kind, static_cast<std::uint64_t>(number)})[0];
+    for (Index i = 0; i < size_of(operand); ++i) {
+      spread = std::max(spread, distance(extended_at(moved, i), extended_at(operand, i)));
+    }
+  }
+  return spread;
+}
+
+WideMatrix member_of(const Array<Wide>& array, Index batch_rank, Index member) {
+  const Shape& shape = std::visit([](const auto& dense) -> const Shape& { return dense.shape; }, array);
+  WideMatrix matrix(Shape(shape.begin() + batch_rank, shape.end()));
+  for (Index i = 0; i < matrix.size(); ++i) matrix[i] = element_as<WideComplex>(array, member * matrix.size() + i);
+  return matrix;
+}
+
+// `spread` is what rounding upstream can do to the operand.
+Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Extended spread, const std::string& where) {
+  if (!all_finite(factors.operand)) return {Grade::undecided, fmt::format("{} has an operand that is not finite", where), "wide"};
+  const Extended epsilon = assay::epsilon(dtype);
+  const Extended largest = to_extended(largest_entry(factors.operand));
+  const auto order = static_cast<Extended>(std::max(factors.operand.rows(), factors.operand.columns()));
+  Verdict worst;
+  for (const Defect& defect : node.op->gauge->defects(factors)) {
+    const Extended size = to_extended(defect.size);
+    const Extended scale = to_extended(defect.scale);
+    const Extended moved = (spread + smallest_normal(dtype)) * (largest > 0 ? scale / largest : 1);
+    const Extended allowed = margin_for(dtype) * order * (epsilon * scale + moved);
+    Grade grade = size <= allowed + std::sqrt(epsilon) * scale ? Grade::imprecise : Grade::wrong;
+    if (size <= allowed) grade = Grade::ok;
+    if (!std::isfinite(size)) grade = order * largest > largest_finite(dtype) ? Grade::undecided : Grade::nonfinite;
+    const Evidence evidence{fmt::format("the residual of {} in {}", defect.condition, where), false, size, 0, size, allowed};
+    worst = worse(std::move(worst), {grade, "", "wide", evidence});
+  }
+  return worst;
+}
+
+Verdict grade_node(Problem& problem, const Node& node, const std::vector<Tensor>& outputs) {
+  const Function& entry = problem.test().program.entry();
+  const Arrays<Wide> right = observed(problem, node, {});
+  std::vector<std::optional<Array<Wide>>> got(node.out.size());
+  for (std::size_t k = 0; k < node.out.size(); ++k) {
+    const auto found = std::ranges::find(entry.outputs, node.out[k]);
+    if (found != entry.outputs.end()) got[k] = to_array<Wide>(outputs[found - entry.outputs.begin()]);
+  }
+  const TensorType& type = entry.values[node.in[0]];
+  const Shape batch(type.shape.begin(), type.shape.end() - 2);
+  const auto grade_batch = [&](Extended spread) {
+    Verdict worst;
+    for (Index member = 0; member < element_count(batch); ++member) {
+      Factors factors{node.attrs, member_of(right[0], std::ssize(batch), member)};
+      for (std::size_t k = 0; k < got.size(); ++k) {
+        factors.right.push_back(member_of(right[k + 1], std::ssize(batch), member));
+        factors.got.push_back(got[k] ? std::optional(member_of(*got[k], std::ssize(batch), member)) : std::nullopt);
+      }
+      const std::string where = fmt::format("{}{}", node.name(), batch.empty() ? "" : describe(unravel(member, batch)));
+      worst = worse(std::move(worst), grade_member(node, factors, real_dtype(type.dtype), spread, where));
+    }
+    return worst;
+  };
+  Verdict verdict = grade_batch(0);
+  if (verdict.grade <= Grade::undecided || node.in[0] < entry.parameters) return verdict;
+
+  const Extended spread = operand_spread(problem, node, right[0], Perturbation::spread);
+  if (operand_spread(problem, node, right[0], Perturbation::gauge) > spread) {
+    return {Grade::undecided, fmt::format("the operand of {}: {}", node.name(), describe(Certainty::gauge)), "wide"};
+  }
+  return grade_batch(spread);
+}
+
+}  // namespace
+
+std::vector<bool> raw_factors(const Program& program) {
+  const Function& entry = program.entry();
+  std::vector<bool> raw;
+  for (const ValueId output : entry.outputs) {
+    raw.push_back(std::ranges::any_of(entry.nodes, [&](const Node& node) { return is_free_result(node, output); }));
+  }
+  return raw;
+}
+
+Verdict grade_factors(Problem& problem, const std::vector<Tensor>& outputs) {
+  const Extent extent = extent_of(problem.test().inputs);
+  const Precision precision(128 + extent.bits_below() + extent.bits_above());
+  const Function& entry = problem.test().program.entry();
+  Verdict worst;
+  for (const Node& node : entry.nodes) {
+    if (std::ranges::none_of(entry.outputs, [&](ValueId output) { return is_free_result(node, output); })) continue;
+    worst = worse(std::move(worst), grade_node(problem, node, outputs));
+  }
+  return worst;
+}
+
+}  // namespace assay

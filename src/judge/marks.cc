@@ -1,0 +1,55 @@
+#include "judge/marks.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+Extended share_used(Extended error, Extended allowed) { return error > 0 ? error / allowed : 0; }
+
+}  // namespace
+
+Field to_field(const std::vector<Tensor>& tensors) {
+  Field field;
+  for (const Tensor& tensor : tensors) {
+    for (Index i = 0; i < tensor.size(); ++i) field.emplace_back(tensor.at(i));
+  }
+  return field;
+}
+
+Extended distance(ExtendedComplex a, ExtendedComplex b) {
+  const auto apart = [](Extended x, Extended y) { return x == y ? 0 : x - y; };
+  const Extended result = std::hypot(apart(a.real(), b.real()), apart(a.imag(), b.imag()));
+  return std::isnan(result) ? infinity : result;
+}
+
+std::size_t worst_of(const std::vector<Mark>& marks) {
+  const auto badness = [](const Mark& mark) { return std::pair(mark.grade, share_used(mark.error, mark.allowed)); };
+  return std::ranges::max_element(marks, {}, badness) - marks.begin();
+}
+
+Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, std::string basis) {
+  const std::size_t worst = worst_of(marks);
+  return verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, std::move(basis));
+}
+
+Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots, std::string basis) {
+  auto slot = slots.begin();
+  for (; entry >= element_count(slot->type.shape); ++slot) entry -= element_count(slot->type.shape);
+  const std::string element =
+      slot->type.rank() == 0 ? slot->name : fmt::format("{}[{}]", slot->name, fmt::join(unravel(entry, slot->type.shape), ", "));
+  if (!mark.has_truth) return {mark.grade, fmt::format("{}: {}", element, mark.reason), std::move(basis)};
+  return {mark.grade, std::string(mark.reason), std::move(basis),
+          Evidence{element, is_complex(slot->type.dtype), got, mark.right, mark.error, mark.allowed}};
+}
+
+Verdict worse(Verdict a, Verdict b) {
+  const auto badness = [](const Verdict& verdict) {
+    return std::pair(verdict.grade, verdict.evidence ? share_used(verdict.evidence->error, verdict.evidence->allowed) : 0);
+  };
+  return badness(b) > badness(a) ? std::move(b) : std::move(a);
+}
+
+}  // namespace assay

@@ -1,0 +1,182 @@
+#include "judge/peers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "judge/judge.h"
+#include "judge/regauge.h"
+#include "judge/rule.h"
+#include "reference/digits.h"
+
+namespace assay {
+namespace {
+
+constexpr int spread_runs = 4;
+constexpr int gauge_runs = 8;
+// In epsilons. Less would often be lost when the input is rounded again.
+constexpr double input_noise = 2;
+
+void jitter(Tensor& tensor, Random& random) {
+  const double bound = input_noise * epsilon(tensor.dtype());
+  for (Index i = 0; bound > 0 && i < tensor.size(); ++i) {
+    const std::complex<double> x = tensor.at(i);
+    const double re = x.real() * (1 + random.uniform(-bound, bound));
+    tensor.set(i, {re, x.imag() * (1 + random.uniform(-bound, bound))});
+  }
+}
+
+class Peers {
+ public:
+  Peers(const Case& test, const std::vector<const Testimony*>& testimonies, std::uint64_t seed)
+      : test_(&test),
+        testimonies_(testimonies),
+        seed_(seed),
+        check_(testimonies[0]->query.check),
+        slots_(slots_of(test, check_)),
+        dtype_(coarsest_dtype(test.program)) {
+    for (const Testimony* each : testimonies) fields_.push_back(comparable_field(test, check_, each->answer.tensors));
+  }
+
+  Verdict grade(std::size_t subject) {
+    const std::vector<std::size_t> others = independent_of(subject);
+    if (others.empty()) return {Grade::undecided, "too large for the reference, and no other library answered"};
+    std::optional<Verdict> best;
+    for (const std::size_t peer : others) {
+      Verdict verdict = compare(subject, peer);
+      if (!best || verdict.grade < best->grade) best = std::move(verdict);
+      if (best->grade == Grade::ok) break;
+    }
+    if (!fails(best->grade)) return *best;
+    if (const Verdict doubt = gauge_doubt(subject, others[0]); !doubt.reason.empty()) return doubt;
+    for (const std::size_t peer : others) {
+      for (const std::size_t second : others) {
+        if (library(second) != library(peer) && compare(second, peer).grade == Grade::ok) return *best;
+      }
+    }
+    if (best->grade == Grade::nonfinite) return *best;
+    best->grade = Grade::undecided;
+    best->reason += ", and no third library settles it";
+    return *best;
+  }
+
+ private:
+  [[nodiscard]] const std::string& library(std::size_t subject) const {
+    return testimonies_[subject]->worker->identity().library;
+  }
+
+  // Other libraries, or failing that other versions and modes of the same one.
+  [[nodiscard]] std::vector<std::size_t> independent_of(std::size_t subject) const {
+    std::vector<std::size_t> strangers;
+    std::vector<std::size_t> relatives;
+    for (std::size_t peer = 0; peer < testimonies_.size(); ++peer) {
+      if (testimonies_[peer]->worker == testimonies_[subject]->worker) continue;
+      (library(peer) != library(subject) ? strangers : relatives).push_back(peer);
+    }
+    return strangers.empty() ? relatives : strangers;
+  }
+
+  // For each slot, the largest finite value of a function of its entries.
+  template <class Measure>
+  [[nodiscard]] std::vector<Extended> largest_by_slot(Measure measure) const {
+    std::vector<Extended> largest;
+    Index entry = 0;
+    for (const Slot& slot : slots_) {
+      Extended& peak = largest.emplace_back();
+      for (const Index end = entry + element_count(slot.type.shape); entry < end; ++entry) {
+        if (const Extended size = measure(entry); std::isfinite(size)) peak = std::max(peak, size);
+      }
+    }
+    return largest;
+  }
+
+  // Widens `deviations` by what a variant of the case does to a subject's answer.
+  void rerun(std::size_t subject, const Case& variant, std::vector<Extended>& deviations) const {
+    const Answer answer = testimonies_[subject]->worker->run(variant, {testimonies_[subject]->query})[0];
+    if (answer.status != Answer::ok || to_field(answer.tensors).size() != fields_[subject].size()) return;
+    const Field moved = comparable_field(variant, check_, answer.tensors);
+    const auto changes = largest_by_slot([&](Index i) { return distance(moved[i], fields_[subject][i]); });
+    for (std::size_t k = 0; k < changes.size(); ++k) deviations[k] = std::max(deviations[k], changes[k]);
+  }
+
+  const std::vector<Extended>& spread_of(std::size_t subject) {
+    const auto [found, is_new] = spreads_.try_emplace(subject, slots_.size());
+    Random random(seed_, "peers");
+    for (int run = 0; is_new && run < spread_runs; ++run) {
+      Case variant = *test_;
+      for (Tensor& input : variant.inputs) jitter(input, random);
+      rerun(subject, variant, found->second);
+    }
+    return found->second;
+  }
+
+  [[nodiscard]] std::vector<Mark> marks(std::size_t subject, std::size_t peer, const std::vector<Extended>& spread) const {
+    const std::vector<Extended> sizes = largest_by_slot([&](Index i) { return std::abs(fields_[peer][i]); });
+    std::vector<Mark> marks;
+    for (std::size_t k = 0; k < slots_.size(); ++k) {
+      const Extended rounding = is_floating(slots_[k].type.dtype) ? epsilon(dtype_) : 0;
+      const Extended allowed = margin_for(dtype_) * (rounding * sizes[k] + spread[k]);
+      for (Index i = 0; i < element_count(slots_[k].type.shape); ++i) {
+        const ExtendedComplex got = fields_[subject][marks.size()];
+        const ExtendedComplex right = fields_[peer][marks.size()];
+        Mark mark{Grade::ok, right, distance(got, right), allowed};
+        if (mark.error > allowed) mark.grade = mark.error <= allowed + std::sqrt(rounding) * sizes[k] ? Grade::imprecise : Grade::wrong;
+        if (!is_finite(got)) mark.grade = Grade::nonfinite;
+        if (!is_finite(right)) mark.grade = Grade::undecided;
+        marks.push_back(mark);
+      }
+    }
+    return marks;
+  }
+
+  // The spread is the peer's, so that an unstable subject cannot widen its own allowance.
+  Verdict compare(std::size_t subject, std::size_t peer) {
+    std::vector<Mark> found = marks(subject, peer, std::vector<Extended>(slots_.size()));
+    if (found[worst_of(found)].grade > Grade::undecided) found = marks(subject, peer, spread_of(peer));
+    Verdict verdict = verdict_of(found, fields_[subject], slots_, "peers");
+    verdict.reason = "too large for the reference, so compared with " + testimonies_[peer]->worker->subject().label;
+    const auto is_negligible = [](const Mark& mark) { return std::abs(mark.right) <= mark.allowed; };
+    if (verdict.grade == Grade::ok && std::ranges::all_of(found, is_negligible)) {
+      verdict.grade = Grade::undecided;
+      verdict.reason += fmt::format("; {}", zeros_reason);
+    }
+    return verdict;
+  }
+
+  // An undecided verdict if every tensor on which the two disagree depends on a gauge; otherwise an empty one.
+  Verdict gauge_doubt(std::size_t subject, std::size_t peer) {
+    if (!Problem(*test_).has_gauge()) return {};
+    std::vector<Extended> spread = spread_of(peer);
+    Random random(seed_, "gauge");
+    for (int run = 0; run < gauge_runs; ++run) {
+      Case variant = *test_;
+      variant.program = regauged(test_->program, random);
+      rerun(peer, variant, spread);
+    }
+    const std::vector<Mark> found = marks(subject, peer, spread);
+    if (fails(found[worst_of(found)].grade)) return {};
+    return {Grade::undecided, std::string(describe(Certainty::gauge)), "peers"};
+  }
+
+  const Case* test_;
+  std::vector<const Testimony*> testimonies_;
+  std::uint64_t seed_;
+  Check check_;
+  std::vector<Slot> slots_;
+  Dtype dtype_;
+  std::vector<Field> fields_;
+  std::map<std::size_t, std::vector<Extended>> spreads_;
+};
+
+}  // namespace
+
+std::vector<Verdict> grade_by_peers(const Case& test, const std::vector<const Testimony*>& testimonies, std::uint64_t seed) {
+  Peers peers(test, testimonies, seed);
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(testimonies.size());
+  for (std::size_t subject = 0; subject < testimonies.size(); ++subject) verdicts.push_back(peers.grade(subject));
+  return verdicts;
+}
+
+}  // namespace assay

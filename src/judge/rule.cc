@@ -1,0 +1,194 @@
+#include "judge/rule.h"
+
+#include <algorithm>
+
+#include "reference/digits.h"
+#include "reference/stencil.h"
+
+namespace assay {
+namespace {
+
+ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
+  const auto confine = [&](Extended x) { return std::abs(x) > largest_finite(dtype) ? x * infinity : x; };
+  return {confine(z.real()), confine(z.imag())};
+}
+
+class Marker {
+ public:
+  Marker(Reference& reference, const Field& got, const std::vector<Segment>& segments)
+      : reference_(&reference),
+        problem_(&reference.quantity().problem()),
+        truth_(&reference.truth()),
+        got_(&got),
+        check_(reference.quantity().check()),
+        coarsest_(coarsest_dtype(problem_->test().program)),
+        epsilon_(epsilon(coarsest_)),
+        margin_(margin_for(coarsest_)),
+        marks_(got.size()) {
+    Index start = 0;
+    for (Segment segment : segments) {
+      for (Index i = start; i < start + segment.size; ++i) {
+        const Extended size = is_finite(truth_->values[i]) ? std::abs(truth_->values[i]) : 0;
+        if (size > largest_finite(segment.dtype)) continue;
+        largest_truth_ = std::max(largest_truth_, size);
+        if (problem_->factorises()) segment.least_magnitude = std::max(segment.least_magnitude, size);
+      }
+      for (Index i = start; i < start + segment.size && !segment.is_skipped; ++i) open(i, segment);
+      start += segment.size;
+    }
+  }
+
+  std::vector<Mark> finish() && {
+    if (check_ == Check::value && !pending_.empty()) set_aside_gauge();
+    for (std::size_t stage = 0; stage < replay_stages.size() && !pending_.empty(); ++stage) {
+      const Spread& spread = reference_->spread(stage);
+      std::erase_if(pending_, [&](const Pending& entry) { return passes(entry, spread.deviations[entry.index]); });
+    }
+    for (const Pending& entry : pending_) classify(entry);
+    return std::move(marks_);
+  }
+
+ private:
+  struct Pending {
+    Index index;
+    Dtype dtype;
+    // The m of the rule.
+    Extended magnitude;
+  };
+
+  void open(Index i, const Segment& segment) {
+    const ExtendedComplex right = truth_->values[i];
+    const ExtendedComplex got = (*got_)[i];
+    Mark& mark = marks_[i] = {.grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
+    if (truth_->certainties[i] != Certainty::settled) {
+      mark = {.grade = Grade::undecided, .reason = describe(truth_->certainties[i]), .has_truth = false};
+      return;
+    }
+    const Pending entry{i, segment.dtype, std::max(is_finite(right) ? std::abs(right) : 0, segment.least_magnitude)};
+    if (!passes(entry, 0)) pending_.push_back(entry);
+  }
+
+  bool passes(const Pending& entry, Extended spread) {
+    Mark& mark = marks_[entry.index];
+    mark.allowed = margin_ * spread;
+    if (is_floating(entry.dtype)) {
+      // A derivative passes through every dtype of the program on its way.
+      const double smallest = std::max(smallest_normal(entry.dtype), check_ == Check::value ? 0 : smallest_normal(coarsest_));
+      mark.allowed += margin_ * epsilon_ * entry.magnitude + smallest + truth_->uncertainties[entry.index];
+    }
+    return mark.error <= mark.allowed;
+  }
+
+  void set_aside_gauge() {
+    if (!problem_->has_gauge()) return;
+    std::vector<bool> dependent;
+    for (const std::vector<bool>& output : problem_->gauge_dependent()) {
+      dependent.insert(dependent.end(), output.begin(), output.end());
+    }
+    std::erase_if(pending_, [&](const Pending& entry) {
+      if (!dependent[entry.index] || !is_finite((*got_)[entry.index])) return false;
+      marks_[entry.index] = {.grade = Grade::undecided, .reason = describe(Certainty::gauge), .has_truth = false};
+      return true;
+    });
+  }
+
+  void classify(const Pending& entry) {
+    Mark& mark = marks_[entry.index];
+    const ExtendedComplex got = (*got_)[entry.index];
+    mark.reason = excuse(entry);
+    if (!mark.reason.empty()) {
+      mark.grade = Grade::undecided;
+    } else if (has_nan(mark.right)) {
+      mark.grade = Grade::imprecise;
+      mark.reason = "it swallowed a NaN";
+    } else if (!is_finite(got)) {
+      mark.grade = Grade::nonfinite;
+    } else {
+      mark.grade = is_near(entry, mark.error) ? Grade::imprecise : Grade::wrong;
+    }
+  }
+
+  // Why an entry that is off cannot be held against the subject, if there is a reason.
+  std::string_view excuse(const Pending& entry) {
+    const Mark& mark = marks_[entry.index];
+    const ExtendedComplex got = (*got_)[entry.index];
+    if (!is_finite(got) && (has_nan(mark.right) || (!is_finite(mark.right) && is_complex(entry.dtype)))) {
+      return "neither is finite";
+    }
+    // A lone op's operands are exact, so there rounding cannot carry them to a pole.
+    if ((problem_->factorises() || !problem_->is_single_op()) && !(is_finite(got) && is_finite(mark.right))) {
+      const Spread& spread = reference_->spread(replay_stages.size() - 1);
+      const Extended size = std::abs(mark.right);
+      if (spread.fragile[entry.index] || (size > 0 && margin_ * spread.deviations[entry.index] >= size)) {
+        return "a singular point lies within rounding";
+      }
+    }
+    if (has_nan(mark.right)) return {};
+    const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
+    if (overflows && !is_floating(entry.dtype)) return "the result overflows its dtype";
+    const ExtendedComplex replay = confined(reference_->range_replay()[entry.index], entry.dtype);
+    if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
+    const bool may_be_infinite = !is_finite(replay) || overflows;
+    const bool follows = is_finite(got) ? is_near(entry, mark.error) || is_near(entry, distance(got, replay)) : may_be_infinite;
+    return follows ? "the dtype's range is exceeded on the way" : "";
+  }
+
+  // Whether the error is within W, which a formula that is right but unstable can reach.
+  bool is_near(const Pending& entry, Extended error) {
+    const Mark& mark = marks_[entry.index];
+    if (!std::isfinite(error) || !is_floating(entry.dtype)) return error <= mark.allowed;
+    const bool vanishes = check_ != Check::value && mark.right == ExtendedComplex();
+    Extended bound = mark.allowed + margin_ * epsilon_ * largest_truth_ +
+                     std::sqrt(epsilon_) * ((is_half(coarsest_) ? 0 : entry.magnitude) + (vanishes ? zero_scale() : 0));
+    if (error <= bound) return true;
+    const Extended drift = distance(reference_->drift_replay()[entry.index], mark.right);
+    if (std::isfinite(drift)) bound += drift;
+    return error <= bound + margin_ * epsilon_ * std::max<Extended>(reference_->ordinary_size() - largest_truth_, 0);
+  }
+
+  // The Z of the rule.
+  Extended zero_scale() {
+    if (zero_scale_) return *zero_scale_;
+    const Extended largest_input = extent_of(problem_->test().inputs).largest;
+    return zero_scale_.emplace(truth_->largest_output * reference_->quantity().probe_size() /
+                               std::pow(largest_input > 0 ? largest_input : 1, derivative_order(check_)));
+  }
+
+  Reference* reference_;
+  Problem* problem_;
+  const Truth* truth_;
+  const Field* got_;
+  Check check_;
+  Dtype coarsest_;
+  Extended epsilon_;
+  Extended margin_;
+  Extended largest_truth_ = 0;
+  std::optional<Extended> zero_scale_;
+  std::vector<Mark> marks_;
+  // The entries that have not passed yet.
+  std::vector<Pending> pending_;
+};
+
+}  // namespace
+
+std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments) {
+  return Marker(reference, got, segments).finish();
+}
+
+bool zeros_would_pass(const std::vector<Mark>& marks) {
+  return std::ranges::any_of(marks, [](const Mark& mark) { return mark.right != ExtendedComplex(); }) &&
+         std::ranges::all_of(marks, [](const Mark& mark) { return std::abs(mark.right) <= mark.allowed; });
+}
+
+bool is_singular(Reference& values) {
+  const Truth& truth = values.truth();
+  const Spread& spread = values.spread(replay_stages.size() - 1);
+  const Extended margin = margin_for(coarsest_dtype(values.quantity().problem().test().program));
+  for (std::size_t i = 0; i < truth.values.size(); ++i) {
+    if (truth.certainties[i] != Certainty::settled || !is_finite(truth.values[i]) || spread.fragile[i]) return true;
+    if (spread.deviations[i] > 0 && margin * spread.deviations[i] >= truth.largest_output) return true;
+  }
+  return false;
+}
+
+}  // namespace assay

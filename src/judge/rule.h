@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "judge/marks.h"
+#include "reference/reference.h"
+
+namespace assay {
+
+// A run of entries that belong to one tensor.
+struct Segment {
+  Dtype dtype;
+  Index size;
+  // The least magnitude on which to base an entry's allowance.
+  Extended least_magnitude = 0;
+  // For raw factors, which are graded in another way.
+  bool is_skipped = false;
+};
+
+// Applies the rule of docs/grading.md to each entry. It asks the reference for no more replays than the answer needs.
+std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments);
+
+constexpr std::string_view zeros_reason = "an answer of zeros would pass too";
+
+// Whether the truth is not zero, and yet an answer of zeros would have passed.
+bool zeros_would_pass(const std::vector<Mark>& marks);
+
+// Whether rounding can make this value infinite, NaN or meaningless, so that a library may refuse to compute it.
+bool is_singular(Reference& values);
+
+}  // namespace assay

@@ -1,0 +1,91 @@
+#include "judge/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <vector>
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array<std::string_view, 8> grade_names{"unsupported", "vacuous", "ok",        "undecided",
+                                                      "imprecise",   "wrong",   "nonfinite", "crashed"};
+constexpr double most_digits = 19;
+
+// Text, because a true answer can lie outside float64.
+std::string decimal(long double x, int digits) { return std::isnan(x) ? "nan" : fmt::format("{:.{}g}", x, digits); }
+
+Json element_json(std::complex<long double> z, bool is_complex, int digits) {
+  return is_complex ? Json::array({decimal(z.real(), digits), decimal(z.imag(), digits)}) : Json(decimal(z.real(), digits));
+}
+
+long double read_decimal(const Json& text) { return std::strtold(as_text(text).c_str(), nullptr); }
+
+std::complex<long double> read_element(const Json& json) {
+  if (!json.is_array()) return read_decimal(json);
+  return {read_decimal(json.at(0)), read_decimal(json.at(1))};
+}
+
+std::string element_text(std::complex<long double> z, bool is_complex, int digits) {
+  if (!is_complex) return decimal(z.real(), digits);
+  return fmt::format("{}{}{}i", decimal(z.real(), digits), z.imag() < 0 ? "-" : "+", decimal(std::abs(z.imag()), digits));
+}
+
+}  // namespace
+
+std::string_view name_of(Grade grade) { return grade_names.at(static_cast<std::size_t>(grade)); }
+
+Grade parse_grade(std::string_view name) {
+  const auto* found = std::ranges::find(grade_names, name);
+  if (found == grade_names.end()) throw unknown_name("grade", name, {grade_names.begin(), grade_names.end()});
+  return static_cast<Grade>(found - grade_names.begin());
+}
+
+double Evidence::digits() const {
+  if (error == 0) return most_digits;
+  const auto agreeing = static_cast<double>(std::log10(std::abs(right) / error));
+  return std::isfinite(agreeing) ? std::clamp(std::floor(agreeing * 10) / 10, 0.0, most_digits) : 0;
+}
+
+void add_verdict(Json& object, const Verdict& verdict) {
+  object["grade"] = name_of(verdict.grade);
+  if (!verdict.reason.empty()) object["reason"] = verdict.reason;
+  if (!verdict.basis.empty()) object["basis"] = verdict.basis;
+  if (!verdict.evidence) return;
+  const Evidence& evidence = *verdict.evidence;
+  object["evidence"] = {{"element", evidence.element},
+                        {"got", element_json(evidence.got, evidence.is_complex, 17)},
+                        {"right", element_json(evidence.right, evidence.is_complex, 19)},
+                        {"error", decimal(evidence.error, 3)},
+                        {"allowed", decimal(evidence.allowed, 3)},
+                        {"digits", evidence.digits()}};
+}
+
+Verdict read_verdict(const Json& object) {
+  Verdict verdict{parse_grade(as_text(member(object, "grade"))), object.value("reason", ""), object.value("basis", "")};
+  if (const Json* evidence = optional_member(object, "evidence")) {
+    verdict.evidence = Evidence{.element = as_text(member(*evidence, "element")),
+                                .is_complex = member(*evidence, "got").is_array(),
+                                .got = read_element(member(*evidence, "got")),
+                                .right = read_element(member(*evidence, "right")),
+                                .error = read_decimal(member(*evidence, "error")),
+                                .allowed = read_decimal(member(*evidence, "allowed"))};
+  }
+  return verdict;
+}
+
+std::string describe(const Verdict& verdict) {
+  if (!verdict.evidence) return verdict.reason;
+  const Evidence& evidence = *verdict.evidence;
+  // Enough digits to show where the two part.
+  const int digits = std::clamp(static_cast<int>(evidence.digits()) + 4, 6, 17);
+  return fmt::format("{}: got {}, right {}, error {}, allowed {}, {:.1f} digits agree{}{}", evidence.element,
+                     element_text(evidence.got, evidence.is_complex, digits),
+                     element_text(evidence.right, evidence.is_complex, digits), decimal(evidence.error, 2),
+                     decimal(evidence.allowed, 2), evidence.digits(), verdict.reason.empty() ? "" : "; ", verdict.reason);
+}
+
+}  // namespace assay

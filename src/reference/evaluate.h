@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "reference/arrays.h"
+#include "reference/walk.h"
+
+namespace assay {
+
+// Sees each op as it runs: its node, operands and results.
+template <Real R>
+using Observer = std::function<void(const Node&, const Operands<R>&, const Arrays<R>&)>;
+
+// Runs the entry function. Only the wide tier can run `value_and_grad`, which it does by finite differences.
+template <Real R>
+Arrays<R> evaluate(const Plan& plan, Arrays<R> inputs, Perturbation& perturbation, const Observer<R>& observer = {});
+
+// The results of a `value_and_grad` node.
+Arrays<Wide> value_and_gradient(const Plan& plan, const Node& node, const Arrays<Wide>& operands,
+                                Perturbation& perturbation, const Observer<Wide>& observer = {});
+
+// Does to a tensor from outside what the perturbation does to an op's result.
+template <Real R>
+Array<R> disturbed(const Tensor& tensor, Perturbation& perturbation) {
+  Array<R> array = to_array<R>(tensor);
+  std::visit(
+      [&](auto& dense) {
+        for (auto& x : dense.data) perturbation.round(x, tensor.dtype());
+      },
+      array);
+  return array;
+}
+
+// The multiply-adds in one evaluation.
+double evaluation_work(const Program& program);
+
+bool has_own_gradient(const Program& program);
+
+}  // namespace assay

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "program/case.h"
+#include "reference/walk.h"
+
+namespace assay {
+
+// The number Σ Re conj(weight)·gradient[element], over elements of a check's tensors laid end to end.
+using Projection = std::vector<std::pair<Index, std::complex<double>>>;
+
+// One direction in which to move the inputs, and the gradient entries that the move reveals.
+struct Pass {
+  struct Shift {
+    std::size_t input;
+    Index element;
+    std::complex<double> by;
+  };
+  struct Target {
+    Index group;
+    Index entry;
+    bool imaginary;
+  };
+
+  std::vector<Shift> shifts;
+  std::vector<Target> targets;
+};
+
+// Passes that split the loss in the same way.
+struct Sweep {
+  // For each element of the differentiated outputs, the part of the loss that it belongs to, if any.
+  Indices group_of_output;
+  Index groups = 0;
+  std::vector<Pass> passes;
+};
+
+// Reveals every element of the gradient. Elements that meet in no output move together, so an elementwise op takes
+// one pass and a batch takes as many as one of its members.
+std::vector<Sweep> element_sweeps(const Case& test, const Plan& plan);
+
+// Reveals one entry for each projection.
+Sweep projection_sweep(const Case& test, const std::vector<Projection>& projections);
+
+}  // namespace assay

@@ -1,0 +1,91 @@
+#include "reference/problem.h"
+
+#include "reference/evaluate.h"
+
+namespace assay {
+namespace {
+
+// A free sign escapes this many draws once in 65,536 times.
+constexpr int gauge_draws = 16;
+constexpr Extended gauge_tolerance = 1e-9;
+
+// An output can vanish at the inputs and still depend on the gauge beside them, as its derivative then does.
+template <Real R>
+Arrays<R> nearby_inputs(const Case& test) {
+  Arrays<R> inputs = to_arrays<R>(test.inputs);
+  Random random(0, "nearby");
+  for (const Slot& slot : slots_of(test, Check::vjp)) {
+    const double largest = largest_magnitude(test.inputs[slot.position]);
+    const double reach = (largest > 0 ? largest : 1) / 1024;
+    for (Index i = 0; i < size_of(inputs[slot.position]); ++i) {
+      const double re = random.uniform(-reach, reach);
+      nudge(inputs[slot.position], i, Complex<R>(re, random.uniform(-reach, reach)));
+    }
+  }
+  return inputs;
+}
+
+template <Real R>
+void mark_gauge_dependent(const Plan& plan, const Arrays<R>& inputs, std::vector<std::vector<bool>>& marks) {
+  Perturbation none;
+  const Arrays<R> plain = evaluate(plan, inputs, none);
+  for (int draw = 0; draw < gauge_draws; ++draw) {
+    Perturbation choice(Perturbation::gauge, draw);
+    const Arrays<R> other = evaluate(plan, inputs, choice);
+    for (std::size_t k = 0; k < plain.size(); ++k) {
+      Extent extent;
+      extent.include(plain[k]);
+      for (Index i = 0; i < size_of(plain[k]); ++i) {
+        const Extended change = std::abs(extended_at(other[k], i) - extended_at(plain[k], i));
+        if (change > gauge_tolerance * extent.largest) marks[k][i] = true;
+      }
+    }
+  }
+}
+
+template <Real R>
+void mark_gauge_dependent(const Case& test, const Plan& plan, std::vector<std::vector<bool>>& marks) {
+  mark_gauge_dependent(plan, to_arrays<R>(test.inputs), marks);
+  mark_gauge_dependent(plan, nearby_inputs<R>(test), marks);
+}
+
+}  // namespace
+
+Problem::Problem(const Case& test) : test_(&test), work_(evaluation_work(test.program)) {
+  for (const Function& function : test.program.functions) {
+    for (const Node& node : function.nodes) {
+      op_count_ += node.kind == Node::constant ? 0 : 1;
+      if (node.kind != Node::table_op) continue;
+      mixes_elements_ |= node.op->reference->mixes_elements();
+      factorises_ |= node.op->rounding == Rounding::backward;
+      has_gauge_ |= node.op->gauge != nullptr;
+    }
+  }
+}
+
+const Plan& Problem::plan() {
+  if (!plan_) plan_.emplace(test_->program);
+  return *plan_;
+}
+
+const std::string& Problem::hash() {
+  if (hash_.empty()) hash_ = content_hash(*test_);
+  return hash_;
+}
+
+const std::vector<std::vector<bool>>& Problem::gauge_dependent() {
+  if (!gauge_dependent_.empty()) return gauge_dependent_;
+  for (const TensorType& type : test_->program.entry().output_types()) {
+    gauge_dependent_.emplace_back(element_count(type.shape));
+  }
+  if (!has_gauge_) return gauge_dependent_;
+  if (has_own_gradient(test_->program)) {
+    const Precision precision(128);
+    mark_gauge_dependent<Wide>(*test_, plan(), gauge_dependent_);
+  } else {
+    mark_gauge_dependent<double>(*test_, plan(), gauge_dependent_);
+  }
+  return gauge_dependent_;
+}
+
+}  // namespace assay

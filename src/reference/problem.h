@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/case.h"
+#include "reference/walk.h"
+
+namespace assay {
+
+// A case, with what all its checks share. Each part is worked out when first needed.
+class Problem {
+ public:
+  // The case must outlive the problem.
+  explicit Problem(const Case& test);
+
+  [[nodiscard]] const Case& test() const { return *test_; }
+  // The multiply-adds in one evaluation.
+  [[nodiscard]] double work() const { return work_; }
+  // Whether some op combines elements of one operand.
+  [[nodiscard]] bool mixes_elements() const { return mixes_elements_; }
+  [[nodiscard]] bool is_single_op() const { return op_count_ <= 1; }
+  // Whether it has a factorisation, a solve or a matrix function.
+  [[nodiscard]] bool factorises() const { return factorises_; }
+  [[nodiscard]] bool has_gauge() const { return has_gauge_; }
+
+  const Plan& plan();
+  const std::string& hash();
+  // For each element of each output, whether it depends on a factorisation's choice of signs, phases or bases.
+  const std::vector<std::vector<bool>>& gauge_dependent();
+
+ private:
+  const Case* test_;
+  double work_;
+  Index op_count_ = 0;
+  bool mixes_elements_ = false;
+  bool factorises_ = false;
+  bool has_gauge_ = false;
+  std::optional<Plan> plan_;
+  std::string hash_;
+  std::vector<std::vector<bool>> gauge_dependent_;
+};
+
+}  // namespace assay

@@ -1,0 +1,165 @@
+#include "reference/reference.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "ops/domain.h"
+#include "program/input_domains.h"
+#include "reference/cache.h"
+#include "reference/evaluate.h"
+
+namespace assay {
+namespace {
+
+// Less work than this is quicker than a file, and more entries than this would fill the disk.
+constexpr double least_cached_work = 2e4;
+constexpr Index most_cached_entries = 100'000;
+
+constexpr int guard_bits = 17;
+
+Accuracy accuracy_for(const Program& program, double work_limit) {
+  const Dtype dtype = coarsest_dtype(program);
+  double smallest = smallest_normal(dtype);
+  for (const TensorType& type : program.entry().values) {
+    if (is_floating(type.dtype)) smallest = std::min(smallest, smallest_normal(type.dtype));
+  }
+  return {.bits = guard_bits - std::ilogb(epsilon(dtype)),
+          .negligible = Extended(smallest) / 256,
+          .pursues_zeros = false,
+          .work_limit = work_limit};
+}
+
+std::vector<Tensor> ordinary_inputs(const Case& test) {
+  std::vector<Tensor> inputs = test.inputs;
+  Random random(0, "ordinary");
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (is_floating(inputs[i].dtype())) inputs[i] = ordinary_tensor(inputs[i].type(), input_domain(test.program, i), random);
+  }
+  return inputs;
+}
+
+Extended largest_of(const Field& field) {
+  Extended largest = 0;
+  for (const ExtendedComplex z : field) largest = is_finite(z) ? std::max(largest, std::abs(z)) : largest;
+  return largest;
+}
+
+std::vector<Extended> packed(const Settlement& settlement) {
+  std::vector<Extended> numbers{Extended(settlement.level.step_bits), Extended(settlement.level.precision),
+                                settlement.largest_output};
+  for (std::size_t i = 0; i < settlement.values.size(); ++i) {
+    numbers.insert(numbers.end(), {to_extended(settlement.values[i].re), to_extended(settlement.values[i].im),
+                                   settlement.uncertainties[i], Extended(static_cast<int>(settlement.certainties[i]))});
+  }
+  return numbers;
+}
+
+Truth unpacked(const std::vector<Extended>& numbers, Level& level) {
+  level = {static_cast<int>(numbers[0]), static_cast<int>(numbers[1])};
+  Truth truth{.largest_output = numbers[2]};
+  for (std::size_t i = 3; i < numbers.size(); i += 4) {
+    truth.values.emplace_back(numbers[i], numbers[i + 1]);
+    truth.uncertainties.push_back(numbers[i + 2]);
+    truth.certainties.push_back(static_cast<Certainty>(static_cast<int>(numbers[i + 3])));
+  }
+  return truth;
+}
+
+}  // namespace
+
+Reference::Reference(Problem& problem, Check check, Tier tier, double work_limit,
+                     const std::vector<Projection>& projections)
+    : quantity_(problem, check, projections),
+      tier_(tier),
+      accuracy_(accuracy_for(problem.test().program, work_limit)),
+      is_cached_(projections.empty() && quantity_.work() >= least_cached_work && quantity_.size() <= most_cached_entries) {}
+
+std::vector<Extended> Reference::remembered(const std::string& what,
+                                            const std::function<std::vector<Extended>()>& compute) {
+  if (!is_cached_) return compute();
+  return cached(fmt::format("{} {} {} {} {}", quantity_.problem().hash(), name_of(quantity_.check()),
+                            static_cast<int>(tier_), accuracy_.work_limit, what),
+                compute);
+}
+
+Field Reference::entries(const std::vector<Tensor>& inputs, Level level, Perturbation perturbation,
+                         Extended* largest_output) const {
+  Field field;
+  if (tier_ == Tier::float64) {
+    Arrays<double> arrays;
+    for (const Tensor& input : inputs) arrays.push_back(disturbed<double>(input, perturbation));
+    field = to_field(evaluate(quantity_.problem().plan(), std::move(arrays), perturbation));
+    if (largest_output != nullptr) *largest_output = largest_of(field);
+    return field;
+  }
+  const Estimate estimate = quantity_.estimate(inputs, level, std::move(perturbation));
+  for (const WideComplex& value : estimate.values) field.push_back(to_extended(value));
+  if (largest_output != nullptr) *largest_output = estimate.largest_output;
+  return field;
+}
+
+const Truth& Reference::truth() {
+  if (truth_) return *truth_;
+  if (tier_ == Tier::wide) {
+    return truth_.emplace(unpacked(remembered("truth", [&] { return packed(settle(quantity_, accuracy_)); }), level_));
+  }
+  Field values = replay(Perturbation::none, 0);
+  const Extended largest = largest_of(values);
+  const std::size_t size = values.size();
+  return truth_.emplace(Truth{std::move(values), std::vector<Certainty>(size), std::vector<Extended>(size), largest});
+}
+
+Field Reference::replay(Perturbation::Kind kind, int number) {
+  // Settling the truth chooses the level.
+  if (kind != Perturbation::none) truth();
+  const std::string name = fmt::format("replay {} {}", static_cast<int>(kind), number);
+  const std::vector<Extended> parts = remembered(name, [&] {
+    std::vector<Extended> numbers;
+    for (const ExtendedComplex z : entries(quantity_.problem().test().inputs, level_, {kind, derive_seed(0, name)})) {
+      numbers.insert(numbers.end(), {z.real(), z.imag()});
+    }
+    return numbers;
+  });
+  Field field;
+  for (std::size_t i = 0; i < parts.size(); i += 2) field.emplace_back(parts[i], parts[i + 1]);
+  return field;
+}
+
+const Spread& Reference::spread(std::size_t stage) {
+  const Field& right = truth().values;
+  spreads_.reserve(replay_stages.size());
+  while (spreads_.size() <= stage) {
+    Spread spread = spreads_.empty() ? Spread{std::vector<Extended>(right.size()), std::vector<bool>(right.size())}
+                                     : spreads_.back();
+    const int first = spreads_.empty() ? 0 : replay_stages.at(spreads_.size() - 1);
+    for (int number = first; number < replay_stages.at(spreads_.size()); ++number) {
+      const Field moved = replay(Perturbation::spread, number);
+      for (std::size_t i = 0; i < right.size(); ++i) {
+        const Extended deviation = std::abs(moved[i] - right[i]);
+        if (std::isfinite(deviation)) spread.deviations[i] = std::max(spread.deviations[i], deviation);
+        if (is_finite(moved[i]) != is_finite(right[i])) spread.fragile[i] = true;
+      }
+    }
+    spreads_.push_back(std::move(spread));
+  }
+  return spreads_[stage];
+}
+
+const Field& Reference::drift_replay() { return drift_ ? *drift_ : drift_.emplace(replay(Perturbation::drift, 0)); }
+
+const Field& Reference::range_replay() { return range_ ? *range_ : range_.emplace(replay(Perturbation::range, 0)); }
+
+Extended Reference::ordinary_size() {
+  if (ordinary_size_) return *ordinary_size_;
+  const auto compute = [&] {
+    const std::vector<Tensor> inputs = ordinary_inputs(quantity_.problem().test());
+    Extended largest_output = 0;
+    const Field field = entries(inputs, levels_for(quantity_.check(), inputs, accuracy_.bits)[0], {}, &largest_output);
+    return std::vector{std::max(largest_of(field), largest_output * quantity_.probe_size())};
+  };
+  return ordinary_size_.emplace(remembered("ordinary", compute).front());
+}
+
+}  // namespace assay

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "reference/quantity.h"
+
+namespace assay {
+
+enum class Certainty : std::uint8_t {
+  settled,
+  unsettled,      // No two levels agreed.
+  no_derivative,  // A kink, a jump, a pole or the edge of the domain.
+  gauge,          // It depends on a factorisation's choice of signs, phases or bases.
+};
+
+struct Accuracy {
+  // Two levels must agree to this many bits.
+  int bits;
+  // Or differ by no more than this.
+  Extended negligible;
+  // Whether to go on looking for a derivative that has vanished so far, however small it must be.
+  bool pursues_zeros;
+  // No level is tried that would take more multiply-adds than this, except the first two.
+  double work_limit;
+};
+
+struct Settlement {
+  std::vector<WideComplex> values;
+  std::vector<Certainty> certainties;
+  std::vector<Extended> uncertainties;
+  // The coarser of the last two levels.
+  Level level{};
+  Extended largest_output = 0;
+};
+
+// The levels to try, coarsest first.
+std::vector<Level> levels_for(Check check, const std::vector<Tensor>& inputs, int bits);
+
+// Raises the precision and shrinks the step until two levels agree.
+Settlement settle(const Quantity& quantity, const Accuracy& accuracy);
+
+}  // namespace assay

@@ -1,0 +1,222 @@
+#include "reference/singularities.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "program/input_domains.h"
+#include "reference/dependence.h"
+#include "reference/evaluate.h"
+#include "reference/stencil.h"
+
+namespace assay {
+namespace {
+
+constexpr int coarse_step_bits = 48;
+constexpr int fine_step_bits = 64;
+constexpr int noise_margin_bits = 16;
+
+struct Tracked {
+  Array<Wide> array;
+  Indices groups;
+};
+
+// Differences of one op's results, as the operand elements that depend on an input move in a random direction.
+class LocalDifferences {
+ public:
+  LocalDifferences(const Step& step, const std::vector<const Tracked*>& operands, int order, int step_bits) {
+    Extent extent;
+    for (const Tracked* operand : operands) extent.include(operand->array);
+    largest_ = extent.largest;
+    const Extended noise = std::ldexp(largest_, noise_margin_bits - Precision::bits());
+    for (int point = first_point(order); point <= first_point(order) + order + 1; ++point) {
+      Random random(0);
+      Arrays<Wide> moved;
+      for (const Tracked* operand : operands) {
+        Array<Wide>& array = moved.emplace_back(operand->array);
+        for (Index i = 0; point != 0 && i < size_of(array); ++i) {
+          if (operand->groups[i] == Groups::none) continue;
+          const Extended size = std::abs(extended_at(array, i));
+          const Wide reach = ldexp(from_extended<Wide>(size > noise && size < 1 ? size : 1), -step_bits) * point;
+          const double re = random.uniform(0.5, 1);
+          nudge(array, i, WideComplex(re, random.uniform(0.5, 1)) * reach);
+        }
+      }
+      Operands<Wide> pointers;
+      for (const Array<Wide>& array : moved) pointers.push_back(&array);
+      Perturbation none;
+      points_.push_back(step.run(pointers, none));
+    }
+    centre_ = -first_point(order);
+  }
+
+  // The difference of the next order, or zero where it is only noise.
+  [[nodiscard]] Extended gap(std::size_t result, Index element, int order) const {
+    WideComplex total;
+    double weight = 1;
+    for (int k = 0; k <= order + 1; ++k) {
+      total += element_as<WideComplex>(points_[centre_ + first_point(order) + k][result], element) * Wide(weight);
+      weight *= -(order + 1.0 - k) / (k + 1);
+    }
+    const Extended scale = std::max(largest_, std::abs(extended_at(points_[centre_][result], element)));
+    const Extended size = std::abs(to_extended(total));
+    return std::isfinite(size) && size <= std::ldexp(scale, noise_margin_bits - Precision::bits()) ? 0 : size;
+  }
+
+ private:
+  static int first_point(int order) { return -(order + 1) / 2; }
+
+  std::vector<Arrays<Wide>> points_;
+  int centre_;
+  Extended largest_;
+};
+
+// The policy of `walk` that evaluates, links, and notes the groups that reach a singular point.
+struct Scan {
+  const Plan& plan;
+  int order;
+  Groups groups;
+  Indices singular;
+  std::string cause;
+  bool everywhere = false;
+
+  static Tracked constant(const Tensor& tensor) { return {to_array<Wide>(tensor), Linking::constant(tensor)}; }
+
+  std::vector<Tracked> apply(const Node& node, const Step& step, const std::vector<const Tracked*>& operands) {
+    Operands<Wide> arrays;
+    std::vector<const Indices*> members;
+    for (const Tracked* operand : operands) {
+      arrays.push_back(&operand->array);
+      members.push_back(&operand->groups);
+    }
+    Perturbation none;
+    std::vector<Tracked> results = paired(step.run(arrays, none), step.link(members, groups));
+    // Raw factors are never smooth at a repeated value, and what is made from them may well be.
+    if (order > 0 && !node.op->gauge) test(node, step, operands, results);
+    return results;
+  }
+
+  std::vector<Tracked> differentiate(const Node& node, const std::vector<Tracked>& operands) {
+    Arrays<Wide> arrays;
+    std::vector<Indices> members;
+    for (const Tracked& operand : operands) {
+      arrays.push_back(operand.array);
+      members.push_back(operand.groups);
+    }
+    Scan inner{plan, order + 1, Groups(1)};
+    std::vector<Tracked> varied = operands;
+    for (Tracked& operand : varied) {
+      for (Index& group : operand.groups) group = order > 0 && group != Groups::none ? 0 : Groups::none;
+    }
+    for (const Index position : node.attrs["wrt"].integers()) std::ranges::fill(varied[position].groups, 0);
+    walk(plan, node.function(), std::move(varied), inner);
+    if (!inner.cause.empty()) {
+      everywhere = true;
+      cause = inner.cause;
+    }
+    Perturbation none;
+    return paired(value_and_gradient(plan, node, arrays, none), Linking{plan, groups}.differentiate(node, members));
+  }
+
+  static std::vector<Tracked> paired(Arrays<Wide> arrays, std::vector<Indices> members) {
+    std::vector<Tracked> values;
+    for (std::size_t k = 0; k < arrays.size(); ++k) values.push_back({std::move(arrays[k]), std::move(members[k])});
+    return values;
+  }
+
+  void note(Index group, const Node& node, std::string_view what) {
+    if (group == Groups::none) return;
+    singular.push_back(group);
+    if (cause.empty()) cause = fmt::format("{} {}", node.name(), what);
+  }
+
+  void test(const Node& node, const Step& step, const std::vector<const Tracked*>& operands,
+            const std::vector<Tracked>& results) {
+    for (const Tracked* operand : operands) {
+      for (Index i = 0; i < size_of(operand->array); ++i) {
+        if (std::isinf(std::abs(extended_at(operand->array, i)))) note(operand->groups[i], node, "has an infinite operand");
+      }
+    }
+    const LocalDifferences coarse(step, operands, order, coarse_step_bits);
+    const LocalDifferences fine(step, operands, order, fine_step_bits);
+    constexpr int gain = fine_step_bits - coarse_step_bits;
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      for (Index i = 0; i < size_of(results[k].array); ++i) {
+        for (int n = 1; n <= order; ++n) {
+          const Extended gap = fine.gap(k, i, n);
+          if (std::isfinite(gap) && gap <= std::ldexp(coarse.gap(k, i, n), -n * gain - gain / 4)) continue;
+          note(results[k].groups[i], node, "has no derivative at its operands");
+        }
+      }
+    }
+  }
+};
+
+bool is_hermitian(const Array<Wide>& array) {
+  Extent extent;
+  extent.include(array);
+  const Index order = std::visit([](const auto& dense) { return dense.shape.back(); }, array);
+  for (Index i = 0; i < size_of(array); ++i) {
+    const WideComplex skew = element_as<WideComplex>(array, i) - conj(element_as<WideComplex>(array, mirrored(i, order)));
+    if (std::abs(to_extended(skew)) > std::ldexp(extent.largest, -Precision::bits() / 2)) return false;
+  }
+  return true;
+}
+
+// The name of an op on Hermitian matrices whose operand leaves them as the check moves the inputs, if there is one.
+std::string op_off_its_subspace(Problem& problem, Check check) {
+  const Case& test = problem.test();
+  Arrays<Wide> inputs = to_arrays<Wide>(test.inputs);
+  Random random(0);
+  for (const Slot& slot : slots_of(test, Check::vjp)) {
+    const bool moves_freely = is_gradient(check) && !is_hermitian_input(test.program, slot.position);
+    const Tensor free = moves_freely ? balanced_tensor(slot.type, random) : Tensor(slot.type);
+    for (Index i = 0; i < free.size(); ++i) {
+      const std::complex<double> along = direction_order(check) > 0 ? test.direction[slot.position]->at(i) : 0;
+      const std::complex<double> by = (along + free.at(i)) * 0x1p-30;
+      nudge(inputs[slot.position], i, WideComplex(by.real(), by.imag()));
+    }
+  }
+  std::string name;
+  Perturbation none;
+  evaluate<Wide>(problem.plan(), std::move(inputs), none,
+                 [&](const Node& node, const Operands<Wide>& operands, const Arrays<Wide>& /*results*/) {
+                   if (wants_hermitian(domain_of(*node.op, 0)) && !is_hermitian(*operands[0])) name = node.name();
+                 });
+  return name;
+}
+
+}  // namespace
+
+Singularities find_singularities(Problem& problem, Check check) {
+  const Case& test = problem.test();
+  const int order = derivative_order(check);
+  const Extent extent = extent_of(test.inputs);
+  const Precision precision((order + 3) * (fine_step_bits + extent.bits_below() + extent.bits_above()) + 64);
+
+  std::vector<Tracked> inputs;
+  Index members = 0;
+  for (std::size_t k = 0; k < test.inputs.size(); ++k) {
+    Tracked& input = inputs.emplace_back(Scan::constant(test.inputs[k]));
+    if (k >= test.direction.size() || !test.direction[k]) continue;
+    for (Index& group : input.groups) group = members++;
+  }
+  Scan scan{problem.plan(), order, Groups(members)};
+  const std::vector<Tracked> outputs = walk(problem.plan(), problem.plan().entry(), inputs, scan);
+  if (const std::string name = op_off_its_subspace(problem, check); !name.empty()) {
+    scan.everywhere = true;
+    scan.cause = fmt::format("{} is defined on Hermitian matrices only, and its operand leaves them", name);
+  }
+
+  std::vector<bool> is_singular(members);
+  for (const Index group : scan.singular) is_singular[scan.groups.root(group)] = true;
+  Singularities found{.cause = scan.cause};
+  for (const Slot& slot : slots_of(test, check)) {
+    for (const Index group : (is_gradient(check) ? inputs : outputs)[slot.position].groups) {
+      found.reached.push_back(scan.everywhere || (group != Groups::none && is_singular[scan.groups.root(group)]));
+    }
+  }
+  return found;
+}
+
+}  // namespace assay
