@@ -1,14 +1,12 @@
 """rustfmt and clippy for the tenferro worker, with the toolchain that builds it."""
 
-import fcntl
-import hashlib
 import os
 import shutil
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
+from environments import conda_environment
 from passes import ROOT, dev_cache, mark_of
 
 CRATE = Path("workers/tenferro")
@@ -19,30 +17,8 @@ def toolchain_packages() -> list[str]:
     return list(subjects["libraries"]["tenferro"]["conda"])
 
 
-def conda_client() -> str:
-    for name in (os.environ.get("MAMBA_EXE"), "micromamba", "mamba", os.environ.get("CONDA_EXE"), "conda"):
-        if name and (client := shutil.which(name)):
-            return client
-    sys.exit("lint: needs a conda client on PATH: micromamba, mamba or conda")
-
-
-def toolchain() -> Path:
-    packages = toolchain_packages()
-    prefix = dev_cache() / f"rust-{hashlib.sha256(' '.join(packages).encode()).hexdigest()[:16]}"
-    with prefix.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / ".complete").exists():
-            print(f"lint: creating the Rust environment in {prefix}", flush=True)
-            shutil.rmtree(prefix, ignore_errors=True)
-            options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
-            if subprocess.run([conda_client(), "create", *options, *packages]).returncode != 0:
-                sys.exit("lint: could not create the Rust environment")
-            (prefix / ".complete").touch()
-    return prefix
-
-
 def cargo(*arguments: str) -> bool:
-    prefix = toolchain()
+    prefix = conda_environment("rust", toolchain_packages())
     # The activation script names the linker. Calling the subcommand itself keeps cargo from preferring rustup's.
     activate = f'. "$0"/etc/conda/activate.d/rust.sh && exec "$0"/bin/cargo-{arguments[0]} "$@"'
     environment = {

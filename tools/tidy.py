@@ -6,8 +6,12 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from environments import conda_environment
 from passes import ROOT, mark_of
 from rooms import INCLUDE
+
+# That of clang-tools in environment.yml.
+CLANG_VERSION = "22"
 
 
 def project_files_of(unit: Path) -> set[Path]:
@@ -24,14 +28,18 @@ def project_files_of(unit: Path) -> set[Path]:
     return found
 
 
+def resource_directory() -> Path:
+    """Clang's own headers, which the package of clang-tidy lacks. GCC's intrinsics do not parse in their place."""
+    return conda_environment("clang", [f"clang-{CLANG_VERSION}"]) / "lib" / "clang" / CLANG_VERSION
+
+
 def tidy_unit(unit: Path, command: str) -> bool:
     # The command names the compiler's environment, whose folder changes with environment.yml.
     mark = mark_of(command, project_files_of(unit) | {Path(".clang-tidy")})
     if mark.exists():
         return True
-    result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", os.environ["ASSAY_BUILD"], unit], cwd=ROOT, capture_output=True, text=True
-    )
+    options = ["--quiet", "-p", os.environ["ASSAY_BUILD"], f"--extra-arg=-resource-dir={resource_directory()}"]
+    result = subprocess.run(["clang-tidy", *options, unit], cwd=ROOT, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
         return False
