@@ -14,6 +14,7 @@ void Auditor::end_turn(int pid) {
   const ThreadSnapshot after = snapshot_threads(pid);
   wall_ += turn_.seconds();
   cpu_ += after.cpu - before_.cpu;
+  cpus_.insert(after.cpus.begin(), after.cpus.end());
   for (const auto& [id, time] : after.threads) {
     threads_[id].running += time.running - before_.threads[id].running;
     threads_[id].waiting += time.waiting - before_.threads[id].waiting;
@@ -21,7 +22,7 @@ void Auditor::end_turn(int pid) {
 }
 
 Audit Auditor::audit() const {
-  Audit audit{wall_, cpu_};
+  Audit audit{.wall = wall_, .cpu = cpu_, .cpus = static_cast<int>(cpus_.size())};
   for (const auto& [id, time] : threads_) {
     if (time.running > 0) audit.threads.push_back(time);
   }

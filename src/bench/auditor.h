@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 
 #include "bench/threads.h"
 
@@ -31,6 +32,7 @@ class Auditor {
   double wall_ = 0;
   double cpu_ = 0;
   std::map<int, ThreadTime> threads_;
+  std::set<int> cpus_;
 };
 
 // Thread pools spin for a while after their last call. False if the process still runs after several seconds.

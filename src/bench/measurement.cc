@@ -26,6 +26,7 @@ Json samples_json(const Samples& samples) {
   json["seconds"] = samples.seconds;
   json["audit"]["wall"] = samples.audit.wall;
   json["audit"]["cpu"] = samples.audit.cpu;
+  json["audit"]["cpus"] = samples.audit.cpus;
   json["audit"]["threads"] = list_json(samples.audit.threads, [](const ThreadTime& thread) {
     return Json{{"running", thread.running}, {"waiting", thread.waiting}};
   });
@@ -76,7 +77,8 @@ Audit read_audit(const Json& json) {
   const auto read_thread = [](const Json& thread) {
     return ThreadTime{field(thread, "running", as_number), field(thread, "waiting", as_number)};
   };
-  return {field(json, "wall", as_number), field(json, "cpu", as_number), list_field(json, "threads", read_thread)};
+  return {field(json, "wall", as_number), field(json, "cpu", as_number), list_field(json, "threads", read_thread),
+          field(json, "cpus", read_int)};
 }
 
 Samples read_samples(const Json& json) {

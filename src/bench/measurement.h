@@ -25,6 +25,8 @@ struct Audit {
   // Of all threads, those that have ended included.
   double cpu = 0;
   std::vector<ThreadTime> threads;
+  // How many CPUs those threads were free to run on.
+  int cpus = 0;
 };
 
 // One workload in one process.

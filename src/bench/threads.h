@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "bench/measurement.h"
 
@@ -12,6 +13,8 @@ struct ThreadSnapshot {
   double cpu = 0;
   // By thread id.
   std::map<int, ThreadTime> threads;
+  // Where any of them may run.
+  std::set<int> cpus;
   bool any_runnable = false;
 };
 

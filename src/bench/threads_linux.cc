@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -40,6 +41,14 @@ double ended_children_seconds(const fs::path& process) {
   return (user + system) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
+void add_affinity(int thread, std::set<int>& cpus) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(thread, sizeof allowed, &allowed) != 0) return;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.insert(cpu);
+  }
+}
+
 // Any thread may end while we read, so a missing file is no error.
 void add_process(int pid, ThreadSnapshot& snapshot) {
   const fs::path process = fmt::format("/proc/{}", pid);
@@ -47,13 +56,15 @@ void add_process(int pid, ThreadSnapshot& snapshot) {
   std::error_code gone;
   for (fs::directory_iterator task(process / "task", gone); task != fs::directory_iterator(); task.increment(gone)) {
     const fs::path& folder = task->path();
+    const int thread = std::stoi(folder.filename());
+    add_affinity(thread, snapshot.cpus);
     char state = 0;
     stat_fields(folder) >> state;
     snapshot.any_runnable |= state == 'R';
     double running = 0;
     double waiting = 0;
     if (std::ifstream(folder / "schedstat") >> running >> waiting) {
-      snapshot.threads[std::stoi(folder.filename())] = {running * nanosecond, waiting * nanosecond};
+      snapshot.threads[thread] = {running * nanosecond, waiting * nanosecond};
     }
     std::ifstream children(folder / "children");
     for (int child = 0; children >> child;) add_process(child, snapshot);

@@ -13,8 +13,8 @@ constexpr double cpu_slack = 1.1;
 constexpr double cpu_slack_seconds = 0.01;
 // A thread is busy from this part of an even share of the work.
 constexpr double busy_share = 0.2;
-// Threads that hand work to one another overlap a little.
-constexpr double overlap_slack = 0.5;
+// A caller that hands work to its pool, as JAX does even on one thread, is often ready to run while the pool works.
+constexpr double overlap_slack = 0.75;
 
 std::optional<Flaw> answer_flaw(const Series& series) {
   if (series.status == Answer::crashed) return Flaw{"crashed: " + series.reason, true};
@@ -49,6 +49,8 @@ std::optional<Flaw> thread_flaw(const Audit& audit, int allowed) {
     return Flaw{
         fmt::format("too many threads: it kept {:.1f} CPUs busy, with {} allowed", audit.cpu / audit.wall, allowed)};
   }
+  if (audit.cpus > allowed)
+    return Flaw{fmt::format("it spread its threads over {} CPUs, with {} allowed", audit.cpus, allowed)};
   int busy = 0;
   double demand = 0;
   for (const ThreadTime& thread : audit.threads) {
