@@ -1,0 +1,152 @@
+//! One call of tenferro, with its arguments bound, in the form that each of the three tiers takes.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use tenferro_ad::{EagerSession, EagerTensor};
+use tenferro_cpu::CpuEngine;
+use tenferro_runtime::TracedTensor;
+use tenferro_tensor::Tensor;
+
+use crate::failure::Result;
+
+/// The traits that give tensors and sessions the methods that `call!` names.
+pub mod methods {
+    pub use tenferro_linalg::{EagerSessionLinalgExt as _, TensorLinalgExt as _, TracedTensorLinalgExt as _};
+    pub use tenferro_runtime::TensorSessionOpsExt as _;
+}
+
+/// Holds a call's operands on the way in and its results on the way out. An operand at its last use is held only here.
+pub type Stack<T> = Vec<Rc<T>>;
+
+type PlainForm = dyn Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<()>;
+type EagerForm = dyn Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<()>;
+type TracedForm = dyn Fn(&mut Stack<TracedTensor>) -> Result<()>;
+
+pub struct Call {
+    pub plain: Box<PlainForm>,
+    pub eager: Box<EagerForm>,
+    pub traced: Box<TracedForm>,
+}
+
+/// What a tenferro function returns: a tensor or a tuple of them.
+pub trait Results<T> {
+    fn push_onto(self, stack: &mut Stack<T>);
+}
+
+impl<T> Results<T> for T {
+    fn push_onto(self, stack: &mut Stack<T>) {
+        stack.push(Rc::new(self));
+    }
+}
+
+impl<T> Results<T> for Rc<T> {
+    fn push_onto(self, stack: &mut Stack<T>) {
+        stack.push(self);
+    }
+}
+
+impl<T> Results<T> for (T, T) {
+    fn push_onto(self, stack: &mut Stack<T>) {
+        stack.extend(<[T; 2]>::from(self).map(Rc::new));
+    }
+}
+
+impl<T> Results<T> for (T, T, T) {
+    fn push_onto(self, stack: &mut Stack<T>) {
+        stack.extend(<[T; 3]>::from(self).map(Rc::new));
+    }
+}
+
+impl<T> Results<T> for (T, T, T, T) {
+    fn push_onto(self, stack: &mut Stack<T>) {
+        stack.extend(<[T; 4]>::from(self).map(Rc::new));
+    }
+}
+
+fn replace_operands<T>(results: impl Results<T>, stack: &mut Stack<T>) {
+    stack.clear();
+    results.push_onto(stack);
+}
+
+impl Call {
+    pub fn new<P: Results<Tensor>, E: Results<EagerTensor>, T: Results<TracedTensor>>(
+        plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
+        eager: impl Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<E> + 'static,
+        traced: impl Fn(&mut Stack<TracedTensor>) -> Result<T> + 'static,
+    ) -> Self {
+        Self {
+            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| replace_operands(out, stack))),
+            eager: Box::new(move |session, stack| eager(session, stack).map(|out| replace_operands(out, stack))),
+            traced: Box::new(move |stack| traced(stack).map(|out| replace_operands(out, stack))),
+        }
+    }
+
+    /// Takes the concrete tier's form from another call, where that tier has a better way to the same result.
+    pub fn with_plain<P: Results<Tensor>>(
+        self,
+        plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
+    ) -> Self {
+        Self {
+            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| replace_operands(out, stack))),
+            ..self
+        }
+    }
+
+    /// Returns `tensor`, which each tier wraps once.
+    pub fn constant(tensor: Tensor) -> Self {
+        let plain = Rc::new(tensor);
+        let (for_eager, eager) = (plain.clone(), OnceCell::new());
+        let (for_traced, traced) = (plain.clone(), OnceCell::new());
+        Self::new(
+            move |_, _| Ok(plain.clone()),
+            move |session, _| once(&eager, || Ok(Rc::new(session.constant_from(for_eager.duplicate()?)?))).cloned(),
+            move |_| {
+                let leaf = || Ok(Rc::new(TracedTensor::from_tensor_concrete_shape(for_traced.duplicate()?)?));
+                once(&traced, leaf).cloned()
+            },
+        )
+    }
+}
+
+/// The content of `cell`, which `make` supplies the first time.
+pub fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(content) = cell.get() {
+        return Ok(content);
+    }
+    let content = make()?;
+    Ok(cell.get_or_init(|| content))
+}
+
+pub fn borrowed<T>(tensors: &[Rc<T>]) -> Vec<&T> {
+    tensors.iter().map(Rc::as_ref).collect()
+}
+
+/// A function that has one name and one order of arguments in all tiers: `call!(name(operands; other arguments))`.
+/// A list in front names the variables that each tier needs its own copy of: `call!([axes] reverse(x; &axes))`.
+macro_rules! call {
+    ($name:ident $arguments:tt) => { call!([] $name $arguments) };
+    ([$($owned:ident),*] $name:ident($first:ident $(, $other:ident)* $(; $($argument:expr),+)?)) => {
+        $crate::call::Call::new(
+            {
+                $(let $owned = $owned.clone();)*
+                move |engine, stack| {
+                    let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
+                    Ok($first.$name($($other,)* $($($argument,)+)? engine)?)
+                }
+            },
+            {
+                $(let $owned = $owned.clone();)*
+                move |session, stack| {
+                    let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
+                    Ok(session.$name($first $(, $other)* $($(, $argument)+)?)?)
+                }
+            },
+            move |stack| {
+                let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
+                Ok(tenferro_runtime::TracedTensor::$name($first $(, $other)* $($(, $argument)+)?)?)
+            },
+        )
+    };
+}
+pub(crate) use call;

@@ -1,0 +1,144 @@
+//! A function after lowering, with every op, attribute and layout resolved, and the loop that runs it on any tier.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use tenferro_tensor::DType;
+
+use crate::call::{Call, Stack};
+use crate::failure::Result;
+use crate::layout::Layout;
+use crate::tier::{Tier, compiled::Executable, eager::Variable, traced::Graph};
+
+/// A value of the program: its slot in the frame, its type as the program sees it, and how tenferro holds it.
+#[derive(Clone)]
+pub struct Value {
+    pub slot: usize,
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    pub layout: Layout,
+}
+
+impl Value {
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    pub fn stored_shape(&self) -> Vec<usize> {
+        self.layout.arrange(&self.shape)
+    }
+}
+
+pub enum Action {
+    Library(Call),
+    Invoke(Rc<Function>),
+    Loop { body: Rc<Function>, count: u64 },
+    Gradient(Box<Gradient>),
+}
+
+/// `value_and_grad`, with what each tier keeps from one call to the next.
+pub struct Gradient {
+    pub function: Rc<Function>,
+    pub wrt: Vec<usize>,
+    pub variables: RefCell<Vec<Option<Variable>>>,
+    pub graph: OnceCell<Graph>,
+    pub executable: OnceCell<Executable>,
+}
+
+impl Gradient {
+    pub fn new(function: Rc<Function>, wrt: Vec<usize>) -> Self {
+        Self { function, wrt, variables: RefCell::default(), graph: OnceCell::new(), executable: OnceCell::new() }
+    }
+}
+
+struct Operand {
+    slot: usize,
+    last_use: bool,
+}
+
+pub struct Instruction {
+    action: Action,
+    operands: Vec<Operand>,
+    /// `None` for a result that nothing reads.
+    results: Vec<Option<usize>>,
+}
+
+impl Instruction {
+    pub fn new(action: Action, operands: &[&Value], results: &[Value]) -> Self {
+        Self {
+            action,
+            operands: operands.iter().map(|value| Operand { slot: value.slot, last_use: false }).collect(),
+            results: results.iter().map(|value| Some(value.slot)).collect(),
+        }
+    }
+}
+
+pub struct Function {
+    /// They take the first slots.
+    pub parameters: Vec<Value>,
+    pub outputs: Vec<Value>,
+    pub compiled: bool,
+    pub executable: OnceCell<Executable>,
+    instructions: Vec<Instruction>,
+    slots: usize,
+}
+
+impl Function {
+    pub fn new(
+        parameters: Vec<Value>,
+        mut instructions: Vec<Instruction>,
+        outputs: Vec<Value>,
+        slots: usize,
+        compiled: bool,
+    ) -> Self {
+        let mut read_later = vec![false; slots];
+        for output in &outputs {
+            read_later[output.slot] = true;
+        }
+        for instruction in instructions.iter_mut().rev() {
+            for result in &mut instruction.results {
+                result.take_if(|slot| !read_later[*slot]);
+            }
+            for operand in instruction.operands.iter_mut().rev() {
+                operand.last_use = !std::mem::replace(&mut read_later[operand.slot], true);
+            }
+        }
+        Self { parameters, outputs, compiled, executable: OnceCell::new(), instructions, slots }
+    }
+
+    /// Runs the instructions one by one, and lets go of each tensor at its last use.
+    pub fn interpret<T: Tier>(&self, tier: &mut T, arguments: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+        const DEFINED: &str = "a value is defined before its use";
+        let mut stack = arguments;
+        let mut frame = Vec::with_capacity(self.slots);
+        frame.extend(stack.drain(..).map(Some));
+        frame.resize(self.slots, None);
+        for instruction in &self.instructions {
+            stack.extend(instruction.operands.iter().map(|operand| {
+                if operand.last_use { frame[operand.slot].take() } else { frame[operand.slot].clone() }.expect(DEFINED)
+            }));
+            match &instruction.action {
+                Action::Library(call) => tier.apply(call, &mut stack)?,
+                Action::Invoke(function) => stack = tier.invoke(function, stack)?,
+                Action::Loop { body, count } => stack = repeat(tier, body, *count, stack)?,
+                Action::Gradient(gradient) => stack = tier.value_and_grad(gradient, stack)?,
+            }
+            for (tensor, slot) in stack.drain(..).zip(&instruction.results) {
+                if let Some(slot) = *slot {
+                    frame[slot] = Some(tensor);
+                }
+            }
+        }
+        stack.extend(self.outputs.iter().map(|output| frame[output.slot].clone().expect(DEFINED)));
+        Ok(stack)
+    }
+}
+
+fn repeat<T: Tier>(tier: &mut T, body: &Function, count: u64, mut state: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+    let invariants = state.split_off(body.outputs.len());
+    for _ in 0..count {
+        state.extend_from_slice(&invariants);
+        state = tier.invoke(body, state)?;
+    }
+    Ok(state)
+}

@@ -1,0 +1,56 @@
+//! assay's worker for tenferro. `docs/protocol.md` defines what it speaks, and `docs/tenferro.md` how it maps it.
+
+mod call;
+mod derivative;
+mod failure;
+mod function;
+mod host;
+mod layout;
+mod library;
+mod lower;
+mod program;
+mod protocol;
+mod server;
+mod tier;
+
+use std::fs::File;
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::process::ExitCode;
+
+use failure::{Failure, Result};
+
+const SOCKET_DESCRIPTOR: i32 = 3;
+const MEMORY_DESCRIPTOR: i32 = 4;
+
+fn thread_count() -> Option<usize> {
+    match std::env::args().skip(1).collect::<Vec<_>>().as_slice() {
+        [flag, count] if flag == "--threads" => count.parse().ok().filter(|&count| count > 0),
+        _ => None,
+    }
+}
+
+fn serve(threads: usize) -> Result<()> {
+    // SAFETY: assay opens both descriptors for this process, and nothing else here takes them.
+    let (socket, memory) =
+        unsafe { (UnixStream::from_raw_fd(SOCKET_DESCRIPTOR), File::from_raw_fd(MEMORY_DESCRIPTOR)) };
+    std::thread::Builder::new()
+        .stack_size(library::STACK_BYTES)
+        .spawn(move || server::serve(&socket, memory, threads))?
+        .join()
+        .map_err(Failure::from_panic)?
+}
+
+fn main() -> ExitCode {
+    let Some(threads) = thread_count() else {
+        eprintln!("usage: assay-tenferro-worker --threads N (assay starts this program; see docs/protocol.md)");
+        return ExitCode::from(2);
+    };
+    match serve(threads) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("assay-tenferro-worker: {}", failure.reason);
+            ExitCode::FAILURE
+        }
+    }
+}

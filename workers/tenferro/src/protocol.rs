@@ -1,0 +1,69 @@
+//! The messages of `docs/protocol.md`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::program::Program;
+
+pub const VERSION: u32 = 1;
+
+/// A tensor in shared memory.
+#[derive(Deserialize, Serialize)]
+pub struct SharedTensor {
+    pub dtype: String,
+    pub shape: Vec<usize>,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Eager,
+    Compiled,
+    Plain,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "request", rename_all = "lowercase")]
+pub enum Request {
+    Run(Run),
+    Load(Load),
+    Time(Time),
+    Unload { id: u64 },
+}
+
+#[derive(Deserialize)]
+pub struct Run {
+    pub mode: Mode,
+    pub program: Program,
+    pub inputs: Vec<SharedTensor>,
+    #[serde(default)]
+    pub direction: Vec<Option<SharedTensor>>,
+    #[serde(default)]
+    pub cotangent: Vec<Option<SharedTensor>>,
+    pub free: u64,
+    pub queries: Vec<Query>,
+}
+
+/// The nesting alone determines the quantity, so the check's name is not read.
+#[derive(Deserialize)]
+pub struct Query {
+    pub nesting: String,
+}
+
+#[derive(Deserialize)]
+pub struct Load {
+    pub id: u64,
+    pub mode: Mode,
+    pub program: Program,
+    pub inputs: Vec<SharedTensor>,
+}
+
+#[derive(Deserialize)]
+pub struct Time {
+    pub id: u64,
+    pub calls: u64,
+    #[serde(default)]
+    pub outputs: bool,
+    #[serde(default)]
+    pub free: u64,
+}

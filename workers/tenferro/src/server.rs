@@ -1,0 +1,147 @@
+//! Answers requests until the socket closes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::rc::Rc;
+use std::time::Instant;
+
+use serde_json::{Value as Json, json};
+use tenferro_tensor::Tensor;
+
+use crate::failure::{Failure, Result, catching_panics};
+use crate::function::{Function, Value};
+use crate::host::{HostTensor, SharedMemory};
+use crate::library::Library;
+use crate::lower::lower;
+use crate::protocol::{Load, Request, Run, SharedTensor, Time};
+use crate::tier::{self, Loaded, Point};
+
+struct Server {
+    library: Library,
+    memory: SharedMemory,
+    loaded: HashMap<u64, Loaded>,
+}
+
+pub fn serve(mut socket: &UnixStream, memory: File, threads: usize) -> Result<()> {
+    let mut server = Server { library: Library::new(threads)?, memory: SharedMemory(memory), loaded: HashMap::new() };
+    let requests = BufReader::new(socket).lines();
+    let mut send = |message: Json| socket.write_all(format!("{message}\n").as_bytes());
+    send(server.library.hello())?;
+    for line in requests {
+        let line = line?;
+        send(server.guarded(|server| server.answer(serde_json::from_str(&line)?)))?;
+    }
+    Ok(())
+}
+
+impl Server {
+    /// Turns any failure of `work` into its answer.
+    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Json>) -> Json {
+        self.library.repair().and_then(|()| catching_panics(|| work(self))).unwrap_or_else(|failure| json!(failure))
+    }
+
+    fn answer(&mut self, request: Request) -> Result<Json> {
+        match request {
+            Request::Run(run) => Ok(self.run(&run)),
+            Request::Load(load) => self.load(&load),
+            Request::Time(time) => self.time(&time),
+            Request::Unload { id } => {
+                self.loaded.remove(&id).map(|_| json!({"status": "ok"})).ok_or_else(|| not_loaded(id))
+            }
+        }
+    }
+
+    fn run(&mut self, run: &Run) -> Json {
+        let function = catching_panics(|| lower(&run.program));
+        let mut free = run.free;
+        let results = run.queries.iter().map(|query| {
+            self.guarded(|server| {
+                let function = function.clone()?;
+                let tensors = match query.nesting.as_str() {
+                    "" => server.value(run, function)?,
+                    nesting => server.derivative(run, &function, nesting)?,
+                };
+                Ok(json!({"status": "ok", "tensors": server.write(tensors, &mut free)?}))
+            })
+        });
+        json!({"results": results.collect::<Vec<_>>()})
+    }
+
+    fn value(&mut self, run: &Run, function: Rc<Function>) -> Result<Vec<HostTensor>> {
+        let inputs = self.read(&run.inputs, &function.parameters)?;
+        let loaded = Loaded::new(&self.library, run.mode, function, inputs)?;
+        to_host(&loaded.run(&mut self.library, 1)?.1, &loaded.function.outputs)
+    }
+
+    fn derivative(&mut self, run: &Run, function: &Function, nesting: &str) -> Result<Vec<HostTensor>> {
+        let point = Point {
+            inputs: self.read(&run.inputs, &function.parameters)?,
+            directions: self.read_seeds(&run.direction, &function.parameters)?,
+            cotangents: self.read_seeds(&run.cotangent, &function.outputs)?,
+        };
+        let derivatives = tier::derivative(&mut self.library, run.mode, function, point, nesting)?;
+        let (values, seeds) = if nesting.contains('r') {
+            (&function.parameters, &run.direction)
+        } else {
+            (&function.outputs, &run.cotangent)
+        };
+        let seeded = values.iter().zip(seeds).filter(|(_, seed)| seed.is_some());
+        let tensors = seeded.zip(derivatives).map(|((value, _), derivative)| match derivative {
+            Some(tensor) => HostTensor::from_tensor(&tensor, &value.layout),
+            None => Ok(HostTensor::zeros(value.dtype, &value.shape)),
+        });
+        tensors.collect()
+    }
+
+    fn load(&mut self, load: &Load) -> Result<Json> {
+        let start = Instant::now();
+        let function = lower(&load.program)?;
+        let inputs = self.read(&load.inputs, &function.parameters)?;
+        let loaded = Loaded::new(&self.library, load.mode, function, inputs)?;
+        // The first call compiles, plans and builds constants.
+        loaded.run(&mut self.library, 1)?;
+        self.loaded.insert(load.id, loaded);
+        Ok(json!({"status": "ok", "prepare_seconds": start.elapsed().as_secs_f64()}))
+    }
+
+    fn time(&mut self, time: &Time) -> Result<Json> {
+        let loaded = self.loaded.get(&time.id).ok_or_else(|| not_loaded(time.id))?;
+        let (elapsed, outputs) = loaded.run(&mut self.library, time.calls)?;
+        let mut reply = json!({"status": "ok", "seconds": elapsed.as_secs_f64()});
+        if time.outputs {
+            let mut free = time.free;
+            reply["tensors"] = json!(self.write(to_host(&outputs, &loaded.function.outputs)?, &mut free)?);
+        }
+        Ok(reply)
+    }
+
+    fn read(&self, tensors: &[SharedTensor], values: &[Value]) -> Result<Vec<Tensor>> {
+        one_each(tensors, values)?.map(|(tensor, value)| self.memory.read(tensor)?.to_tensor(&value.layout)).collect()
+    }
+
+    fn read_seeds(&self, seeds: &[Option<SharedTensor>], values: &[Value]) -> Result<Vec<Option<Tensor>>> {
+        let read = |seed, value: &Value| self.memory.read(seed)?.to_tensor(&value.layout);
+        one_each(seeds, values)?.map(|(seed, value)| seed.as_ref().map(|seed| read(seed, value)).transpose()).collect()
+    }
+
+    fn write(&self, tensors: Vec<HostTensor>, free: &mut u64) -> Result<Vec<SharedTensor>> {
+        tensors.into_iter().map(|tensor| self.memory.write(tensor, free)).collect()
+    }
+}
+
+fn one_each<'a, T>(entries: &'a [T], values: &'a [Value]) -> Result<impl Iterator<Item = (&'a T, &'a Value)>> {
+    if entries.len() != values.len() {
+        return Err(Failure::error(format!("the request has {} tensors for {} values", entries.len(), values.len())));
+    }
+    Ok(entries.iter().zip(values))
+}
+
+fn to_host(tensors: &[Rc<Tensor>], values: &[Value]) -> Result<Vec<HostTensor>> {
+    tensors.iter().zip(values).map(|(tensor, value)| HostTensor::from_tensor(tensor, &value.layout)).collect()
+}
+
+fn not_loaded(id: u64) -> Failure {
+    Failure::error(format!("no program is loaded with id {id}"))
+}

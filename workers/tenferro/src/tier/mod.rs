@@ -1,0 +1,114 @@
+//! tenferro's three tiers, and a program made ready to run on one.
+
+pub mod compiled;
+pub mod eager;
+mod plain;
+pub mod traced;
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use tenferro_ad::EagerTensor;
+use tenferro_tensor::Tensor;
+
+use crate::call::{Call, Stack};
+use crate::derivative::Derivative;
+use crate::failure::Result;
+use crate::function::{Function, Gradient};
+use crate::library::Library;
+use crate::protocol::Mode;
+
+pub trait Tier: Sized {
+    type Tensor;
+
+    fn apply(&mut self, call: &Call, stack: &mut Stack<Self::Tensor>) -> Result<()>;
+
+    fn value_and_grad(&mut self, gradient: &Gradient, arguments: Stack<Self::Tensor>) -> Result<Stack<Self::Tensor>>;
+
+    fn invoke(&mut self, function: &Function, arguments: Stack<Self::Tensor>) -> Result<Stack<Self::Tensor>> {
+        function.interpret(self, arguments)
+    }
+
+    /// Finishes whatever work an output still stands for.
+    fn materialise(&mut self, _output: &Self::Tensor) -> Result<Option<Tensor>> {
+        Ok(None)
+    }
+}
+
+/// The point of a derivative and its seeds, in the layouts of the function's parameters and outputs.
+pub struct Point {
+    pub inputs: Vec<Tensor>,
+    pub directions: Vec<Option<Tensor>>,
+    pub cotangents: Vec<Option<Tensor>>,
+}
+
+pub fn derivative(
+    library: &mut Library,
+    mode: Mode,
+    function: &Function,
+    point: Point,
+    nesting: &str,
+) -> Result<Vec<Derivative<Tensor>>> {
+    match mode {
+        Mode::Eager => eager::derivative(library, function, point, nesting),
+        Mode::Compiled => compiled::derivative(library, function, point, nesting),
+        Mode::Plain => Err(plain::no_derivatives()),
+    }
+}
+
+enum Inputs {
+    Plain(Stack<Tensor>),
+    Compiled(Stack<Tensor>),
+    Eager(Stack<EagerTensor>),
+}
+
+/// A function with its inputs, held as one tier holds them.
+pub struct Loaded {
+    pub function: Rc<Function>,
+    inputs: Inputs,
+}
+
+impl Loaded {
+    pub fn new(library: &Library, mode: Mode, function: Rc<Function>, inputs: Vec<Tensor>) -> Result<Self> {
+        let inputs = inputs.into_iter();
+        let inputs = match mode {
+            Mode::Plain => Inputs::Plain(inputs.map(Rc::new).collect()),
+            Mode::Compiled => Inputs::Compiled(inputs.map(Rc::new).collect()),
+            Mode::Eager => Inputs::Eager(
+                inputs.map(|tensor| Ok(Rc::new(library.eager.constant_from(tensor)?))).collect::<Result<_>>()?,
+            ),
+        };
+        Ok(Self { function, inputs })
+    }
+
+    /// Returns the time of all calls and the outputs of the last.
+    pub fn run(&self, library: &mut Library, calls: u64) -> Result<(Duration, Stack<Tensor>)> {
+        match &self.inputs {
+            Inputs::Plain(inputs) => self.timed(&mut plain::Plain(&mut library.engine), inputs, calls),
+            Inputs::Compiled(inputs) => self.timed(&mut compiled::Host(library), inputs, calls),
+            Inputs::Eager(inputs) => eager::with_tier(library, |tier| {
+                let (elapsed, outputs) = self.timed(tier, inputs, calls)?;
+                Ok((elapsed, outputs.iter().map(|output| tier.read_out(output)).collect::<Result<_>>()?))
+            }),
+        }
+    }
+
+    fn timed<T: Tier>(
+        &self,
+        tier: &mut T,
+        inputs: &[Rc<T::Tensor>],
+        calls: u64,
+    ) -> Result<(Duration, Stack<T::Tensor>)> {
+        let mut outputs = Vec::new();
+        let start = Instant::now();
+        for _ in 0..calls {
+            // Dropped first, so that the call can take their buffers from the pool.
+            outputs.clear();
+            outputs = tier.invoke(&self.function, inputs.to_vec())?;
+            for output in &outputs {
+                std::hint::black_box(tier.materialise(output)?);
+            }
+        }
+        Ok((start.elapsed(), outputs))
+    }
+}
