@@ -213,7 +213,7 @@ def test_tebd_shows_each_librarys_value(assay):
 @pytest.mark.parametrize(("folder", "path"), [("data/instances", "opt_flops"), ("suites/instances", "opt_size")])
 def test_a_suite_as_windows_saves_it(assay, folder, path):
     write(assay, f"{folder}/chain.json", "\ufeff" + json.dumps(CHAIN, indent=1).replace("\n", "\r\n"))
-    file = write(assay, "suites/all.yaml", "\ufeff" + suite("[chain, big]", "  exclude: [big]\n").replace("\n", "\r\n"))
+    file = write(assay, "suites/ALL.YAML", "\ufeff" + suite("[chain, big]", "  exclude: [big]\n").replace("\n", "\r\n"))
     found = results(assay, file, "--on", "numpy,numpy", "--quick", "--path", path)
     assert [result["workload"] for result in found] == ["chain" if path == "opt_flops" else "chain:opt_size"]
     assert_verified(found)
@@ -241,6 +241,9 @@ def test_upstreams_instances(assay):
         ("lost.yaml", suite("[chain]").replace("instances", "lost"), "lost.yaml: problems: source: there is no folder"),
         ("absent.yaml", suite("[chian]"), "chian.json: No such file"),
         ("twice.yaml", suite("[chain, chain]"), "'chain' is listed twice"),
+        ("typo.yaml", suite("[chain]", "  exlude: [chain]"), "unknown key 'exlude'; did you mean 'exclude'?"),
+        ("again.yaml", suite("[chain]", "  include: [big]"), "the key 'include' appears twice"),
+        ("tabs.yaml", suite("[chain]").replace("  ", "\t"), 'at "\\tsource: data/instances"'),
         ("none.yaml", suite("[]"), "no instance is selected"),
         ("raises.py", "\nraise ValueError('no such chain')", "raises.py:2: ValueError: no such chain"),
         ("notes.txt", "", "notes.txt: expected a file ending in"),

@@ -10,7 +10,6 @@
 #include "base/json.h"
 #include "ops/einsum_plan.h"
 #include "program/builder.h"
-#include "program/program_json.h"
 #include "tensor/random.h"
 
 namespace assay {
@@ -25,7 +24,16 @@ auto read_member(const Json& object, std::string_view key, Read read) {
   return within(key, [&] { return read(value); });
 }
 
-std::vector<Indices> read_lists(const Json& json) { return read_attr(as_array(json)).integer_lists(); }
+std::vector<Indices> read_lists(const Json& json) {
+  std::vector<Indices> lists;
+  for (const Json& items : as_array(json)) {
+    Indices& list = lists.emplace_back();
+    within(fmt::format("entry {}", lists.size() - 1), [&] {
+      for (const Json& item : as_array(items)) list.push_back(as_integer(item));
+    });
+  }
+  return lists;
+}
 
 std::vector<TensorType> read_operands(const Json& json) {
   const Dtype dtype = read_member(json, "dtype", [](const Json& name) { return parse_dtype(as_text(name)); });
@@ -73,6 +81,7 @@ Tensor draw_operand(const TensorType& type, double scale, Random random) {
 
 Case read_einsum_instance(const Json& json, EinsumPath path, std::uint64_t seed) {
   const std::string name = read_member(as_object(json), "name", as_text);
+  if (name.empty()) throw InputError("name: is empty");
   const std::vector<TensorType> operands = read_operands(json);
   const Equation equation =
       read_member(json, "format_string", [&](const Json& text) { return parse_equation(as_text(text), operands); });

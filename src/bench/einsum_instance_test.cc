@@ -93,6 +93,8 @@ TEST(EinsumInstance, ErrorsNameThePlace) {
   expect_error("shapes", "[[2, 3], [7, 4], [4, 5]]", "operand 1 has extent 7");
   expect_error("shapes", "[[2, 3], [3, -4], [4, 5]]", "shapes[1]");
   expect_error("shapes", "[[0, 3], [3, 4], [4, 5]]", "has no elements");
+  expect_error("shapes", R"([[2, 3], ["3", 4], [4, 5]])", "shapes: entry 1: expected an integer");
+  expect_error("name", R"("")", "name: is empty");
   expect_error("shapes", "[]", "einsum");
   expect_error("format_string", "7", "format_string: expected");
   expect_error("paths", R"({"opt_size": {}})", "paths: the key 'opt_flops' is missing");

@@ -3,6 +3,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 #include <string>
 
 #include "base/error.h"
@@ -23,10 +25,30 @@ std::string scalar(const YAML::Node& node) {
 }
 
 std::vector<std::string> scalars(const YAML::Node& node) {
-  if (!node.IsSequence()) throw InputError("line {}: expected a list", node.Mark().line + 1);
+  if (!node.IsSequence() && !node.IsNull()) throw InputError("line {}: expected a list", node.Mark().line + 1);
   std::vector<std::string> items;
   for (const YAML::Node& item : node) items.push_back(scalar(item));
   return items;
+}
+
+// The parser would pass over a misspelt key, and the second of two equal ones.
+void check_keys(const YAML::Node& map, const std::vector<std::string>& known) {
+  std::set<std::string> seen;
+  for (const auto& item : map) {
+    const std::string key = scalar(item.first);
+    if (std::ranges::count(known, key) == 0) throw unknown_name("key", key, known);
+    if (!seen.insert(key).second) throw InputError("the key '{}' appears twice", key);
+  }
+}
+
+// Escaped, because the usual causes are invisible: a tab, or a space that is not ASCII.
+std::string quoted_line(const std::string& text, int index) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int at = 0; at <= index; ++at) {
+    if (!std::getline(lines, line)) return "the end of the file";
+  }
+  return fmt::format("{:?}", fmt::format("{:.80}", line));
 }
 
 // `source` starts from the root of upstream's repository. A suite copied out of it has the folder beside it.
@@ -46,6 +68,7 @@ fs::path instance_folder(const fs::path& file, const fs::path& source) {
 std::vector<fs::path> selected_files(const fs::path& file, const YAML::Node& problems) {
   if (!problems.IsMap())
     throw InputError("expected 'source' and 'include'; only suites of einsum instances can be timed");
+  check_keys(problems, {"source", "include", "exclude"});
   const fs::path folder = instance_folder(file, scalar(entry(problems, "source")));
   const auto excluded = problems["exclude"] ? scalars(problems["exclude"]) : std::vector<std::string>();
   std::vector<fs::path> files;
@@ -71,7 +94,8 @@ std::vector<fs::path> read_einsum_suite(const fs::path& file) {
       const YAML::Node problems = entry(suite, "problems");
       return within("problems", [&] { return selected_files(file, problems); });
     } catch (const YAML::Exception& error) {
-      throw InputError("line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, error.msg);
+      throw InputError("line {}, column {}: {}, at {}", error.mark.line + 1, error.mark.column + 1, error.msg,
+                       quoted_line(text, error.mark.line));
     }
   });
 }

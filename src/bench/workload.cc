@@ -1,6 +1,7 @@
 #include "bench/workload.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/build_info.h"
 #include "base/error.h"
@@ -70,11 +71,13 @@ std::vector<Workload> builtin_named(const std::string& spec, std::uint64_t seed,
 
 std::vector<Workload> find_workloads(const std::string& spec, std::uint64_t seed, bool quick, EinsumPath path) {
   const fs::path file = spec;
-  if (file.extension() == ".py") return python_workloads(file, seed, quick);
+  std::string extension = file.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (extension == ".py") return python_workloads(file, seed, quick);
   std::vector<Workload> workloads;
-  if (file.extension() == ".json") {
+  if (extension == ".json") {
     workloads.push_back({json_case(file, seed, path)});
-  } else if (file.extension() == ".yaml" || file.extension() == ".yml") {
+  } else if (extension == ".yaml" || extension == ".yml") {
     for (const fs::path& instance : read_einsum_suite(file)) {
       workloads.push_back({within(spec, [&] { return read_einsum_instance(instance, path, seed); })});
     }
