@@ -12,7 +12,10 @@ Extended share_used(Extended error, Extended allowed) { return error > 0 ? error
 }  // namespace
 
 Field to_field(const std::vector<Tensor>& tensors) {
+  std::size_t size = 0;
+  for (const Tensor& tensor : tensors) size += tensor.size();
   Field field;
+  field.reserve(size);
   for (const Tensor& tensor : tensors) {
     for (Index i = 0; i < tensor.size(); ++i) field.emplace_back(tensor.at(i));
   }

@@ -27,6 +27,23 @@ void jitter(Tensor& tensor, Random& random) {
   }
 }
 
+// Outputs can have tens of millions of entries, so only the worst mark is kept.
+struct Summary {
+  Mark worst{Grade::ok};
+  Index entry = -1;
+  bool zeros_would_pass = true;
+
+  void add(const Mark& mark, Index at) {
+    const auto badness = [](const Mark& each) {
+      return std::pair(each.grade, each.error > 0 ? each.error / each.allowed : 0);
+    };
+    zeros_would_pass = zeros_would_pass && std::abs(mark.right) <= mark.allowed;
+    if (entry >= 0 && badness(mark) <= badness(worst)) return;
+    worst = mark;
+    entry = at;
+  }
+};
+
 class Peers {
  public:
   Peers(const Case& test, const std::vector<const Testimony*>& testimonies, std::uint64_t seed)
@@ -94,7 +111,8 @@ class Peers {
   // Widens `deviations` by what a variant of the case does to a subject's answer.
   void rerun(std::size_t subject, const Case& variant, std::vector<Extended>& deviations) const {
     const Answer answer = testimonies_[subject]->worker->run(variant, {testimonies_[subject]->query})[0];
-    if (answer.status != Answer::ok || to_field(answer.tensors).size() != fields_[subject].size()) return;
+    const auto& first = testimonies_[subject]->answer.tensors;
+    if (answer.status != Answer::ok || !std::ranges::equal(answer.tensors, first, {}, &Tensor::size, &Tensor::size)) return;
     const Field moved = comparable_field(variant, check_, answer.tensors);
     const auto changes = largest_by_slot([&](Index i) { return distance(moved[i], fields_[subject][i]); });
     for (std::size_t k = 0; k < changes.size(); ++k) deviations[k] = std::max(deviations[k], changes[k]);
@@ -111,33 +129,33 @@ class Peers {
     return found->second;
   }
 
-  [[nodiscard]] std::vector<Mark> marks(std::size_t subject, std::size_t peer, const std::vector<Extended>& spread) const {
+  [[nodiscard]] Summary summarise(std::size_t subject, std::size_t peer, const std::vector<Extended>& spread) const {
     const std::vector<Extended> sizes = largest_by_slot([&](Index i) { return std::abs(fields_[peer][i]); });
-    std::vector<Mark> marks;
+    Summary summary;
+    Index entry = 0;
     for (std::size_t k = 0; k < slots_.size(); ++k) {
       const Extended rounding = is_floating(slots_[k].type.dtype) ? epsilon(dtype_) : 0;
       const Extended allowed = margin_for(dtype_) * (rounding * sizes[k] + spread[k]);
-      for (Index i = 0; i < element_count(slots_[k].type.shape); ++i) {
-        const ExtendedComplex got = fields_[subject][marks.size()];
-        const ExtendedComplex right = fields_[peer][marks.size()];
+      for (const Index end = entry + element_count(slots_[k].type.shape); entry < end; ++entry) {
+        const ExtendedComplex got = fields_[subject][entry];
+        const ExtendedComplex right = fields_[peer][entry];
         Mark mark{Grade::ok, right, distance(got, right), allowed};
         if (mark.error > allowed) mark.grade = mark.error <= allowed + std::sqrt(rounding) * sizes[k] ? Grade::imprecise : Grade::wrong;
         if (!is_finite(got)) mark.grade = Grade::nonfinite;
         if (!is_finite(right)) mark.grade = Grade::undecided;
-        marks.push_back(mark);
+        summary.add(mark, entry);
       }
     }
-    return marks;
+    return summary;
   }
 
   // The spread is the peer's, so that an unstable subject cannot widen its own allowance.
   Verdict compare(std::size_t subject, std::size_t peer) {
-    std::vector<Mark> found = marks(subject, peer, std::vector<Extended>(slots_.size()));
-    if (found[worst_of(found)].grade > Grade::undecided) found = marks(subject, peer, spread_of(peer));
-    Verdict verdict = verdict_of(found, fields_[subject], slots_, "peers");
+    Summary found = summarise(subject, peer, std::vector<Extended>(slots_.size()));
+    if (found.worst.grade > Grade::undecided) found = summarise(subject, peer, spread_of(peer));
+    Verdict verdict = verdict_of(found.worst, fields_[subject][found.entry], found.entry, slots_, "peers");
     verdict.reason = "too large for the reference, so compared with " + testimonies_[peer]->worker->subject().label;
-    const auto is_negligible = [](const Mark& mark) { return std::abs(mark.right) <= mark.allowed; };
-    if (verdict.grade == Grade::ok && std::ranges::all_of(found, is_negligible)) {
+    if (verdict.grade == Grade::ok && found.zeros_would_pass) {
       verdict.grade = Grade::undecided;
       verdict.reason += fmt::format("; {}", zeros_reason);
     }
@@ -154,8 +172,7 @@ class Peers {
       variant.program = regauged(test_->program, random);
       rerun(peer, variant, spread);
     }
-    const std::vector<Mark> found = marks(subject, peer, spread);
-    if (fails(found[worst_of(found)].grade)) return {};
+    if (fails(summarise(subject, peer, spread).worst.grade)) return {};
     return {Grade::undecided, std::string(describe(Certainty::gauge)), "peers"};
   }
 
