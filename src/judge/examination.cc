@@ -27,12 +27,21 @@ std::vector<std::vector<Answer>> answers_of(Worker& worker, std::span<const Case
 
 std::vector<Worker> start_workers(const std::vector<Subject>& subjects) {
   for (const Subject& subject : subjects) {
-    if (std::ranges::count(subjects, subject.label, &Subject::label) > 1) throw InputError("'{}' is named twice", subject.label);
+    if (std::ranges::count(subjects, subject.label, &Subject::label) > 1)
+      throw InputError("'{}' is named twice", subject.label);
   }
   return {subjects.begin(), subjects.end()};
 }
 
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const JudgingOptions& options,
+             const ResultSink& sink) {
+  const auto against_reference = [&](std::size_t position, const std::vector<Testimony>& testimonies) {
+    return grade_all(cases[position], testimonies, options);
+  };
+  examine(cases, workers, against_reference, sink);
+}
+
+void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const Grader& grader,
              const ResultSink& sink) {
   for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
     const auto round = std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
@@ -52,12 +61,13 @@ void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const
     }
     std::vector<std::vector<Verdict>> verdicts(round.size());
     tbb::parallel_for(std::size_t{0}, round.size(), [&](std::size_t c) {
-      verdicts[c] = within(round[c].name, [&] { return grade_all(round[c], testimonies[c], options); });
+      verdicts[c] = within(round[c].name, [&] { return grader(first + c, testimonies[c]); });
     });
     for (std::size_t c = 0; c < round.size(); ++c) {
       std::vector<CheckResult> results;
       for (std::size_t k = 0; k < verdicts[c].size(); ++k) {
-        results.push_back({testimonies[c][k].worker->subject().label, testimonies[c][k].query, std::move(verdicts[c][k])});
+        results.push_back(
+            {testimonies[c][k].worker->subject().label, testimonies[c][k].query, std::move(verdicts[c][k])});
       }
       sink(first + c, std::move(results));
     }

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/json.h"
 #include "judge/judge.h"
 #include "judge/peers.h"
 
@@ -28,6 +29,18 @@ std::vector<Verdict> grade_all(const Case& test, const std::vector<Testimony>& t
     for (std::size_t k = 0; k < peers.size(); ++k) verdicts[peers[k] - testimonies.data()] = std::move(compared[k]);
   }
   return verdicts;
+}
+
+Json result_json(const CheckResult& result) {
+  Json json = {{"subject", result.subject}, {"check", name_of(result.query.check)}, {"mode", result.query.nesting}};
+  add_verdict(json, result.verdict);
+  return json;
+}
+
+CheckResult read_result(const Json& json) {
+  return {as_text(member(json, "subject")),
+          {parse_check(as_text(member(json, "check"))), as_text(member(json, "mode"))},
+          read_verdict(json)};
 }
 
 std::vector<Query> queries_of(const Case& test) {

@@ -27,6 +27,10 @@ struct CheckResult {
   Verdict verdict;
 };
 
+// {"subject", "check", "mode", "grade"}, and the rest of the verdict.
+Json result_json(const CheckResult& result);
+CheckResult read_result(const Json& json);
+
 // Each of the case's checks, in every nesting.
 std::vector<Query> queries_of(const Case& test);
 

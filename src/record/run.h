@@ -11,6 +11,8 @@
 
 namespace assay {
 
+constexpr int run_format = 1;
+
 // Everything that one command measured, with its provenance. The format is in docs/record.md.
 class Run {
  public:
@@ -19,8 +21,8 @@ class Run {
 
   // Keeps one entry for each label.
   void add_subject(const Subject& subject, const Identity& identity);
-  // Keeps the case itself if a subject failed it or was imprecise.
-  void add_checks(const Case& test, const std::vector<CheckResult>& results);
+  // Keeps the case itself if a subject failed it or was imprecise. Reports group cases by `topic`, such as an op.
+  void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic);
   // One workload's raw samples, from `measurement_json`.
   void add_measurement(Json measurement);
 

@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "base/json.h"
+#include "cli/grading.h"
+#include "judge/examination.h"
+#include "report/digest.h"
+
+namespace assay {
+namespace {
+
+struct CheckArguments {
+  std::vector<std::string> files;
+  std::vector<std::string> subjects;
+  std::vector<std::string> checks;
+  bool strict = false;
+  JudgingOptions judging;
+};
+
+void print_results(const Case& test, const std::vector<CheckResult>& results) {
+  std::size_t width = 0;
+  for (const CheckResult& result : results) width = std::max(width, result.subject.size());
+  fmt::print("{}\n", test.name);
+  for (const CheckResult& result : results) {
+    fmt::print("  {:<{}}  {:<11}  {:<11}  {}\n", result.subject, width, query_text(result.query),
+               name_of(result.verdict.grade), describe(result.verdict));
+  }
+}
+
+Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
+  const std::vector<Subject> subjects = find_subjects(arguments.subjects);
+  std::vector<Case> cases;
+  for (const std::string& file : arguments.files) {
+    std::ranges::move(read_cases(file, arguments.checks, common.seed), std::back_inserter(cases));
+  }
+  std::vector<Worker> workers = start_workers(subjects);
+  arguments.judging.seed = common.seed;
+  Tally tally;
+  Json list = Json::array();
+  examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {
+    for (const CheckResult& result : results) {
+      tally.add(result.verdict.grade);
+      list.emplace_back(Json{{"case", cases[position].name}}).update(result_json(result));
+    }
+    if (!common.json) print_results(cases[position], results);
+  });
+  if (common.json) {
+    print_json({{"results", list}, {"counts", tally.json()}});
+  } else {
+    fmt::print("{}\n", tally.text());
+  }
+  return exit_status(tally, arguments.strict);
+}
+
+Command check_command() {
+  auto arguments = std::make_shared<CheckArguments>();
+  return {.name = "check",
+          .summary = "Grade the values and derivatives that subjects give for a case",
+          .example = "assay check case.json --on torch,jax",
+          .options = {{"CASE", &arguments->files, "Case files or Python files"},
+                      {"--on", &arguments->subjects, "The subjects", true},
+                      checks_option(arguments->checks),
+                      strict_option(arguments->strict),
+                      work_limit_option(arguments->judging.work_limit)},
+          .run = [arguments](const CommonOptions& common) { return run_check(*arguments, common); }};
+}
+
+const Registration registration(check_command);
+
+}  // namespace
+}  // namespace assay

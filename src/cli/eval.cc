@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "base/json.h"
+#include "cli/grading.h"
+#include "reference/digits.h"
+
+namespace assay {
+namespace {
+
+struct EvalArguments {
+  std::string file;
+  std::vector<std::string> checks;
+  double work_limit = 1e9;
+};
+
+Json tensor_entry(const DecimalTensor& tensor) {
+  Json data = Json::array();
+  Json unknown = Json::array();
+  for (std::size_t i = 0; i < tensor.certainties.size(); ++i) {
+    data.push_back(is_complex(tensor.slot.type.dtype) ? Json::array({tensor.parts[2 * i], tensor.parts[2 * i + 1]})
+                                                      : Json(tensor.parts[i]));
+    if (tensor.certainties[i] != Certainty::settled)
+      unknown.push_back({{"index", i}, {"reason", describe(tensor.certainties[i])}});
+  }
+  Json entry = {{"dtype", name_of(tensor.slot.type.dtype)}, {"shape", tensor.slot.type.shape}, {"data", data}};
+  if (!unknown.empty()) entry["undecided"] = unknown;
+  return entry;
+}
+
+void print_tensor(const DecimalTensor& tensor) {
+  const Shape& shape = tensor.slot.type.shape;
+  for (std::size_t i = 0; i < tensor.certainties.size(); ++i) {
+    const std::string number = is_complex(tensor.slot.type.dtype)
+                                   ? fmt::format("({}, {})", tensor.parts[2 * i], tensor.parts[2 * i + 1])
+                                   : tensor.parts[i];
+    fmt::print(
+        "  {}{} = {}{}\n", tensor.slot.name, shape.empty() ? "" : describe(unravel(static_cast<Index>(i), shape)),
+        number,
+        tensor.certainties[i] == Certainty::settled ? "" : fmt::format("  ({})", describe(tensor.certainties[i])));
+  }
+}
+
+Exit run_eval(const EvalArguments& arguments, const CommonOptions& common) {
+  Json results = Json::array();
+  for (const Case& test : read_cases(arguments.file, arguments.checks, common.seed)) {
+    Problem problem(test);
+    for (const Check check : test.checks) {
+      const std::vector<DecimalTensor> tensors = true_digits(problem, check, arguments.work_limit);
+      if (!common.json) fmt::print("{}: {}\n", test.name, name_of(check));
+      Json values = Json::object();
+      for (const DecimalTensor& tensor : tensors) {
+        values[tensor.slot.name] = tensor_entry(tensor);
+        if (!common.json) print_tensor(tensor);
+      }
+      results.push_back({{"case", test.name}, {"check", name_of(check)}, {"values", values}});
+    }
+  }
+  if (common.json) print_json({{"results", results}});
+  return Exit::passed;
+}
+
+Command eval_command() {
+  auto arguments = std::make_shared<EvalArguments>();
+  return {.name = "eval",
+          .summary = "Print the true values and derivatives of a case, to 25 digits or more",
+          .example = "assay eval case.json --checks value,third",
+          .options = {{"CASE", &arguments->file, "A case file or a Python file"},
+                      checks_option(arguments->checks),
+                      work_limit_option(arguments->work_limit)},
+          .run = [arguments](const CommonOptions& common) { return run_eval(*arguments, common); }};
+}
+
+const Registration registration(eval_command);
+
+}  // namespace
+}  // namespace assay

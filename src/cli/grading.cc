@@ -1,0 +1,52 @@
+#include "cli/grading.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "program/case_file.h"
+#include "subject/traced_file.h"
+
+namespace assay {
+
+Option strict_option(bool& strict) { return {"--strict", &strict, "Count imprecise results as failures"}; }
+
+Option work_limit_option(double& limit) {
+  return {"--work-limit", &limit, "Multiply-adds that one evaluation of the reference may take"};
+}
+
+Option checks_option(std::vector<std::string>& names) {
+  return {"--checks", &names, "In place of the case's own: value, jvp, jvp2, jvp3, vjp, hvp or third"};
+}
+
+std::vector<Subject> find_subjects(const std::vector<std::string>& specs) {
+  std::vector<Subject> subjects(specs.size());
+  std::ranges::transform(specs, subjects.begin(), find_subject);
+  return subjects;
+}
+
+std::vector<Case> read_cases(const std::filesystem::path& file, const std::vector<std::string>& checks,
+                             std::uint64_t seed) {
+  std::vector<Check> chosen(checks.size());
+  std::ranges::transform(checks, chosen.begin(), parse_check);
+  std::vector<Case> cases;
+  if (file.extension() == ".py") {
+    for (TracedCase& traced : trace_file(file, seed)) cases.push_back(std::move(traced.test));
+  } else {
+    cases.push_back(read_case(file, seed));
+  }
+  for (Case& test : cases) {
+    if (!chosen.empty()) test.checks = chosen;
+    draw_probes(test, seed);
+  }
+  return cases;
+}
+
+Exit exit_status(const Tally& tally, bool strict) {
+  if (tally.failures(strict) > 0) return Exit::failed;
+  if (tally.checked() > 0) return Exit::passed;
+  fmt::print(stderr, "assay: nothing was checked: {}\n", tally.text());
+  return Exit::could_not_run;
+}
+
+}  // namespace assay

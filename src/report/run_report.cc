@@ -1,0 +1,148 @@
+#include "report/run_report.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/json.h"
+#include "report/escape.h"
+#include "report/timings.h"
+
+namespace assay {
+namespace {
+
+using Row = std::vector<std::string>;
+
+// The cells are Markdown already.
+std::string table(const Row& header, const std::vector<Row>& rows) {
+  std::string text = fmt::format("| {} |\n|{}|\n", fmt::join(header, " | "), fmt::join(Row(header.size(), "---"), "|"));
+  for (const Row& row : rows) text += fmt::format("| {} |\n", fmt::join(row, " | "));
+  return text;
+}
+
+std::string section(std::string_view title, std::string_view body) { return fmt::format("\n## {}\n\n{}", title, body); }
+
+// As a POSIX shell reads it back, on one line.
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("@%+=:,./_-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (word.starts_with("~/")) return "~/" + (word.size() > 2 ? shell_word(word.substr(2)) : "");
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) {
+    if (c == '\n') {
+      quoted += R"('$'\n'')";
+    } else {
+      quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+  }
+  return quoted + "'";
+}
+
+std::string command_line(const Json& run) {
+  Row words;
+  for (const Json& word : run["command"]) words.push_back(shell_word(word));
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string trouble_table(const std::vector<Trouble>& troubles) {
+  std::vector<Row> rows;
+  for (const Trouble& each : troubles) {
+    const std::string name = markdown_text(each.case_name);
+    rows.push_back({markdown_text(each.worst.subject), markdown_text(each.topic), each.tally.text(),
+                    fmt::format("{}", fmt::join(each.checks, ", ")),
+                    each.case_file.empty() ? name : fmt::format("[{}]({})", name, each.case_file),
+                    markdown_text(fmt::format("{}: {}", query_text(each.worst.query), describe(each.worst.verdict)))});
+  }
+  return table({"Subject", "Op", "Results", "Checks", "Worst case", "Its evidence"}, rows);
+}
+
+std::string wrong_section(const Digest& digest) {
+  std::string body;
+  if (!digest.failures.empty()) {
+    body += trouble_table(digest.failures) + "\nTo see one again, run `assay check FILE --on SUBJECT`.\n";
+  }
+  for (const auto& [workload, standing] : digest.failed_workloads()) {
+    body += "\n- " + markdown_text(fmt::format("{} on {}: {}", standing.label, workload, standing.problem)) + "\n";
+  }
+  return section("What is wrong", body.empty() ? "Nothing failed.\n" : body);
+}
+
+std::string slow_section(const Digest& digest) {
+  std::vector<Row> rows;
+  for (const Comparison& each : digest.slower()) {
+    const Interval interval = each.ratio.value_or(Interval{});
+    rows.push_back({markdown_text(each.workload), markdown_text(each.subject.label), markdown_text(each.baseline.label),
+                    fmt::format("{:.2f}×", interval.estimate),
+                    fmt::format("{:.2f} to {:.2f}", interval.low, interval.high)});
+  }
+  if (rows.empty()) return section("What is slow", "No subject was shown to be slower than its baseline.\n");
+  return section("What is slow", table({"Workload", "Subject", "Baseline", "Time ratio", "95% interval"}, rows));
+}
+
+std::string counts_section(const Digest& digest) {
+  Row header{"Subject"};
+  for (const Grade grade : all_grades) header.emplace_back(name_of(grade));
+  std::vector<Row> rows;
+  for (const auto& [label, tally] : digest.tallies) {
+    Row& row = rows.emplace_back(Row{markdown_text(label)});
+    for (const Grade grade : all_grades) row.push_back(std::to_string(tally[grade]));
+  }
+  return section("Results by grade", table(header, rows));
+}
+
+std::string provenance_section(const Json& run) {
+  const auto cell = [](const Json& object, const char* key) {
+    const Json* value = optional_member(object, key);
+    if (value == nullptr) return std::string();
+    return markdown_text(value->is_string() ? as_text(*value) : json_text(*value));
+  };
+  std::vector<Row> rows;
+  for (const Json& subject : run["subjects"]) {
+    rows.push_back({cell(subject, "label"), cell(subject, "version"),
+                    cell(subject, "commit") + (subject.value("dirty", false) ? ", edited" : ""), cell(subject, "mode"),
+                    cell(subject, "blas"), cell(subject, "worker_build")});
+  }
+  const Json& machine = run["machine"];
+  return section("Provenance",
+                 table({"Subject", "Version", "Commit", "Mode", "BLAS", "Worker build"}, rows) +
+                     fmt::format("\nMachine {}: {}, {} logical cores. assay {}, seed {}. "
+                                 "[run.json](run.json) holds every result and raw sample.\n",
+                                 cell(machine, "id"), cell(machine, "cpu"), cell(machine, "logical_cores"),
+                                 cell(run["assay"], "version"), cell(run, "seed")));
+}
+
+}  // namespace
+
+std::string run_markdown(const Json& run) {
+  const Digest digest = digest_of(run);
+  std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
+  text += wrong_section(digest);
+  if (!digest.comparisons.empty()) text += slow_section(digest);
+  if (!digest.imprecisions.empty()) {
+    text += section("What is imprecise",
+                    "These lose more digits than rounding explains. They fail only under `--strict`.\n\n" +
+                        trouble_table(digest.imprecisions));
+  }
+  if (!digest.tallies.empty()) text += counts_section(digest);
+  if (!digest.comparisons.empty()) text += section("All timings", timings_markdown(digest.comparisons));
+  return text + provenance_section(run);
+}
+
+std::string run_text(const Digest& digest) {
+  std::string text;
+  for (const Trouble& each : digest.failures) {
+    text += fmt::format("{} {}: {} in {}\n  {}, {}: {}\n", each.worst.subject, each.topic, each.tally.text(),
+                        fmt::join(each.checks, ", "), each.case_name, query_text(each.worst.query),
+                        describe(each.worst.verdict));
+  }
+  if (!text.empty()) text += "\n";
+  for (const auto& [label, tally] : digest.tallies) text += fmt::format("{}: {}\n", label, tally.text());
+  if (!digest.comparisons.empty()) text += "\n" + timings_text(digest.comparisons);
+  return text;
+}
+
+}  // namespace assay

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/json_fwd.h"
+#include "report/digest.h"
+
+namespace assay {
+
+// The run's report.md. It leads with what is wrong and what is slow.
+std::string run_markdown(const Json& run);
+
+// The same for a terminal, without the provenance and the imprecise results.
+std::string run_text(const Digest& digest);
+
+}  // namespace assay

@@ -1,0 +1,15 @@
+#include "workflow/keep.h"
+
+#include <fmt/format.h>
+
+#include "report/run_report.h"
+
+namespace assay {
+
+std::filesystem::path keep(const Run& run, const std::filesystem::path& record) {
+  std::filesystem::path folder = run.save(record, run_markdown(run.json()));
+  fmt::print(stderr, "assay: the report is in {}\n", (folder / "report.md").string());
+  return folder;
+}
+
+}  // namespace assay
