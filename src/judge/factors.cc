@@ -56,7 +56,8 @@ WideMatrix member_of(const Array<Wide>& array, Index batch_rank, Index member) {
 
 // `spread` is what rounding upstream can do to the operand.
 Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Extended spread, const std::string& where) {
-  if (!all_finite(factors.operand)) return {Grade::undecided, fmt::format("{} has an operand that is not finite", where), "wide"};
+  if (!all_finite(factors.operand))
+    return {Grade::undecided, fmt::format("{} has an operand that is not finite", where), "wide"};
   const Extended epsilon = assay::epsilon(dtype);
   const Extended largest = to_extended(largest_entry(factors.operand));
   const auto order = static_cast<Extended>(std::max(factors.operand.rows(), factors.operand.columns()));
@@ -69,7 +70,8 @@ Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Exte
     Grade grade = size <= allowed + std::sqrt(epsilon) * scale ? Grade::imprecise : Grade::wrong;
     if (size <= allowed) grade = Grade::ok;
     if (!std::isfinite(size)) grade = order * largest > largest_finite(dtype) ? Grade::undecided : Grade::nonfinite;
-    const Evidence evidence{fmt::format("the residual of {} in {}", defect.condition, where), false, size, 0, size, allowed};
+    const Evidence evidence{
+        fmt::format("the residual of {} in {}", defect.condition, where), false, size, 0, size, allowed};
     worst = worse(std::move(worst), {grade, "", "wide", evidence});
   }
   return worst;

@@ -43,14 +43,16 @@ std::optional<Verdict> malformed(const std::vector<Slot>& slots, const std::vect
 void note_dtype(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors, Verdict& verdict) {
   for (std::size_t k = 0; k < slots.size() && verdict.reason.empty(); ++k) {
     if (tensors[k].dtype() == slots[k].type.dtype) continue;
-    verdict.reason = fmt::format("{} is {}, not {}", slots[k].name, name_of(tensors[k].dtype()), name_of(slots[k].type.dtype));
+    verdict.reason =
+        fmt::format("{} is {}, not {}", slots[k].name, name_of(tensors[k].dtype()), name_of(slots[k].type.dtype));
   }
 }
 
 }  // namespace
 
 struct Judge::OwnGradient {
-  OwnGradient(GradientCase split, const JudgingOptions& options) : parts(std::move(split)), judge(parts.loss, options) {}
+  OwnGradient(GradientCase split, const JudgingOptions& options)
+      : parts(std::move(split)), judge(parts.loss, options) {}
 
   GradientCase parts;
   Judge judge;
@@ -79,7 +81,8 @@ Judge::~Judge() = default;
 
 std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   const std::vector<Slot> slots = slots_of(problem_.test(), check);
-  const bool is_differentiable = !slots_of(problem_.test(), Check::jvp).empty() && !slots_of(problem_.test(), Check::vjp).empty();
+  const bool is_differentiable =
+      !slots_of(problem_.test(), Check::jvp).empty() && !slots_of(problem_.test(), Check::vjp).empty();
   if (check != Check::value && !is_differentiable) return Verdict{Grade::vacuous, "there is nothing to differentiate"};
   if (answer.status == Answer::unsupported) return Verdict{Grade::unsupported, answer.reason};
   if (answer.status == Answer::crashed) return Verdict{Grade::crashed, answer.reason};
@@ -94,7 +97,8 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
 std::optional<Verdict> Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors) {
   if (check == Check::value) return own_gradient_ ? grade_own_gradient(tensors) : grade_value(tensors);
   if (problem_.work() > options_.work_limit) return std::nullopt;
-  if (!is_gradient(check) || reference(check, Tier::wide).quantity().work() <= estimate_allowance * options_.work_limit) {
+  if (!is_gradient(check) ||
+      reference(check, Tier::wide).quantity().work() <= estimate_allowance * options_.work_limit) {
     return grade_elements(check, Tier::wide, tensors);
   }
   return grade_projections(check, tensors);
@@ -104,7 +108,8 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
   const Case& test = problem_.test();
   if (total_size(slots_of(test, Check::value)) > most_graded_elements) return std::nullopt;
   const bool wide_fits = problem_.work() <= options_.work_limit;
-  const bool float64_fits = problem_.work() <= float64_allowance * options_.work_limit && !has_own_gradient(test.program);
+  const bool float64_fits =
+      problem_.work() <= float64_allowance * options_.work_limit && !has_own_gradient(test.program);
   const bool is_narrow = std::ranges::none_of(test.program.entry().output_types(), [](const TensorType& type) {
     return real_dtype(type.dtype) == Dtype::float64 || type.dtype == Dtype::int64;
   });
@@ -149,7 +154,8 @@ Verdict Judge::grade_elements(Check check, Tier tier, const std::vector<Tensor>&
 
 Verdict Judge::grade_projections(Check check, const std::vector<Tensor>& tensors) {
   const JudgingOptions settling{options_.seed, settling_allowance * options_.work_limit};
-  auto [mark, got, entry] = mark_by_projections(problem_, check, comparable_field(problem_.test(), check, tensors), settling);
+  auto [mark, got, entry] =
+      mark_by_projections(problem_, check, comparable_field(problem_.test(), check, tensors), settling);
   excuse_singularity(check, entry, mark);
   const std::vector<Slot> whole{{0, "a random projection", {}}};
   return verdict_of(mark, got, entry.value_or(0), entry ? slots_of(problem_.test(), check) : whole, "projections");
@@ -174,7 +180,8 @@ void Judge::excuse_singularity(Check check, std::optional<Index> entry, Mark& ma
 }
 
 Reference& Judge::reference(Check check, Tier tier) {
-  return references_.try_emplace({check, tier}, problem_, check, tier, settling_allowance * options_.work_limit).first->second;
+  return references_.try_emplace({check, tier}, problem_, check, tier, settling_allowance * options_.work_limit)
+      .first->second;
 }
 
 const Singularities& Judge::singularities(Check check) {

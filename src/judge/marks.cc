@@ -33,16 +33,19 @@ std::size_t worst_of(const std::vector<Mark>& marks) {
   return std::ranges::max_element(marks, {}, badness) - marks.begin();
 }
 
-Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, std::string basis) {
+Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots,
+                   std::string basis) {
   const std::size_t worst = worst_of(marks);
   return verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, std::move(basis));
 }
 
-Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots, std::string basis) {
+Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots,
+                   std::string basis) {
   auto slot = slots.begin();
   for (; entry >= element_count(slot->type.shape); ++slot) entry -= element_count(slot->type.shape);
   const std::string element =
-      slot->type.rank() == 0 ? slot->name : fmt::format("{}[{}]", slot->name, fmt::join(unravel(entry, slot->type.shape), ", "));
+      slot->type.rank() == 0 ? slot->name
+                             : fmt::format("{}[{}]", slot->name, fmt::join(unravel(entry, slot->type.shape), ", "));
   if (!mark.has_truth) return {mark.grade, fmt::format("{}: {}", element, mark.reason), std::move(basis)};
   return {mark.grade, std::string(mark.reason), std::move(basis),
           Evidence{element, is_complex(slot->type.dtype), got, mark.right, mark.error, mark.allowed}};
@@ -50,7 +53,8 @@ Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std
 
 Verdict worse(Verdict a, Verdict b) {
   const auto badness = [](const Verdict& verdict) {
-    return std::pair(verdict.grade, verdict.evidence ? share_used(verdict.evidence->error, verdict.evidence->allowed) : 0);
+    return std::pair(verdict.grade,
+                     verdict.evidence ? share_used(verdict.evidence->error, verdict.evidence->allowed) : 0);
   };
   return badness(b) > badness(a) ? std::move(b) : std::move(a);
 }

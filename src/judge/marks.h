@@ -37,7 +37,8 @@ std::size_t worst_of(const std::vector<Mark>& marks);
 Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, std::string basis);
 
 // The verdict of one mark, which is that of the slots' entry number `entry`.
-Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots, std::string basis);
+Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots,
+                   std::string basis);
 
 // The worse of the two, or the one with less to spare.
 Verdict worse(Verdict a, Verdict b);

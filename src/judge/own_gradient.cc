@@ -31,11 +31,13 @@ std::optional<GradientCase> as_gradient_case(const Case& test) {
       split.loss.input_names[input] = test.output_names[*output];
     }
   }
-  if (split.gradient_outputs.empty() || split.gradient_outputs.size() + (split.loss_output ? 1 : 0) != entry.outputs.size()) {
+  if (split.gradient_outputs.empty() ||
+      split.gradient_outputs.size() + (split.loss_output ? 1 : 0) != entry.outputs.size()) {
     return std::nullopt;
   }
   Function& loss = split.loss.program.functions.back();
-  loss.nodes.back() = {.kind = Node::call, .in = node.in, .out = {node.out[0]}, .attrs = {{"function", node.function()}}};
+  loss.nodes.back() = {
+      .kind = Node::call, .in = node.in, .out = {node.out[0]}, .attrs = {{"function", node.function()}}};
   loss.outputs = {node.out[0]};
   loss = pruned(loss);
   split.loss.output_names = {split.loss_output ? test.output_names[*split.loss_output] : "loss"};

@@ -112,7 +112,8 @@ class Peers {
   void rerun(std::size_t subject, const Case& variant, std::vector<Extended>& deviations) const {
     const Answer answer = testimonies_[subject]->worker->run(variant, {testimonies_[subject]->query})[0];
     const auto& first = testimonies_[subject]->answer.tensors;
-    if (answer.status != Answer::ok || !std::ranges::equal(answer.tensors, first, {}, &Tensor::size, &Tensor::size)) return;
+    if (answer.status != Answer::ok || !std::ranges::equal(answer.tensors, first, {}, &Tensor::size, &Tensor::size))
+      return;
     const Field moved = comparable_field(variant, check_, answer.tensors);
     const auto changes = largest_by_slot([&](Index i) { return distance(moved[i], fields_[subject][i]); });
     for (std::size_t k = 0; k < changes.size(); ++k) deviations[k] = std::max(deviations[k], changes[k]);
@@ -140,7 +141,8 @@ class Peers {
         const ExtendedComplex got = fields_[subject][entry];
         const ExtendedComplex right = fields_[peer][entry];
         Mark mark{Grade::ok, right, distance(got, right), allowed};
-        if (mark.error > allowed) mark.grade = mark.error <= allowed + std::sqrt(rounding) * sizes[k] ? Grade::imprecise : Grade::wrong;
+        if (mark.error > allowed)
+          mark.grade = mark.error <= allowed + std::sqrt(rounding) * sizes[k] ? Grade::imprecise : Grade::wrong;
         if (!is_finite(got)) mark.grade = Grade::nonfinite;
         if (!is_finite(right)) mark.grade = Grade::undecided;
         summary.add(mark, entry);
@@ -188,7 +190,8 @@ class Peers {
 
 }  // namespace
 
-std::vector<Verdict> grade_by_peers(const Case& test, const std::vector<const Testimony*>& testimonies, std::uint64_t seed) {
+std::vector<Verdict> grade_by_peers(const Case& test, const std::vector<const Testimony*>& testimonies,
+                                    std::uint64_t seed) {
   Peers peers(test, testimonies, seed);
   std::vector<Verdict> verdicts;
   verdicts.reserve(testimonies.size());

@@ -76,7 +76,8 @@ class Projector {
  private:
   [[nodiscard]] Extended projected(const Projection& projection) const {
     Extended total = 0;
-    for (const auto& [element, weight] : projection) total += (std::conj(ExtendedComplex(weight)) * (*got_)[element]).real();
+    for (const auto& [element, weight] : projection)
+      total += (std::conj(ExtendedComplex(weight)) * (*got_)[element]).real();
     return total;
   }
 
@@ -102,7 +103,8 @@ Sighting mark_by_projections(Problem& problem, Check check, const Field& got, co
     const Projection projection = projector.random_projection(random);
     Sighting sighting = projector.mark(projection);
     if (sighting.mark.grade >= Grade::imprecise) {
-      const Sighting element = projector.mark(projector.culprit(projection, (sighting.got - sighting.mark.right).real()));
+      const Sighting element =
+          projector.mark(projector.culprit(projection, (sighting.got - sighting.mark.right).real()));
       if (element.mark.grade != Grade::ok) return element;
       // Only an element can convict. An error that is spread thinly over many is a loss of precision.
       sighting.mark.grade = Grade::imprecise;

@@ -36,8 +36,9 @@ Program regauged(const Program& program, Random& random) {
                                                  : builder.add(node.name(), mapped(node.in), node.attrs);
       if (node.kind == Node::table_op && node.op->gauge) {
         const Random shared(random.bits());
-        for (const auto& [position, by_rows] : node.op->gauge->free_results) {
-          out[position] = turned(builder, out[position], by_rows, shared);
+        for (const auto& [position, freedom] : node.op->gauge->free_results) {
+          out[position] = freedom == Gauge::order ? builder.apply("flip", {out[position]}, {{"dims", -1}})
+                                                  : turned(builder, out[position], freedom == Gauge::rows, shared);
         }
       }
       for (std::size_t k = 0; k < out.size(); ++k) renamed[node.out[k]] = out[k];

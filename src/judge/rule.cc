@@ -59,7 +59,8 @@ class Marker {
   void open(Index i, const Segment& segment) {
     const ExtendedComplex right = truth_->values[i];
     const ExtendedComplex got = (*got_)[i];
-    Mark& mark = marks_[i] = {.grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
+    Mark& mark = marks_[i] = {
+        .grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
     if (truth_->certainties[i] != Certainty::settled) {
       mark = {.grade = Grade::undecided, .reason = describe(truth_->certainties[i]), .has_truth = false};
       return;
@@ -73,7 +74,8 @@ class Marker {
     mark.allowed = margin_ * spread;
     if (is_floating(entry.dtype)) {
       // A derivative passes through every dtype of the program on its way.
-      const double smallest = std::max(smallest_normal(entry.dtype), check_ == Check::value ? 0 : smallest_normal(coarsest_));
+      const double smallest =
+          std::max(smallest_normal(entry.dtype), check_ == Check::value ? 0 : smallest_normal(coarsest_));
       mark.allowed += margin_ * epsilon_ * entry.magnitude + smallest + truth_->uncertainties[entry.index];
     }
     return mark.error <= mark.allowed;
@@ -129,7 +131,8 @@ class Marker {
     const ExtendedComplex replay = confined(reference_->range_replay()[entry.index], entry.dtype);
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
     const bool may_be_infinite = !is_finite(replay) || overflows;
-    const bool follows = is_finite(got) ? is_near(entry, mark.error) || is_near(entry, distance(got, replay)) : may_be_infinite;
+    const bool follows =
+        is_finite(got) ? is_near(entry, mark.error) || is_near(entry, distance(got, replay)) : may_be_infinite;
     return follows ? "the dtype's range is exceeded on the way" : "";
   }
 

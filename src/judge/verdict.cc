@@ -19,7 +19,8 @@ constexpr double most_digits = 19;
 std::string decimal(long double x, int digits) { return std::isnan(x) ? "nan" : fmt::format("{:.{}g}", x, digits); }
 
 Json element_json(std::complex<long double> z, bool is_complex, int digits) {
-  return is_complex ? Json::array({decimal(z.real(), digits), decimal(z.imag(), digits)}) : Json(decimal(z.real(), digits));
+  return is_complex ? Json::array({decimal(z.real(), digits), decimal(z.imag(), digits)})
+                    : Json(decimal(z.real(), digits));
 }
 
 long double read_decimal(const Json& text) { return std::strtold(as_text(text).c_str(), nullptr); }
@@ -31,7 +32,8 @@ std::complex<long double> read_element(const Json& json) {
 
 std::string element_text(std::complex<long double> z, bool is_complex, int digits) {
   if (!is_complex) return decimal(z.real(), digits);
-  return fmt::format("{}{}{}i", decimal(z.real(), digits), z.imag() < 0 ? "-" : "+", decimal(std::abs(z.imag()), digits));
+  return fmt::format("{}{}{}i", decimal(z.real(), digits), z.imag() < 0 ? "-" : "+",
+                     decimal(std::abs(z.imag()), digits));
 }
 
 }  // namespace
@@ -85,7 +87,8 @@ std::string describe(const Verdict& verdict) {
   return fmt::format("{}: got {}, right {}, error {}, allowed {}, {:.1f} digits agree{}{}", evidence.element,
                      element_text(evidence.got, evidence.is_complex, digits),
                      element_text(evidence.right, evidence.is_complex, digits), decimal(evidence.error, 2),
-                     decimal(evidence.allowed, 2), evidence.digits(), verdict.reason.empty() ? "" : "; ", verdict.reason);
+                     decimal(evidence.allowed, 2), evidence.digits(), verdict.reason.empty() ? "" : "; ",
+                     verdict.reason);
 }
 
 }  // namespace assay

@@ -112,7 +112,8 @@ EinsumPlan chain_plan(const std::vector<TensorType>& factors) {
   if (factors.back().rank() != 1) equation.output.push_back(count);
   for (Index k = 0; k < count; ++k) {
     const Shape& shape = factors[k].shape;
-    if (shape.size() != equation.inputs[k].size()) throw InputError("operand {} cannot have shape {}", k, describe(shape));
+    if (shape.size() != equation.inputs[k].size())
+      throw InputError("operand {} cannot have shape {}", k, describe(shape));
     if (k > 0 && factors[k - 1].shape.back() != shape.front()) {
       throw InputError("cannot multiply shapes {} and {}", describe(factors[k - 1].shape), describe(shape));
     }
@@ -152,7 +153,8 @@ std::vector<Op> contraction_ops() {
        .shape_rule = matmul_rule,
        .cost =
            [](const Signature& s) {
-             return static_cast<double>(element_count(s.results[0].shape)) * static_cast<double>(s.operands[0].shape.back());
+             return static_cast<double>(element_count(s.results[0].shape)) *
+                    static_cast<double>(s.operands[0].shape.back());
            },
        .reference = lanewise(matrices, [](auto& lane) { matmul(lane); }),
        .examples = {{{{3, 5}, {5, 2}}}, {{{2, 2, 3}, {3, 4}}}, {{{4}, {4, 3}}}}},
@@ -179,7 +181,8 @@ std::vector<Op> contraction_ops() {
        .cost = einsum_cost,
        .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, plan_of(lane.signature)); }),
        .examples = {{{{2, 3, 4}, {4, 2, 3}}, {{"equation", "bij,jbk->kbi"}}},
-                    {{{2, 3}, {3, 4}, {4, 2}}, {{"equation", "ij,jk,kl->il"}, {"path", std::vector<Indices>{{1, 2}, {0, 1}}}}},
+                    {{{2, 3}, {3, 4}, {4, 2}},
+                     {{"equation", "ij,jk,kl->il"}, {"path", std::vector<Indices>{{1, 2}, {0, 1}}}}},
                     {{{3, 2, 3}}, {{"equation", "iji->j"}}},
                     {{{3, 3}, {3}}, {{"equation", "ii,i->i"}}},
                     {{{2, 1}, {4, 2, 3}}, {{"equation", "ij,pqj->pqi"}}}}},

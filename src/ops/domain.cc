@@ -18,7 +18,8 @@ void impose_structure(Tensor& tensor, Domain::Structure structure) {
     for (Index i = 0; i < n; ++i) {
       const Index diagonal = start + i * n + i;
       std::complex<double> entry = tensor.at(diagonal);
-      if (structure != Domain::invertible) {
+      if (structure == Domain::cholesky_factor) entry = std::abs(entry);
+      if (structure >= Domain::hermitian) {
         entry = structure == Domain::hermitian ? entry.real() : std::abs(entry.real());
         for (Index j = 0; j < i; ++j) tensor.set(start + j * n + i, std::conj(tensor.at(start + i * n + j)));
       }

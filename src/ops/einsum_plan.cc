@@ -54,12 +54,14 @@ void check_labels(const Equation& equation, const std::vector<TensorType>& opera
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const Labels& labels = equation.inputs[k];
     const Shape& shape = operands[k].shape;
-    if (labels.size() != shape.size()) throw InputError("term {} has {} labels for shape {}", k, labels.size(), describe(shape));
+    if (labels.size() != shape.size())
+      throw InputError("term {} has {} labels for shape {}", k, labels.size(), describe(shape));
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const Index first_use = shape[std::ranges::find(labels, labels[axis]) - labels.begin()];
       Index& extent = extents.try_emplace(labels[axis], 1).first->second;
       if (first_use != shape[axis] || (extent != 1 && shape[axis] != 1 && extent != shape[axis])) {
-        throw InputError("axis {} of operand {} has extent {}, but its label has {} elsewhere", axis, k, shape[axis], extent);
+        throw InputError("axis {} of operand {} has extent {}, but its label has {} elsewhere", axis, k, shape[axis],
+                         extent);
       }
       if (extent == 1) extent = shape[axis];
     }
@@ -127,7 +129,8 @@ Equation parse_equation(std::string_view text, const std::vector<TensorType>& op
   std::map<std::string, Index> numbers;
   const auto numbered = [&](const Term& term) {
     Labels labels;
-    for (const std::string& label : term) labels.push_back(numbers.try_emplace(label, std::ssize(numbers)).first->second);
+    for (const std::string& label : term)
+      labels.push_back(numbers.try_emplace(label, std::ssize(numbers)).first->second);
     return labels;
   };
   Equation equation;
@@ -165,7 +168,8 @@ EinsumPlan plan_einsum(const Equation& equation, const std::vector<TensorType>& 
   Indices live = counting(std::ssize(operands));
   for (const Indices& pair : path) {
     const Indices terms = take_terms(live, pair);
-    append(plan, {terms, live.empty() ? equation.output : surviving_labels(plan.labels[terms[0]], plan.labels[terms[1]], uses)});
+    append(plan, {terms, live.empty() ? equation.output
+                                      : surviving_labels(plan.labels[terms[0]], plan.labels[terms[1]], uses)});
     live.push_back(std::ssize(plan.labels) - 1);
   }
   return plan;

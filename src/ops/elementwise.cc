@@ -126,7 +126,8 @@ Op elementwise_op(Op op, int arity, std::shared_ptr<const Kernel> kernel) {
   // 19 elements fill a vector register and leave a remainder.
   if (op.examples.empty()) op.examples.emplace_back();
   for (Example& example : op.examples) {
-    if (example.shapes.empty()) example.shapes = arity == 1 ? std::vector<Shape>{{19}} : std::vector<Shape>{{2, 19}, {19}};
+    if (example.shapes.empty())
+      example.shapes = arity == 1 ? std::vector<Shape>{{19}} : std::vector<Shape>{{2, 19}, {19}};
   }
   return op;
 }

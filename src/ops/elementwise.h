@@ -30,16 +30,16 @@ S apply_formula(const std::array<S, 3>& operands, const Parameters& parameters) 
 // `Formula` is a generic lambda of the operands, then the Parameters if it needs them.
 template <std::size_t Arity, bool TakesComplex, class Formula>
 std::shared_ptr<const Kernel> elementwise(Formula /*formula*/, Alignment alignment = nullptr) {
-  const auto instance = []<class S, std::size_t... Positions>(S*, std::index_sequence<Positions...>) -> PointFunction<S> {
+  const auto instance = []<class S, std::size_t... Positions>(S*,
+                                                              std::index_sequence<Positions...>) -> PointFunction<S> {
     if constexpr (TakesComplex || Real<S>) return &apply_formula<Formula, S, Positions...>;
     return nullptr;
   };
   constexpr auto positions = std::make_index_sequence<Arity>();
-  return elementwise_kernel({instance(static_cast<double*>(nullptr), positions),
-                             instance(static_cast<Complex<double>*>(nullptr), positions),
-                             instance(static_cast<Wide*>(nullptr), positions),
-                             instance(static_cast<WideComplex*>(nullptr), positions)},
-                            alignment);
+  return elementwise_kernel(
+      {instance(static_cast<double*>(nullptr), positions), instance(static_cast<Complex<double>*>(nullptr), positions),
+       instance(static_cast<Wide*>(nullptr), positions), instance(static_cast<WideComplex*>(nullptr), positions)},
+      alignment);
 }
 
 // The shape rules of elementwise ops: the operands' broadcast shape, in the last operand's dtype or a relative of it.

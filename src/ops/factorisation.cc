@@ -9,13 +9,10 @@
 namespace assay {
 namespace {
 
-// About ten sweeps, of three passes over the matrix each.
-double jacobi_cost(const Signature& signature) { return 30 * cubic_cost(signature); }
-
 // Column j times values[j], or zero where the values run out.
 WideMatrix times_diagonal(const WideMatrix& a, const WideMatrix& values) {
-  return tabulate<WideComplex>(a.rows(), a.columns(),
-                               [&](Index i, Index j) { return j < values.size() ? a(i, j) * values[j] : WideComplex(); });
+  return tabulate<WideComplex>(
+      a.rows(), a.columns(), [&](Index i, Index j) { return j < values.size() ? a(i, j) * values[j] : WideComplex(); });
 }
 
 void svd_rule(Signature& signature) {
@@ -58,10 +55,12 @@ std::vector<Defect> svd_defects(const Factors& factors) {
   }
   if (vh) {
     defects.push_back(orthonormality("VᴴV = I", adjoint(*vh)));
-    defects.push_back({"(AᴴA)^½ V = V S", subspace_defect(adjoint(factors.right[2]), s, adjoint(*vh)), largest_entry(s)});
+    defects.push_back(
+        {"(AᴴA)^½ V = V S", subspace_defect(adjoint(factors.right[2]), s, adjoint(*vh)), largest_entry(s)});
   }
   if (u && vh) {
-    const WideMatrix product = times_diagonal(corner(*u, u->rows(), s.size()), s) * corner(*vh, s.size(), vh->columns());
+    const WideMatrix product =
+        times_diagonal(corner(*u, u->rows(), s.size()), s) * corner(*vh, s.size(), vh->columns());
     defects.push_back({"U S Vᴴ = A", largest_entry(product - factors.operand), largest_entry(s)});
   }
   return defects;
@@ -84,7 +83,8 @@ void eigh(Lane<S>& lane) {
 std::vector<Defect> eigh_defects(const Factors& factors) {
   const auto& v = factors.got[1];
   if (!v) return {};
-  const WideMatrix residual = hermitian_operand(factors.operand, factors.attrs) * *v - times_diagonal(*v, factors.right[0]);
+  const WideMatrix residual =
+      hermitian_operand(factors.operand, factors.attrs) * *v - times_diagonal(*v, factors.right[0]);
   return {orthonormality("VᴴV = I", *v), {"A V = V Λ", largest_entry(residual), largest_entry(factors.right[0])}};
 }
 
@@ -110,7 +110,8 @@ void qr(Lane<S>& lane) {
 }
 
 WideMatrix upper_part(const WideMatrix& a) {
-  return tabulate<WideComplex>(a.rows(), a.columns(), [&](Index i, Index j) { return i <= j ? a(i, j) : WideComplex(); });
+  return tabulate<WideComplex>(a.rows(), a.columns(),
+                               [&](Index i, Index j) { return i <= j ? a(i, j) : WideComplex(); });
 }
 
 std::vector<Defect> qr_defects(const Factors& factors) {
@@ -143,7 +144,7 @@ std::vector<Op> factorisation_ops() {
        .attributes = {{"full_matrices", Attribute::flag, true}},
        .shape_rule = svd_rule,
        .rounding = Rounding::backward,
-       .gauge = gauge({{{0}, {2, true}}, svd_defects}),
+       .gauge = gauge({{{0}, {2, Gauge::rows}}, svd_defects}),
        .cost = jacobi_cost,
        .reference = lanewise(matrices, [](auto& lane) { svd(lane); }),
        .examples = {{{{4, 3}}, thin}, {{{2, 2, 3}}, thin}, {{{3, 2}}}}},
@@ -181,13 +182,14 @@ std::vector<Op> factorisation_ops() {
        .rounding = Rounding::backward,
        .cost = jacobi_cost,
        .reference = lanewise(
-           matrices, [](auto& lane) { lane.out[0] = hermitian_eigensystem(hermitian_operand(lane.in[0], lane.attrs)).values; }),
+           matrices,
+           [](auto& lane) { lane.out[0] = hermitian_eigensystem(hermitian_operand(lane.in[0], lane.attrs)).values; }),
        .examples = {{{{4, 4}}}, {{{2, 3, 3}}, {{"UPLO", "U"}}}}},
       {.name = "qr",
        .attributes = {{"mode", Attribute::choice, "reduced", {"reduced", "complete"}}},
        .shape_rule = qr_rule,
        .rounding = Rounding::backward,
-       .gauge = gauge({{{0}, {1, true}}, qr_defects}),
+       .gauge = gauge({{{0}, {1, Gauge::rows}}, qr_defects}),
        .cost = [](const Signature& signature) { return 4 * cubic_cost(signature); },
        .reference = lanewise(matrices, [](auto& lane) { qr(lane); }),
        .examples = {{{{4, 3}}}, {{{2, 2, 3}}}, {{{3, 2}}, {{"mode", "complete"}}}}},

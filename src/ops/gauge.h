@@ -32,10 +32,12 @@ struct Defect {
 // The freedom in a factorisation's results: signs, phases, order, bases of equal eigenvalues.
 // Its kernel makes a random choice under Perturbation::gauge.
 struct Gauge {
-  // A result whose columns each take a free phase, or whose rows take the conjugate of it.
+  // Each column takes a free phase; each row takes the conjugate of it; or the last axis comes in any order.
+  enum Freedom : std::uint8_t { columns, rows, order };
+
   struct FreeResult {
     int position;
-    bool by_rows = false;
+    Freedom freedom = columns;
   };
 
   std::vector<FreeResult> free_results;

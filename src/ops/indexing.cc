@@ -101,7 +101,8 @@ Indices scattered(const Signature& signature, const Indices& places) {
 void pad_rule(Signature& signature) {
   const Indices pad = signature.attrs["pad"].integers();
   TensorType result = signature.operands[0];
-  if (pad.size() % 2 != 0 || std::ssize(pad) > 2 * result.rank() || std::ranges::any_of(pad, [](Index n) { return n < 0; })) {
+  if (pad.size() % 2 != 0 || std::ssize(pad) > 2 * result.rank() ||
+      std::ranges::any_of(pad, [](Index n) { return n < 0; })) {
     throw InputError("pad must hold a pair of counts, neither negative, for each of the last axes");
   }
   for (Index i = 0; i < std::ssize(pad); ++i) result.shape[result.rank() - 1 - i / 2] += pad[i];
@@ -210,16 +211,18 @@ std::vector<Op> indexing_ops() {
                    .shape_rule = slice_rule,
                    .examples = {{{{2, 7, 2}}, {{"dim", 1}, {"start", 1}, {"end", -1}, {"step", 2}}}}},
                   sliced),
-      movement_op({.name = "narrow",
-                   .attributes = {{"dim", Attribute::integer}, {"start", Attribute::integer}, {"length", Attribute::integer}},
-                   .shape_rule = narrow_rule,
-                   .examples = {{{{4, 3}}, {{"dim", 0}, {"start", 1}, {"length", 2}}}}},
-                  sliced),
-      movement_op({.name = "diagonal",
-                   .attributes = diagonal_attributes,
-                   .shape_rule = diagonal_rule,
-                   .examples = {{{{3, 3}}}, {{{3, 2, 3}}, {{"dim1", 2}, {"dim2", 0}}}, {{{2, 3, 4}}, {{"offset", 1}}}}},
-                  [](const Signature& s) { return diagonal_offsets(s.attrs, s.operands[0].shape, s.results[0].shape); }),
+      movement_op(
+          {.name = "narrow",
+           .attributes = {{"dim", Attribute::integer}, {"start", Attribute::integer}, {"length", Attribute::integer}},
+           .shape_rule = narrow_rule,
+           .examples = {{{{4, 3}}, {{"dim", 0}, {"start", 1}, {"length", 2}}}}},
+          sliced),
+      movement_op(
+          {.name = "diagonal",
+           .attributes = diagonal_attributes,
+           .shape_rule = diagonal_rule,
+           .examples = {{{{3, 3}}}, {{{3, 2, 3}}, {{"dim1", 2}, {"dim2", 0}}}, {{{2, 3, 4}}, {{"offset", 1}}}}},
+          [](const Signature& s) { return diagonal_offsets(s.attrs, s.operands[0].shape, s.results[0].shape); }),
       movement_op({.name = "diag_embed",
                    .attributes = diagonal_attributes,
                    .shape_rule = embedding_rule,

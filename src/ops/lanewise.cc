@@ -150,7 +150,9 @@ Cores whole_tensors(const Signature& signature) {
 Cores reduced_axes(const Signature& signature) { return {{signature.attrs["dim"].integers()}, {{}}}; }
 
 Cores along_dim(const Signature& signature) {
-  const auto axis = [&](const TensorType& type) { return type.rank() == 0 ? Axes() : signature.attrs["dim"].integers(); };
+  const auto axis = [&](const TensorType& type) {
+    return type.rank() == 0 ? Axes() : signature.attrs["dim"].integers();
+  };
   return cores_by(signature, axis, axis);
 }
 

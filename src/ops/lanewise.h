@@ -37,15 +37,16 @@ std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<Lane
 // `body` is a generic lambda of a Lane.
 template <class Body>
 std::shared_ptr<const Kernel> lanewise(CoreRule cores, Body body) {
-  return lanewise_kernel(cores, {static_cast<LaneFunction<double>>(body), static_cast<LaneFunction<Complex<double>>>(body),
-                                 static_cast<LaneFunction<Wide>>(body), static_cast<LaneFunction<WideComplex>>(body)});
+  return lanewise_kernel(cores,
+                         {static_cast<LaneFunction<double>>(body), static_cast<LaneFunction<Complex<double>>>(body),
+                          static_cast<LaneFunction<Wide>>(body), static_cast<LaneFunction<WideComplex>>(body)});
 }
 
 // For bodies that have no complex form.
 template <class Body>
 std::shared_ptr<const Kernel> real_lanewise(CoreRule cores, Body body) {
-  return lanewise_kernel(cores,
-                         {static_cast<LaneFunction<double>>(body), nullptr, static_cast<LaneFunction<Wide>>(body), nullptr});
+  return lanewise_kernel(
+      cores, {static_cast<LaneFunction<double>>(body), nullptr, static_cast<LaneFunction<Wide>>(body), nullptr});
 }
 
 // One lane that spans everything.

@@ -59,7 +59,8 @@ void trailing_shape_rule(Signature& signature) {
     throw InputError("shape {} does not end in normalized_shape {}", describe(x.shape), describe(trailing));
   }
   for (std::size_t k = 1; k < signature.operands.size(); ++k) {
-    if (signature.operands[k].shape != trailing) throw InputError("operand {} must have shape {}", k, describe(trailing));
+    if (signature.operands[k].shape != trailing)
+      throw InputError("operand {} must have shape {}", k, describe(trailing));
   }
   if (signature.attrs["eps"].is_null()) signature.attrs.set("eps", accumulator_epsilon(x.dtype));
   signature.results = {x};

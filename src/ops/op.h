@@ -26,7 +26,8 @@ struct Signature {
 
 // Where an operand must lie for the op to be defined and well conditioned.
 struct Domain {
-  enum Structure : std::uint8_t { any, invertible, hermitian, positive_definite };
+  // A Cholesky factor has a real diagonal, and zeros in the triangle that the op's `upper` does not name.
+  enum Structure : std::uint8_t { any, invertible, cholesky_factor, hermitian, positive_definite };
 
   // An open interval, for real operands.
   double low = -std::numeric_limits<double>::infinity();
@@ -92,6 +93,6 @@ Signature resolve(const Op& op, std::vector<TensorType> operands, const Attrs& a
 
 bool accepts(const Op& op, Dtype dtype);
 double cost_of(const Op& op, const Signature& signature);
-Domain domain_of(const Op& op, std::size_t operand);
+Domain domain_of(const Op& op, std::size_t operand, const Attrs& attrs);
 
 }  // namespace assay

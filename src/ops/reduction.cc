@@ -101,18 +101,22 @@ std::vector<Op> reduction_ops() {
       reduction({.name = "mean"}, lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = mean(lane); })),
       reduction({.name = "prod", .accepts = Accepts::everything, .shape_rule = widening_rule, .special_points = {0}},
                 lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = product(lane); })),
-      reduction({.name = "nansum", .accepts = Accepts::real}, real_lanewise(reduced_axes, [](auto& lane) {
-                  drop_nans(lane);
-                  lane.out[0][0] = total(lane);
-                })),
-      reduction({.name = "nanmean", .accepts = Accepts::real}, real_lanewise(reduced_axes, [](auto& lane) {
-                  const double numbers = drop_nans(lane);
-                  lane.out[0][0] = total(lane) / numbers;
-                })),
-      reduction({.name = "amax", .accepts = Accepts::ordered, .shape_rule = extreme_rule, .rounding = Rounding::none},
-                real_lanewise(reduced_axes, []<class R>(Lane<R>& lane) { lane.out[0][0] = extreme(lane.in[0], larger<R>); })),
+      reduction({.name = "nansum", .accepts = Accepts::real}, real_lanewise(reduced_axes,
+                                                                            [](auto& lane) {
+                                                                              drop_nans(lane);
+                                                                              lane.out[0][0] = total(lane);
+                                                                            })),
+      reduction({.name = "nanmean", .accepts = Accepts::real}, real_lanewise(reduced_axes,
+                                                                             [](auto& lane) {
+                                                                               const double numbers = drop_nans(lane);
+                                                                               lane.out[0][0] = total(lane) / numbers;
+                                                                             })),
+      reduction(
+          {.name = "amax", .accepts = Accepts::ordered, .shape_rule = extreme_rule, .rounding = Rounding::none},
+          real_lanewise(reduced_axes, []<class R>(Lane<R>& lane) { lane.out[0][0] = extreme(lane.in[0], larger<R>); })),
       reduction({.name = "amin", .accepts = Accepts::ordered, .shape_rule = extreme_rule, .rounding = Rounding::none},
-                real_lanewise(reduced_axes, []<class R>(Lane<R>& lane) { lane.out[0][0] = extreme(lane.in[0], smaller<R>); })),
+                real_lanewise(reduced_axes,
+                              []<class R>(Lane<R>& lane) { lane.out[0][0] = extreme(lane.in[0], smaller<R>); })),
       reduction({.name = "logsumexp"}, lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = log_sum_exp(lane); })),
       reduction({.name = "var", .attributes = {correction}, .shape_rule = deviation_rule},
                 lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = variance(lane); })),

@@ -41,6 +41,9 @@ MatrixBatch square_batch(const TensorType& type);
 void square_rule(Signature& signature);
 // Elements times the shorter side, for the first operand.
 double cubic_cost(const Signature& signature);
+// How many times that Jacobi's method takes.
+constexpr double jacobi_passes = 15;
+inline double jacobi_cost(const Signature& signature) { return jacobi_passes * cubic_cost(signature); }
 
 constexpr Domain positive{.low = 0};
 constexpr Domain unit_interval{.low = 0, .high = 1};

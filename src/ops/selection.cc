@@ -8,11 +8,13 @@ namespace assay {
 namespace {
 
 Op selecting(std::string name, std::vector<std::string> aliases = {}) {
-  return {.name = std::move(name), .aliases = std::move(aliases), .accepts = Accepts::ordered, .rounding = Rounding::none};
+  return {
+      .name = std::move(name), .aliases = std::move(aliases), .accepts = Accepts::ordered, .rounding = Rounding::none};
 }
 
 Op stepping(std::string name, std::vector<std::string> aliases = {}) {
-  return {.name = std::move(name), .aliases = std::move(aliases), .special_points = {-1, 0, 1}, .rounding = Rounding::none};
+  return {
+      .name = std::move(name), .aliases = std::move(aliases), .special_points = {-1, 0, 1}, .rounding = Rounding::none};
 }
 
 Op predicate(std::string name, Accepts accepted) {
@@ -28,17 +30,18 @@ void clamp_rule(Signature& signature) {
 }
 
 Op clamp() {
-  Op op = elementwise_op({.name = "clamp",
-                          .aliases = {"clip"},
-                          .attributes = {{"min", Attribute::number, Attr()}, {"max", Attribute::number, Attr()}},
-                          .accepts = Accepts::real,
-                          .shape_rule = clamp_rule,
-                          .domains = {{}, {.high = 0}, positive},
-                          .examples = {{{{19}}, {{"min", -0.75}, {"max", 0.625}}}, {{{2, 19}, {19}, {2, 1}}}}},
-                         3, elementwise<3, false>([]<class R>(const R& x, const R& low, const R& high, const Parameters& p) {
-                           if (isnan(p[0]) && isnan(p[1])) return clamped(x, low, high);
-                           return clamped<R>(x, isnan(p[0]) ? -infinity : p[0], isnan(p[1]) ? infinity : p[1]);
-                         }));
+  Op op = elementwise_op(
+      {.name = "clamp",
+       .aliases = {"clip"},
+       .attributes = {{"min", Attribute::number, Attr()}, {"max", Attribute::number, Attr()}},
+       .accepts = Accepts::real,
+       .shape_rule = clamp_rule,
+       .domains = {{}, {.high = 0}, positive},
+       .examples = {{{{19}}, {{"min", -0.75}, {"max", 0.625}}}, {{{2, 19}, {19}, {2, 1}}}}},
+      3, elementwise<3, false>([]<class R>(const R& x, const R& low, const R& high, const Parameters& p) {
+        if (isnan(p[0]) && isnan(p[1])) return clamped(x, low, high);
+        return clamped<R>(x, isnan(p[0]) ? -infinity : p[0], isnan(p[1]) ? infinity : p[1]);
+      }));
   op.fewest_operands = 1;
   return op;
 }

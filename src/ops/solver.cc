@@ -61,7 +61,8 @@ std::vector<Op> solver_ops() {
        .reference = lanewise(matrices, [](auto& lane) { lane.out[0] = inverse(lane.in[0]); }),
        .examples = {{{{4, 4}}}, {{{2, 3, 3}}}}},
       {.name = "det",
-       .shape_rule = [](Signature& signature) { signature.results = {square_batch(signature.operands[0]).with_core({})}; },
+       .shape_rule =
+           [](Signature& signature) { signature.results = {square_batch(signature.operands[0]).with_core({})}; },
        .rounding = Rounding::backward,
        .cost = cubic_cost,
        .reference = lanewise(matrices, [](auto& lane) { lane.out[0][0] = determinant(lane.in[0]); }),

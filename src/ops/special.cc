@@ -10,7 +10,8 @@ constexpr Index highest_order = 100;
 
 void require_order(const Signature& signature, const char* name, Index lowest) {
   const Index order = signature.attrs[name].integer();
-  if (order < lowest || order > highest_order) throw InputError("{} must be from {} to {}", name, lowest, highest_order);
+  if (order < lowest || order > highest_order)
+    throw InputError("{} must be from {} to {}", name, lowest, highest_order);
 }
 
 template <Real R>

@@ -7,7 +7,9 @@
 namespace assay {
 namespace {
 
-void give_shape(Signature& signature, Shape shape) { signature.results = {{signature.operands[0].dtype, std::move(shape)}}; }
+void give_shape(Signature& signature, Shape shape) {
+  signature.results = {{signature.operands[0].dtype, std::move(shape)}};
+}
 
 Indices unmoved(const Signature& signature) { return counting(element_count(signature.results[0].shape)); }
 

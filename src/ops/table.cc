@@ -12,15 +12,20 @@ std::vector<Op> all_entries() {
       activation_ops(),
       arithmetic_ops(),
       contraction_ops(),
+      eigenvalue_ops(),
       elementary_ops(),
       factorisation_ops(),
       indexing_ops(),
+      matrix_function_ops(),
+      norm_ops(),
       normalisation_ops(),
       reduction_ops(),
       selection_ops(),
+      sequence_ops(),
       solver_ops(),
       special_ops(),
       structure_ops(),
+      triangular_ops(),
   });
   std::ranges::sort(table, {}, &Op::name);
   return table;
@@ -131,7 +136,8 @@ double cost_of(const Op& op, const Signature& signature) {
   return is_complex(signature.operands.back().dtype) ? 4 * real_cost : real_cost;
 }
 
-Domain domain_of(const Op& op, std::size_t operand) {
+Domain domain_of(const Op& op, std::size_t operand, const Attrs& attrs) {
+  if (attrs.contains("hermitian") && attrs["hermitian"].flag()) return {.structure = Domain::hermitian};
   return op.domains.empty() ? Domain() : op.domains[std::min(operand, op.domains.size() - 1)];
 }
 

@@ -77,7 +77,8 @@ int read_function(const Json& json, Program& program, const Scope& functions) {
   for_each_item(json, "ops", [&](const Json& step) {
     const ValueIds results = read_step(step, builder, values, functions);
     if (member(step, "out").is_array() && step["out"].size() != results.size()) {
-      throw InputError("{} has {} results, but 'out' names {}", as_text(step["op"]), results.size(), step["out"].size());
+      throw InputError("{} has {} results, but 'out' names {}", as_text(step["op"]), results.size(),
+                       step["out"].size());
     }
     auto result = results.begin();
     for_each_item(step, "out", [&](const Json& name) { values.define(as_text(name), *result++); });
@@ -154,7 +155,8 @@ Case read_case(const Json& json, std::uint64_t seed) {
     test.input_names.push_back(name);
     test.inputs.push_back(read_input(input, Random(seed, name)));
   });
-  for_each_item(json, "outputs", [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });
+  for_each_item(json, "outputs",
+                [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });
 
   if (optional_member(json, "checks") != nullptr) {
     test.checks.clear();

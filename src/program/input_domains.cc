@@ -15,7 +15,7 @@ std::vector<Domain> demands(const Program& program, const Function& function, Va
         const auto inner = demands(program, program.functions[node.function()], static_cast<ValueId>(k));
         found.insert(found.end(), inner.begin(), inner.end());
       } else {
-        found.push_back(node.kind == Node::table_op ? domain_of(*node.op, k) : Domain());
+        found.push_back(node.kind == Node::table_op ? domain_of(*node.op, k, node.attrs) : Domain());
       }
     }
   }

@@ -40,7 +40,9 @@ struct Function {
   ValueIds outputs;
 
   [[nodiscard]] std::vector<TensorType> types_of(const ValueIds& ids) const;
-  [[nodiscard]] std::vector<TensorType> parameter_types() const { return {values.begin(), values.begin() + parameters}; }
+  [[nodiscard]] std::vector<TensorType> parameter_types() const {
+    return {values.begin(), values.begin() + parameters};
+  }
   [[nodiscard]] std::vector<TensorType> output_types() const { return types_of(outputs); }
   [[nodiscard]] Signature signature_of(const Node& node) const;
 };

@@ -137,8 +137,8 @@ Json wire_json(const Program& program) {
   for (const Function& function : program.functions) {
     // An entry that calls or loops is a driver: its author chose smaller units of compilation.
     const bool drives = &function == &program.entry() && std::ranges::any_of(function.nodes, [](const Node& node) {
-                          return node.kind == Node::call || node.kind == Node::loop;
-                        });
+      return node.kind == Node::call || node.kind == Node::loop;
+    });
     json["functions"].push_back(function_json(function, !drives));
   }
   return json;

@@ -171,7 +171,8 @@ Estimate Quantity::estimate(const std::vector<Tensor>& inputs, Level level, Pert
   estimate.natural_size = (largest > 0 ? largest : 1) * probe_size() /
                           std::pow(std::max<Extended>(extent_of(inputs).largest, 1), derivative_order(check_));
   for (const WideComplex& output : stencil.centre()) {
-    if (std::isfinite(magnitude(output))) estimate.largest_output = std::max(estimate.largest_output, magnitude(output));
+    if (std::isfinite(magnitude(output)))
+      estimate.largest_output = std::max(estimate.largest_output, magnitude(output));
   }
   return estimate;
 }

@@ -35,7 +35,8 @@ std::vector<Tensor> ordinary_inputs(const Case& test) {
   std::vector<Tensor> inputs = test.inputs;
   Random random(0, "ordinary");
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (is_floating(inputs[i].dtype())) inputs[i] = ordinary_tensor(inputs[i].type(), input_domain(test.program, i), random);
+    if (is_floating(inputs[i].dtype()))
+      inputs[i] = ordinary_tensor(inputs[i].type(), input_domain(test.program, i), random);
   }
   return inputs;
 }
@@ -74,7 +75,8 @@ Reference::Reference(Problem& problem, Check check, Tier tier, double work_limit
     : quantity_(problem, check, projections),
       tier_(tier),
       accuracy_(accuracy_for(problem.test().program, work_limit)),
-      is_cached_(projections.empty() && quantity_.work() >= least_cached_work && quantity_.size() <= most_cached_entries) {}
+      is_cached_(projections.empty() && quantity_.work() >= least_cached_work &&
+                 quantity_.size() <= most_cached_entries) {}
 
 std::vector<Extended> Reference::remembered(const std::string& what,
                                             const std::function<std::vector<Extended>()>& compute) {

@@ -34,7 +34,8 @@ constexpr std::array replay_stages{1, 4, 16};
 class Reference {
  public:
   // The float64 tier serves values only.
-  Reference(Problem& problem, Check check, Tier tier, double work_limit, const std::vector<Projection>& projections = {});
+  Reference(Problem& problem, Check check, Tier tier, double work_limit,
+            const std::vector<Projection>& projections = {});
 
   [[nodiscard]] const Quantity& quantity() const { return quantity_; }
   [[nodiscard]] Tier tier() const { return tier_; }

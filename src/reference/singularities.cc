@@ -134,7 +134,8 @@ struct Scan {
             const std::vector<Tracked>& results) {
     for (const Tracked* operand : operands) {
       for (Index i = 0; i < size_of(operand->array); ++i) {
-        if (std::isinf(std::abs(extended_at(operand->array, i)))) note(operand->groups[i], node, "has an infinite operand");
+        if (std::isinf(std::abs(extended_at(operand->array, i))))
+          note(operand->groups[i], node, "has an infinite operand");
       }
     }
     const LocalDifferences coarse(step, operands, order, coarse_step_bits);
@@ -157,13 +158,39 @@ bool is_hermitian(const Array<Wide>& array) {
   extent.include(array);
   const Index order = std::visit([](const auto& dense) { return dense.shape.back(); }, array);
   for (Index i = 0; i < size_of(array); ++i) {
-    const WideComplex skew = element_as<WideComplex>(array, i) - conj(element_as<WideComplex>(array, mirrored(i, order)));
+    const WideComplex skew =
+        element_as<WideComplex>(array, i) - conj(element_as<WideComplex>(array, mirrored(i, order)));
     if (std::abs(to_extended(skew)) > std::ldexp(extent.largest, -Precision::bits() / 2)) return false;
   }
   return true;
 }
 
-// The name of an op on Hermitian matrices whose operand leaves them as the check moves the inputs, if there is one.
+bool is_cholesky_factor(const Array<Wide>& array, bool upper) {
+  Extent extent;
+  extent.include(array);
+  const Index order = std::visit([](const auto& dense) { return dense.shape.back(); }, array);
+  for (Index i = 0; i < size_of(array); ++i) {
+    const Index mirror = mirrored(i, order);
+    if (i != mirror && (i < mirror) == upper) continue;
+    const ExtendedComplex entry = extended_at(array, i);
+    if (std::abs(i == mirror ? entry.imag() : entry) > std::ldexp(extent.largest, -Precision::bits() / 2)) return false;
+  }
+  return true;
+}
+
+// What the node's operand should be and is not, if anything.
+std::string_view unmet_structure(const Node& node, const Operands<Wide>& operands) {
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const Domain domain = domain_of(*node.op, k, node.attrs);
+    if (wants_hermitian(domain) && !is_hermitian(*operands[k])) return "Hermitian matrices";
+    if (domain.structure == Domain::cholesky_factor && !is_cholesky_factor(*operands[k], node.attrs["upper"].flag())) {
+      return "Cholesky factors";
+    }
+  }
+  return {};
+}
+
+// Says so if an op's operand leaves the matrices that the op is defined on, as the check moves the inputs.
 std::string op_off_its_subspace(Problem& problem, Check check) {
   const Case& test = problem.test();
   Arrays<Wide> inputs = to_arrays<Wide>(test.inputs);
@@ -177,13 +204,15 @@ std::string op_off_its_subspace(Problem& problem, Check check) {
       nudge(inputs[slot.position], i, WideComplex(by.real(), by.imag()));
     }
   }
-  std::string name;
+  std::string cause;
   Perturbation none;
   evaluate<Wide>(problem.plan(), std::move(inputs), none,
                  [&](const Node& node, const Operands<Wide>& operands, const Arrays<Wide>& /*results*/) {
-                   if (wants_hermitian(domain_of(*node.op, 0)) && !is_hermitian(*operands[0])) name = node.name();
+                   const std::string_view kind = unmet_structure(node, operands);
+                   if (!kind.empty())
+                     cause = fmt::format("{} is defined on {} only, and its operand leaves them", node.name(), kind);
                  });
-  return name;
+  return cause;
 }
 
 }  // namespace
@@ -203,9 +232,9 @@ Singularities find_singularities(Problem& problem, Check check) {
   }
   Scan scan{problem.plan(), order, Groups(members)};
   const std::vector<Tracked> outputs = walk(problem.plan(), problem.plan().entry(), inputs, scan);
-  if (const std::string name = op_off_its_subspace(problem, check); !name.empty()) {
+  if (const std::string cause = op_off_its_subspace(problem, check); !cause.empty()) {
     scan.everywhere = true;
-    scan.cause = fmt::format("{} is defined on Hermitian matrices only, and its operand leaves them", name);
+    scan.cause = cause;
   }
 
   std::vector<bool> is_singular(members);

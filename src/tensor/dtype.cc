@@ -55,9 +55,7 @@ Dtype real_dtype(Dtype dtype) {
   return dtype == Dtype::complex64 ? Dtype::float32 : Dtype::float64;
 }
 
-Dtype complex_dtype(Dtype dtype) {
-  return real_dtype(dtype) == Dtype::float64 ? Dtype::complex128 : Dtype::complex64;
-}
+Dtype complex_dtype(Dtype dtype) { return real_dtype(dtype) == Dtype::float64 ? Dtype::complex128 : Dtype::complex64; }
 
 Dtype promote(Dtype a, Dtype b) {
   if (is_complex(a) || is_complex(b)) return complex_dtype(std::max(real_dtype(a), real_dtype(b)));

@@ -7,7 +7,8 @@ namespace {
 
 using MpcFunction = int (*)(mpc_ptr, mpc_srcptr, mpc_rnd_t);
 
-// MPC knows every branch cut and special value. The float64 tier borrows it too, so the two tiers cannot disagree there.
+// MPC knows every branch cut and special value. The float64 tier borrows it too, so the two tiers cannot disagree
+// there.
 template <Real R>
 Complex<R> through_mpc(MpcFunction function, const Complex<R>& z) {
   const Precision precision(std::same_as<R, double> ? 64 : Precision::bits());
