@@ -87,6 +87,14 @@ SourceTree source_tree(const Entry& entry, Installer& installer) {
   return entry.source == Source::git ? checkout(entry, installer) : working_tree(fs::weakly_canonical(entry.location));
 }
 
+SourceTree fetch_repository(const std::string& name, const std::string& url) {
+  Entry entry;
+  entry.library.name = name;
+  entry.location = url;
+  Installer installer(name, true);
+  return checkout(entry, installer);
+}
+
 std::map<std::string, fs::path> source_files(const fs::path& folder) {
   std::map<std::string, fs::path> files;
   for (fs::recursive_directory_iterator each(folder), end; each != end; ++each) {

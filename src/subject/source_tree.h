@@ -22,6 +22,9 @@ struct SourceTree {
 // The working tree of a `path` entry, or a checkout in the cache for a `git` entry.
 SourceTree source_tree(const Entry& entry, Installer& installer);
 
+// A checkout in the cache of the default branch of any repository. `name` is for people.
+SourceTree fetch_repository(const std::string& name, const std::string& url);
+
 // The files below a folder, by relative path, less hidden ones and the outputs of builds.
 std::map<std::string, std::filesystem::path> source_files(const std::filesystem::path& folder);
 // Identifies their names and contents, wherever the folder is.

@@ -1,0 +1,76 @@
+#include "workflow/replay.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cli/grading.h"
+#include "report/run_report.h"
+#include "workflow/keep.h"
+
+namespace assay {
+namespace {
+
+struct ReplayArguments {
+  std::string location;
+  std::vector<std::string> subjects;
+  std::vector<std::string> dtypes;
+  std::vector<std::string> checks;
+  bool strict = false;
+  ReplayOptions options;
+};
+
+Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
+  ReplayOptions& options = arguments.options;
+  std::ranges::transform(arguments.dtypes, std::back_inserter(options.filter.dtypes), parse_dtype);
+  std::ranges::transform(arguments.checks, std::back_inserter(options.checks), parse_check);
+  options.judging.seed = common.seed;
+  const std::vector<Subject> subjects = find_subjects(arguments.subjects);
+  const Database database(arguments.location);
+  prepare_record(common.record);
+
+  std::vector<Worker> workers = start_workers(subjects);
+  Run run(common.arguments, common.seed);
+  for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  if (!database.commit().empty()) run.add_source_commit(database.commit());
+  Json list = Json::array();
+  const int broken =
+      replay(database, workers, options, [&](const Case& test, const std::string& op, const auto& results) {
+        run.add_checks(test, results, op);
+        for (const CheckResult& result : results) {
+          if (common.json) list.emplace_back(Json{{"id", test.name}, {"op", op}}).update(result_json(result));
+        }
+      });
+  workers.clear();
+
+  const Digest digest = digest_of(run.json());
+  const Json folder = digest.tallies.empty() ? Json() : Json(keep(run, common.record).string());
+  if (common.json) {
+    print_json(
+        {{"results", std::move(list)}, {"counts", digest.total().json()}, {"broken_lines", broken}, {"run", folder}});
+  } else {
+    fmt::print("{}", run_text(digest));
+  }
+  return broken > 0 ? Exit::bad_input : exit_status(digest.total(), arguments.strict);
+}
+
+Command replay_command() {
+  auto arguments = std::make_shared<ReplayArguments>();
+  return {.name = "replay",
+          .summary = "Grade subjects on records in the format of tensor-ad-oracles",
+          .example = "assay replay tensor-ad-oracles/cases --on torch --op svd,eigh --dtype float64",
+          .options = {{"DIR", &arguments->location, "A folder, a .jsonl file or a git URL"},
+                      {"--on", &arguments->subjects, "The subjects", true},
+                      {"--op", &arguments->options.filter.ops, "Only these ops"},
+                      {"--dtype", &arguments->dtypes, "Only records whose inputs have these dtypes"},
+                      {"--stored", &arguments->options.as_stored, "Grade against the stored references and tolerances"},
+                      checks_option(arguments->checks),
+                      strict_option(arguments->strict),
+                      work_limit_option(arguments->options.judging.work_limit)},
+          .run = [arguments](const CommonOptions& common) { return run_replay(*arguments, common); }};
+}
+
+const Registration registration(replay_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,70 @@
+#include "workflow/verify.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cli/grading.h"
+#include "report/run_report.h"
+#include "workflow/keep.h"
+
+namespace assay {
+namespace {
+
+struct VerifyArguments {
+  std::string subject;
+  std::vector<std::string> rivals;
+  bool strict = false;
+  VerifyOptions options;
+};
+
+Json summary_json(const Run& run, const Digest& digest, const std::filesystem::path& folder) {
+  Json results = Json::array();
+  for (const Json& test : run.json()["cases"]) {
+    for (const Json& result : test["results"])
+      results.emplace_back(Json{{"case", test["name"]}, {"op", test["topic"]}}).update(result);
+  }
+  Json benchmarks = Json::array();
+  for (const Comparison& comparison : digest.comparisons) benchmarks.push_back(comparison_json(comparison));
+  return {{"results", results},
+          {"counts", digest.total().json()},
+          {"benchmarks", benchmarks},
+          {"run", folder.string()},
+          {"report", (folder / "report.md").string()}};
+}
+
+Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
+  const Subject subject = find_subject(arguments.subject);
+  const std::vector<Subject> rivals = find_subjects(arguments.rivals);
+  arguments.options.seed = common.seed;
+  prepare_record(common.record);
+  Run run(common.arguments, common.seed);
+  verify(subject, rivals, arguments.options, run);
+  const std::filesystem::path folder = keep(run, common.record);
+  const Digest digest = digest_of(run.json());
+  if (common.json) {
+    print_json(summary_json(run, digest, folder));
+  } else {
+    fmt::print("{}", run_text(digest));
+  }
+  return digest.failed_workloads().empty() ? exit_status(digest.total(), arguments.strict) : Exit::failed;
+}
+
+Command verify_command() {
+  auto arguments = std::make_shared<VerifyArguments>();
+  return {.name = "verify",
+          .summary = "Check a library on every op, time it against others, and keep the run with its report",
+          .example = "assay verify tenferro --against torch,jax --quick",
+          .options = {{"SUBJECT", &arguments->subject, "The library to verify"},
+                      {"--against", &arguments->rivals, "The libraries to check beside it, and to time it against"},
+                      {"--quick", &arguments->options.quick,
+                       "One mode; float64 and complex128; value, JVP and VJP; short timings"},
+                      {"--op", &arguments->options.ops, "Check only these ops, and time nothing"},
+                      strict_option(arguments->strict)},
+          .run = [arguments](const CommonOptions& common) { return run_verify(*arguments, common); }};
+}
+
+const Registration registration(verify_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,79 @@
+#include "workflow/replay.h"
+
+#include <algorithm>
+
+#include "oracle/op_names.h"
+#include "oracle/stored.h"
+
+namespace assay {
+namespace {
+
+// Where a case came from.
+struct Origin {
+  const OracleLine* line;
+  std::size_t probe;
+
+  [[nodiscard]] const Translation& translation() const { return line->translations[probe]; }
+};
+
+std::vector<Check> checks_for(const Origin& origin, const ReplayOptions& options) {
+  const OracleRecord& record = origin.line->record;
+  std::vector<Check> checks = options.checks.empty() ? origin.translation().test.checks : options.checks;
+  std::erase_if(checks, [&](Check check) {
+    if (record.expects_error) return check != Check::vjp;
+    return options.as_stored && !record.probes[origin.probe].stored.contains(check);
+  });
+  return checks;
+}
+
+std::vector<Verdict> grade(const Case& test, const Origin& origin, const std::vector<Testimony>& testimonies,
+                           const ReplayOptions& options) {
+  const OracleRecord& record = origin.line->record;
+  if (testimonies.empty()) return {};
+  if (!record.expects_error && !options.as_stored) return grade_all(test, testimonies, options.judging);
+  std::vector<Verdict> verdicts(testimonies.size());
+  std::ranges::transform(testimonies, verdicts.begin(), [&](const Testimony& each) {
+    if (record.expects_error) return grade_expected_error(each.answer, options.as_stored);
+    const Check check = each.query.check;
+    return grade_as_stored(test, check, each.answer, record.probes[origin.probe].stored.at(check),
+                           record.tolerance(check));
+  });
+  return verdicts;
+}
+
+std::vector<CheckResult> all_unsupported(const Origin& origin, const std::vector<Worker>& workers,
+                                         const ReplayOptions& options) {
+  const Verdict verdict{Grade::unsupported, "the record cannot be replayed: " + origin.translation().obstacle};
+  std::vector<CheckResult> results;
+  for (const Worker& worker : workers) {
+    for (const Query& query : queries_of({.checks = checks_for(origin, options)}))
+      results.push_back({worker.subject().label, query, verdict});
+  }
+  return results;
+}
+
+}  // namespace
+
+int replay(const Database& database, std::vector<Worker>& workers, const ReplayOptions& options,
+           const ReplaySink& sink) {
+  return database.read(options.filter, [&](const std::vector<OracleLine>& lines) {
+    std::vector<Origin> origins;
+    std::vector<Case> cases;
+    for (const OracleLine& line : lines) {
+      for (std::size_t probe = 0; probe < line.translations.size(); ++probe) {
+        const Origin& origin = origins.emplace_back(Origin{&line, probe});
+        Case& test = cases.emplace_back(origin.translation().test);
+        test.checks = origin.translation().obstacle.empty() ? checks_for(origin, options) : std::vector<Check>();
+      }
+    }
+    const auto grader = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
+      return grade(cases[i], origins[i], testimonies, options);
+    };
+    examine(cases, workers, grader, [&](std::size_t i, std::vector<CheckResult> results) {
+      if (!origins[i].translation().obstacle.empty()) results = all_unsupported(origins[i], workers, options);
+      sink(cases[i], table_name(origins[i].line->record.op), results);
+    });
+  });
+}
+
+}  // namespace assay

@@ -1,0 +1,105 @@
+#include "workflow/verify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/progress.h"
+#include "bench/measure.h"
+#include "judge/examination.h"
+#include "oracle/builtin.h"
+#include "subject/entry.h"
+
+namespace assay {
+namespace {
+
+Breadth quick_breadth() { return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}}; }
+
+Breadth full_breadth() {
+  return {{Dtype::float16, Dtype::bfloat16, Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128},
+          {all_checks.begin(), all_checks.end()}};
+}
+
+// torch.compile and jax.jit take up to seconds for each program.
+bool compiles_slowly(const Subject& subject) {
+  return subject.mode == Mode::compiled && subject.entry->library.worker == "python";
+}
+
+std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
+  if (quick || subject.mode_is_written) return {subject};
+  std::vector<Subject> variants;
+  for (const Mode mode : subject.modes) variants.push_back(mode == subject.mode ? subject : subject.with_mode(mode));
+  return variants;
+}
+
+void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
+                    std::uint64_t seed, Run& run) {
+  if (subjects.empty()) return;
+  std::vector<Case> cases;
+  std::vector<const Op*> tested;
+  for (const Op* op : ops) {
+    std::ranges::move(builtin_cases(*op, breadth, seed), std::back_inserter(cases));
+    tested.resize(cases.size(), op);
+  }
+  std::vector<Worker> workers = start_workers(subjects);
+  for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  fmt::print(stderr, "assay: checking {} cases of {} ops\n", cases.size(), ops.size());
+  Progress progress("cases", cases.size());
+  examine(cases, workers, JudgingOptions{.seed = seed},
+          [&](std::size_t position, const std::vector<CheckResult>& results) {
+            run.add_checks(cases[position], results, tested[position]->name);
+            progress.advance();
+          });
+}
+
+// The rival in the subject's mode, if it has that mode and the user left the choice open.
+Subject counterpart(const Subject& rival, const Subject& subject) {
+  const bool follows = !rival.mode_is_written && rival.mode != subject.mode && rival.offers(subject.mode);
+  return follows ? rival.with_mode(subject.mode) : rival;
+}
+
+void time_workloads(const std::vector<Subject>& variants, const std::vector<Subject>& rivals,
+                    const VerifyOptions& options, Run& run) {
+  std::vector<Subject> subjects = variants;
+  Json pairs = Json::array();
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    for (const Subject& rival : rivals) {
+      const Subject baseline = counterpart(rival, variants[i]);
+      const auto position = std::ranges::find(subjects, baseline.label, &Subject::label) - subjects.begin();
+      if (position == std::ssize(subjects)) subjects.push_back(baseline);
+      pairs.push_back({i, position});
+    }
+  }
+  std::vector<Workload> workloads;
+  for (const char* suite : {"tebd", "einsum"})
+    std::ranges::move(find_workloads(suite, options.seed, options.quick), std::back_inserter(workloads));
+  const Benchmark benchmark =
+      measure(workloads, subjects, {.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed});
+  for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
+  for (const Measurement& measurement : benchmark.measurements) {
+    Json stored = measurement_json(measurement);
+    stored["pairs"] = pairs;
+    run.add_measurement(std::move(stored));
+  }
+}
+
+}  // namespace
+
+void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
+  std::vector<const Op*> ops;
+  for (const std::string& name : options.ops) ops.push_back(&op_named(name));
+  for (const Op& op : op_table()) {
+    if (options.ops.empty()) ops.push_back(&op);
+  }
+  const std::vector<Subject> variants = in_each_mode(subject, options.quick);
+  std::vector<Subject> prompt;
+  std::vector<Subject> slow;
+  for (const auto* group : {&variants, &rivals}) {
+    for (const Subject& each : *group) (compiles_slowly(each) ? slow : prompt).push_back(each);
+  }
+  check_builtins(ops, prompt, options.quick ? quick_breadth() : full_breadth(), options.seed, run);
+  check_builtins(ops, slow, {{Dtype::float64}, quick_breadth().checks, 1}, options.seed, run);
+  if (!rivals.empty() && options.ops.empty()) time_workloads(variants, rivals, options, run);
+}
+
+}  // namespace assay
