@@ -63,10 +63,6 @@ pub fn singular_values() -> Call {
     Call::new(|engine, a| Ok(a[0].svdvals(engine)?), |session, a| Ok(session.svd(&a[0])?.1), |a| Ok(a[0].svd()?.1))
 }
 
-pub fn pseudoinverse(rtol: f64) -> Call {
-    call!(pinv_with_rtol(a; rtol))
-}
-
 pub fn svd(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
     let a = &site.operands[0];
     let (rows, columns) = rows_and_columns(a);

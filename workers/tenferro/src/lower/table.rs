@@ -122,10 +122,13 @@ pub fn rule(node: &Node) -> Result<Rule> {
         "eig" => factors(call!(eig(a)), &[1, 2]),
         "eigvals" => factors(call!(eigvals(a)), &[1]),
         "svdvals" => factors(linalg::singular_values(), &[1]),
-        "pinv" if node.number("atol")? != 0.0 || node.get("hermitian")? => {
+        "pinv" if node.optional_number("atol")?.is_some_and(|atol| atol != 0.0) || node.get("hermitian")? => {
             return Err(node.lacks("with atol or hermitian"));
         }
-        "pinv" => factors(linalg::pseudoinverse(node.number("rtol")?), &[2]),
+        "pinv" => match node.optional_number("rtol")? {
+            Some(rtol) => factors(call!(pinv_with_rtol(a; rtol)), &[2]),
+            None => factors(call!(pinv(a)), &[2]),
+        },
         "svd" => Rule::new(Matrices, linalg::svd),
         "qr" => Rule::new(Matrices, linalg::qr),
         "lu" => Rule::new(Matrices, linalg::lu),
