@@ -137,7 +137,7 @@ def rearranged(x, draw):
         lambda: x.permute(axes),
         lambda: x.reshape([x.shape[each] for each in axes]),
         lambda: x.reshape(-1, x.shape[axis]),
-        lambda: x.unsqueeze(axis) * x.unsqueeze(axes[0]),
+        lambda: x.unsqueeze(axis) * weights[0, 0],
         lambda: x * x.sum(axis, True),
         lambda: x + weights[:, 0],
         lambda: x @ weights,
