@@ -47,11 +47,24 @@ pub fn broadcast_to(builder: &mut Builder, site: &Site) -> Result<Value> {
     Ok(builder.broadcast(&site.operands[0], &site.results[0].shape, &site.results[0].layout))
 }
 
+/// tenferro cannot differentiate a slice of an extent that it knows only as min(m, n), as in the factors of an SVD.
+/// A reshape to the same shape states the extents and moves nothing.
+fn slice_call(config: SliceConfig, stored: Vec<usize>) -> Call {
+    let (for_plain, for_eager) = (config.clone(), config.clone());
+    Call::new(
+        move |engine, x| Ok(x[0].slice(for_plain.clone(), engine)?),
+        move |session, x| {
+            let stated = x[0].tracks_grad().then(|| session.reshape(&x[0], x[0].shape())).transpose()?;
+            Ok(session.slice(stated.as_ref().unwrap_or(&x[0]), for_eager.clone())?)
+        },
+        move |x| Ok(x[0].reshape(stored.as_slice())?.slice(config.clone())?),
+    )
+}
+
 fn sliced(builder: &mut Builder, x: &Value, starts: &[usize], limits: &[usize], steps: &[usize]) -> Value {
     let shape: Vec<_> = (0..x.rank()).map(|axis| (limits[axis] - starts[axis]).div_ceil(steps[axis])).collect();
     let [starts, limits, strides] = [starts, limits, steps].map(|per_axis| x.layout.arrange(per_axis));
-    let config = SliceConfig { starts, limits, strides };
-    builder.emit(call!([config] slice(x; config.clone())), &[x], &shape, x.layout.clone())
+    builder.emit(slice_call(SliceConfig { starts, limits, strides }, x.stored_shape()), &[x], &shape, x.layout.clone())
 }
 
 pub fn slice(builder: &mut Builder, site: &Site) -> Result<Value> {
