@@ -8,8 +8,7 @@ import pytest
 
 import assay as tracer
 
-EAGER, COMPILED, PLAIN = "tenferro", "tenferro:compiled", "tenferro:plain"
-ALL_MODES = f"{EAGER},{COMPILED},{PLAIN}"
+ALL_MODES = "tenferro,tenferro:compiled,tenferro:plain"
 FIRST_ORDER = ["value", "jvp", "vjp"]
 ALL_CHECKS = [*FIRST_ORDER, "jvp2", "jvp3", "hvp", "third"]
 
@@ -44,6 +43,13 @@ def assert_right(results):
     for result in results:
         lacking = result["subject"].endswith(":plain") and result["check"] != "value"
         assert result["grade"] == ("unsupported" if lacking else "ok"), result
+
+
+def grades_by_mode(results):
+    by_subject = {}
+    for result in results:
+        by_subject.setdefault(result["subject"], set()).add(result["grade"])
+    return list(by_subject.values())
 
 
 def form(name, body, *shapes):
@@ -108,8 +114,7 @@ FORMS = [
         (5, 6),
     ),
     form("einsum of one", lambda x: [tracer.einsum("iji->j", x), tracer.einsum("ijk->kij", x)], (3, 2, 3)),
-    form("einsum broadcast", lambda x, y: tracer.einsum("ij,pqj->pqi", x, y), (2, 1), (4, 5, 3)),
-    form("det", lambda z: z.det(), (2, 3, 3)),
+    form("det", lambda x: x.det(), (2, 3, 3)),
     form("slogdet", lambda x: x.slogdet()[1], (2, 3, 3)),
     form("inv", lambda z: z.inv(), (2, 3, 3)),
     form("solve", lambda z, z2, z3: [z.solve(z2), z.solve(z3), z.solve(z2.mT, left=False)], (2, 3, 3), (3, 4), (3,)),
@@ -121,12 +126,54 @@ FORMS = [
     form("eigvalsh", lambda h: h.eigvalsh(), (2, 3, 3)),
     form("cholesky", lambda h: [h.cholesky(), h.cholesky(upper=True)], (2, 3, 3)),
     form("qr", qr_parts, (2, 4, 3)),
+    form("lu", lambda z: z.lu(), (2, 4, 3)),
+    form("eigenvalues", lambda z: [z.eig()[0].exp().sum(-1), z.eigvals().sin().sum(-1)], (2, 3, 3)),
+    form("pinv", lambda z: [z.pinv(), z.pinv(rtol=0.5)], BOX),
+    form("upper triangular", lambda z, z2: z.solve_triangular(z2, upper=True), (2, 3, 3), (3, 4)),
+    form(
+        "lower triangular",
+        lambda z, z2: z.solve_triangular(z2, upper=False, left=False, unitriangular=True),
+        (3, 3),
+        (2, 4, 3),
+    ),
+    form("vector_norm", lambda z: [z.vector_norm(order, [0, 2], True) for order in (1, 2, 3, np.inf)], BOX),
+    form("matrix_norm", lambda z: [z.matrix_norm(order, [2, 0]) for order in ("fro", 1, -2, np.inf)], BOX),
+    form("norm", lambda z: [z.norm(), z.norm(1, [1]), z[0].norm(1)], BOX),
+    form("fft", lambda z: [z.fft(dim=1), z.fft(norm="ortho"), z.ifft(n=2, norm="forward")], BOX),
 ]
 
 
 @pytest.mark.parametrize(("body", "shapes"), FORMS)
 def test_op_is_translated(assay, body, shapes):
     assert_right(results_of(assay, body, shapes, FIRST_ORDER))
+
+
+@pytest.mark.parametrize(
+    ("body", "shapes"),
+    [
+        form("full svd", lambda z: z.svd(), (2, 4, 3)),
+        form("complete qr", lambda z: z.qr(mode="complete"), (4, 2)),
+        form("eig", lambda x: x.eig(), (2, 3, 3)),
+        form("real fft", lambda x: [x.fft(n=6), x.ifft(dim=0)], BOX),
+        form("fmod", lambda x, y: (5 * x).fmod(y), (2, 3), (3,)),
+        form("einsum broadcast", lambda x, y: tracer.einsum("ij,pqj->pqi", x, y), (2, 1), (4, 5, 3)),
+        form("integers", lambda i: [i * i - i, i.sum(0), i.mT.contiguous(), i > 1, i.to("float32")], ROWS),
+    ],
+)
+def test_value_is_translated(assay, body, shapes):
+    assert_right(results_of(assay, body, shapes, ["value"]))
+
+
+def test_lstsq_runs_on_the_tiers_that_have_it(assay):
+    results = results_of(assay, lambda z, z2: z.lstsq(z2)[0], [(2, 4, 3), (2, 4)], FIRST_ORDER)
+    assert grades_by_mode(results) == [{"ok"}, {"ok"}, {"unsupported"}]
+
+
+def test_fault_of_the_library_shows_through(assay):
+    """In reverse mode tenferro 0.9.0 takes the sign of a complex number for a constant."""
+    results = results_of(assay, lambda z: z.sgn(), [(2,)], ["jvp", "vjp"], status=1)
+    found = {(result["check"], result["grade"]) for result in results if result["grade"] != "unsupported"}
+    assert found == {("jvp", "ok"), ("vjp", "wrong")}
 
 
 def rearranged(x, draw):
@@ -172,7 +219,7 @@ def test_layouts_follow_a_chain_of_ops(assay, seed):
 
 def test_every_nesting_of_a_function_that_is_not_holomorphic(assay):
     def body(z, x):
-        return (z @ z.mH).sin() * x, (abs(z) * x).sum()
+        return (z @ z.mH).sin() * x, (z * z.conj() * x).real.exp().sum()
 
     results = results_of(assay, body, [(2, 2), (2,)], ALL_CHECKS)
     assert_right(results)
@@ -191,20 +238,20 @@ def test_loops_and_functions_keep_their_operands_apart(assay):
     assert_right(results_of(assay, body, [(2, 3), (3, 2), (3, 3)], FIRST_ORDER))
 
 
-def descend(w, x, unused):
+def descend(z, x, unused):
     def loss(w, x, unused):
-        return abs(x @ w).sin().sum()
+        return (x @ (w * w.conj() + w)).sin().real.sum()
 
     def step(w, x):
         _, gradient = tracer.value_and_grad(loss)(w, x, unused)
         return w - 0.1 * gradient
 
-    return tracer.value_and_grad(loss, argnums=[0, 1, 2])(tracer.loop(2, step, w, x), x, unused)
+    return tracer.value_and_grad(loss, argnums=[0, 1, 2])(tracer.loop(2, step, z, x), x, unused)
 
 
 def test_own_gradient_is_right_and_differentiable(assay):
-    for result in results_of(assay, lambda z, x, u: descend(z, x, u), [(3, 2), (4, 3), (2,)], FIRST_ORDER):
-        assert result["grade"] == ("unsupported" if result["subject"].endswith(":plain") else "ok"), result
+    results = results_of(assay, descend, [(3, 2), (4, 3), (2,)], FIRST_ORDER)
+    assert grades_by_mode(results) == [{"ok"}, {"ok"}, {"unsupported"}]
 
 
 @pytest.mark.parametrize(
@@ -215,12 +262,18 @@ def test_own_gradient_is_right_and_differentiable(assay):
         (lambda x: x.add(x, alpha=2), np.ones(2), "tenferro has no add with an alpha"),
         (lambda x: x.diagonal(offset=1), np.eye(2), "tenferro has no diagonal with an offset"),
         (lambda x: x.softplus(), np.ones(2), "tenferro has no softplus with a beta or a threshold"),
+        (lambda x: x.clamp_min(x), ROWS, "tenferro has no clamp_min of integers"),
         (lambda x: -x, np.ones(2, np.float16), "tenferro has no dtype float16"),
     ],
 )
 def test_what_tenferro_lacks_gets_no_stand_in(assay, body, x, reason):
     results = results_of(assay, body, [x], ["value"], status=3)
     assert [(result["grade"], result["reason"]) for result in results] == [("unsupported", reason)] * 3
+
+
+def test_documented_limit_is_unsupported_and_not_a_crash(assay):
+    results = results_of(assay, lambda x: x.sum(0), [np.ones((0, 3))], ["value"], status=3)
+    assert grades_by_mode(results) == [{"unsupported"}] * 3
 
 
 def test_singular_matrix_is_refused_and_not_a_crash(assay):

@@ -51,8 +51,11 @@ fn kind_of(error: &(dyn Error + 'static)) -> Option<ErrorKind> {
 }
 
 /// A missing derivative rule arrives wrapped in errors of other kinds, some of private types, so only its words tell.
+/// That no reduction takes an empty axis is a documented limit, reported as an invalid argument.
 fn says_unsupported(reason: &str) -> bool {
-    ["unsupported", "not support", "not implemented"].iter().any(|words| reason.contains(words))
+    ["unsupported", "not support", "not implemented", "cannot reduce over zero-length axis"]
+        .iter()
+        .any(|words| reason.contains(words))
         || (reason.contains("has no") && reason.contains("AD rule"))
 }
 

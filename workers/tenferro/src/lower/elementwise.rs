@@ -54,6 +54,9 @@ pub fn cast(builder: &mut Builder, site: &Site) -> Result<Value> {
 /// tenferro's `clamp` takes two tensors as bounds. An absent one becomes the end of the dtype's range.
 pub fn clamp(builder: &mut Builder, site: &Site) -> Result<Value> {
     let x = &site.operands[0];
+    if !matches!(x.dtype, DType::F32 | DType::F64) {
+        return Err(site.node.lacks("of integers"));
+    }
     let mut bound = |name, absent| builder.scalar(x.dtype, site.node.optional_number(name)?.unwrap_or(absent));
     let (lower, upper) = match (site.node.op.as_str(), &site.operands[1..]) {
         (_, [lower, upper]) => (lower.clone(), upper.clone()),
