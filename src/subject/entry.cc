@@ -196,7 +196,7 @@ std::string_view name_of(Source source) {
 
 void validate_version(const std::string& version, Source source) {
   if (source == Source::git && !is_word(version, "._+-/")) throw InputError("'{}' is not a git revision", version);
-  if (source != Source::git && !(is_word(version, "._+-") && std::isdigit(version[0]) != 0)) {
+  if (source != Source::git && (!is_word(version, "._+-") || std::isdigit(version[0]) == 0)) {
     throw InputError("'{}' is not a version, such as 2.10.0", version);
   }
 }

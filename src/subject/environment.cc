@@ -97,7 +97,7 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
                                      const fs::path& directory) {
   const auto usable = [&](const fs::path& path) -> std::optional<fs::path> {
     std::error_code ignored;
-    const fs::path whole = fs::absolute(directory / path, ignored);
+    fs::path whole = fs::absolute(directory / path, ignored);
     if (!fs::is_regular_file(whole, ignored) || access(whole.c_str(), X_OK) != 0) return std::nullopt;
     return whole;
   };
