@@ -40,8 +40,9 @@ def main(arguments: list[str]) -> int:
                 print(binary.name, flush=True)
                 counts += run_suite([str(binary), "--gtest_brief=1"], "--gtest_output=xml:")
     counts += run_suite([sys.executable, "-m", "pytest", *arguments], "--junitxml=")
-    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
-    print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
+    if counts["skipped"]:
+        print(f"{counts['skipped']} skipped")
+    print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
 
 
