@@ -6,6 +6,7 @@
 #include "ops/rules.h"
 #include "oracle/call.h"
 #include "reference/evaluate.h"
+#include "reference/problem.h"
 #include "wide/householder.h"
 #include "wide/schur.h"
 

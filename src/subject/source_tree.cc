@@ -91,6 +91,7 @@ SourceTree fetch_repository(const std::string& name, const std::string& url) {
   Entry entry;
   entry.library.name = name;
   entry.location = url;
+  entry.version = "HEAD";
   Installer installer(name, true);
   return checkout(entry, installer);
 }

@@ -22,7 +22,7 @@ Breadth full_breadth() {
 
 // torch.compile and jax.jit take up to seconds for each program.
 bool compiles_slowly(const Subject& subject) {
-  return subject.mode == Mode::compiled && subject.entry->library.worker == "python";
+  return subject.mode == Mode::compiled && subject.entry->source != Source::command && subject.entry->library.worker == Library::python;
 }
 
 std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
