@@ -14,6 +14,7 @@ UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
 needs_upstream = pytest.mark.skipif(not UPSTREAM.is_dir(), reason="../shared/upstream/tenferro-benchmark is absent")
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
+LIBRARIES = "tenferro,torch,jax,numpy"
 NEGATIONS = """
 import assay
 
@@ -174,6 +175,15 @@ def test_a_crash_spoils_only_its_workload(assay):
     assert_invalid(three, "SIGSEGV")
 
 
+def test_a_wrong_output_too_large_for_the_reference_is_outvoted(assay):
+    file = write(assay, "large.py", 'import assay\nassay.workload("large", lambda x: -x, assay.normal(2**22 + 1))')
+    plant(assay, a=("wrong", 1))
+    faulty, sound = results(assay, file, "--on", "a,torch,numpy", "--quick", status=1)
+    assert_invalid(faulty, "a: wrong")
+    assert faulty["of_subject"]["verification"]["basis"] == "peers"
+    assert_verified([sound])
+
+
 def test_zero_outputs_are_no_proof(assay):
     finished = assay("bench", negation(assay, (0, 0)), *plant(assay, a=("none", 1), b=("none", 1)), status=3)
     assert "negation on a: unverified: every output is zero" in finished.stdout
@@ -205,9 +215,9 @@ def test_builtins_are_listed_under_their_suites(assay):
 
 
 def test_tebd_shows_each_librarys_value(assay):
-    lines = assay("bench", "tebd/n10_chi32", "--on", "torch,numpy", "--quick").stdout.splitlines()
+    lines = assay("bench", "tebd/n10_chi32", "--on", LIBRARIES, "--quick").stdout.splitlines()
     got = {row[1]: float(row[3]) for row in map(str.split, lines) if row[2:3] == ["sz"]}
-    assert got == pytest.approx({"torch": 0.292447694819, "numpy": 0.292447694819}, abs=1e-12)
+    assert got == pytest.approx(dict.fromkeys(LIBRARIES.split(","), 0.292447694819), abs=1e-12)
 
 
 @pytest.mark.parametrize(("folder", "path"), [("data/instances", "opt_flops"), ("suites/instances", "opt_size")])
@@ -223,8 +233,8 @@ def test_a_suite_as_windows_saves_it(assay, folder, path):
 def test_upstreams_instances(assay):
     names = ["bin_matmul_256", "str_mps_varying_inner_product_200", "lm_batch_likelihood_sentence_4_4d"]
     (assay.folder / "instances").symlink_to(UPSTREAM / "instances")
-    found = results(assay, write(assay, "three.yaml", suite(json.dumps(names))), "--on", "torch,numpy", "--quick")
-    assert [result["workload"] for result in found] == names
+    found = results(assay, write(assay, "three.yaml", suite(json.dumps(names))), "--on", LIBRARIES, "--quick")
+    assert [result["workload"] for result in found] == [name for name in names for _ in range(3)]
     assert_verified(found)
 
 
