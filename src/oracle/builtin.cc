@@ -76,6 +76,10 @@ bool has_spare_basis(const Op& op, const Signature& signature) {
   });
 }
 
+bool converts_to_real(const Example& example) {
+  return example.attrs.contains("dtype") && !is_complex(parse_dtype(example.attrs["dtype"].text()));
+}
+
 std::vector<TensorType> types_of(const std::vector<Tensor>& tensors) {
   std::vector<TensorType> types(tensors.size());
   std::ranges::transform(tensors, types.begin(), &Tensor::type);
@@ -117,6 +121,7 @@ std::vector<Case> builtin_cases(const Op& op, const Breadth& breadth, std::uint6
       Random random(seed, name);
       std::vector<Tensor> inputs(example.shapes.size());
       for (int k = 0; k < std::ssize(inputs); ++k) inputs[k] = drawn_operand(op, example, k, dtype, random);
+      if (is_complex(dtype) && converts_to_real(example)) continue;
       add(case_of(op, example.attrs, inputs, false), name, !op.gauge);
       if (!op.gauge || has_spare_basis(op, resolve(op, types_of(inputs), example.attrs))) continue;
       add(case_of(op, example.attrs, inputs, true), name + "-invariants", true);

@@ -21,7 +21,7 @@ UNSUPPORTED = re.compile(
     r"|module '[\w.]+' has no attribute|unexpected keyword argument",
     re.IGNORECASE,
 )
-GAUGE_DEPENDENT = re.compile(r"depends on this phase term")
+GAUGE_DEPENDENT = re.compile(r"loss function depends on this (phase term|quantity)")
 
 
 def _is_lazy(tensor: Any) -> bool:
