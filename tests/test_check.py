@@ -1,0 +1,156 @@
+"""`assay check`: known outcomes on the real libraries, planted faults, and bad input."""
+
+import json
+
+import numpy as np
+import pytest
+from case_helpers import ALL_CHECKS, assert_digits, case, numbers, save, step, tensor
+from subject_helpers import ROOT, fake_entry, write_entries
+
+KNOWN = sorted((ROOT / "tests" / "cases").glob("*.json"))
+FAILING = {"wrong", "nonfinite"}
+
+
+def notes_of(path):
+    return json.loads(path.read_text())["notes"]
+
+
+@pytest.mark.parametrize("subject", sorted({notes_of(path)["subject"] for path in KNOWN}))
+def test_known_cases_get_their_outcome(assay, subject):
+    paths = [path for path in KNOWN if notes_of(path)["subject"] == subject]
+    results = assay.json("check", *paths, "--on", subject, status=1)["results"]
+    for path in paths:
+        grades = {each["grade"] for each in results if each["case"] == path.stem}
+        match notes_of(path)["outcome"]:
+            case "fails":
+                assert grades & FAILING, path.name
+            case "flagged":
+                assert grades & (FAILING | {"imprecise"}), path.name
+            case _:
+                assert grades in ({"ok"}, {"undecided"}, {"ok", "undecided"}), path.name
+
+
+@pytest.mark.parametrize("path", [path for path in KNOWN if "right" in notes_of(path)], ids=lambda path: path.stem)
+def test_eval_gives_the_known_answer(assay, path):
+    (result,) = assay.json("eval", path)["results"]
+    got = [number for entry in result["values"].values() for number in numbers(entry)]
+    assert_digits(got, numbers({"data": notes_of(path)["right"]}))
+
+
+def test_each_nesting_is_a_result_and_nothing_is_recorded(assay):
+    content = case({"a": [[2, 1], [0.5, 3]]}, step("inv", "a", "b"), step("sin", "b", "y"), checks=ALL_CHECKS)
+    results = assay.json("check", save(assay, content), "--on", "torch,jax")["results"]
+    modes = ["", "f", "ff", "fff", "r", "fr", "rr", "ffr", "rrr"]
+    assert [(each["subject"], each["mode"]) for each in results] == [(s, m) for s in ("torch", "jax") for m in modes]
+    assert {each["grade"] for each in results} == {"ok"}
+    assert not (assay.folder / "assay-record").exists()
+
+
+def scaled(factor, dtype):
+    """The fake worker answers as if the factor were 1."""
+    constant = {"op": "constant", "out": ["c"], "attrs": tensor(factor, dtype)}
+    values = np.random.default_rng(0).normal(size=5)
+    return case({"a": values}, constant, step("mul", "a c", "y"), checks=["value"], dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    ("excess", "grade", "status"), [(0, "ok", 0), (2**-52, "ok", 0), (1e-12, "imprecise", 0), (1e-6, "wrong", 1)]
+)
+def test_a_planted_error_is_graded_by_its_size(assay, excess, grade, status):
+    write_entries(assay, fake_entry("none"))
+    name = save(assay, scaled(1 + excess, "float64"))
+    (result,) = assay.json("check", name, "--on", "fake", status=status)["results"]
+    assert result["grade"] == grade
+    evidence = result["evidence"]
+    assert float(evidence["right"]) == pytest.approx(float(evidence["got"]) * (1 + excess), rel=1e-15, abs=0)
+    assert (float(evidence["error"]) <= float(evidence["allowed"])) == (grade == "ok")
+    assay("check", name, "--on", "fake", "--strict", status=int(grade != "ok"))
+
+
+def test_the_terminal_shows_the_evidence(assay):
+    write_entries(assay, fake_entry("none"))
+    content = case({"a": [0.0, 0.1]}, step("sin", "a", "y"), checks=["value"])
+    output = assay("check", save(assay, content), "--on", "fake", status=1).stdout
+    assert "y[1]: got 0.1, right 0.0998334, error 0.00017, allowed" in output
+    assert "2.7 digits agree" in output
+
+
+def test_false_factors_are_wrong_whatever_the_gauge(assay):
+    write_entries(assay, fake_entry("none"))
+    for a, grade in [([[-1, 0], [0, 1]], "ok"), ([[0.6, 0.8], [0.8, -0.6]], "wrong")]:
+        content = case({"a": a}, step("eigh", "a", "values y"), checks=["value"])
+        (result,) = assay.json("check", save(assay, content), "--on", "fake", status=None)["results"]
+        assert result["grade"] == grade
+
+
+def test_a_program_too_large_for_the_reference_is_compared_across_libraries(assay):
+    write_entries(assay, fake_entry("none"))
+    name = save(assay, case({"a": np.eye(6) + 0.1}, step("inv", "a", "y"), checks=["value"]))
+    results = assay.json("check", name, "--on", "torch,numpy,fake", "--work-limit", 1, status=1)["results"]
+    assert [(each["grade"], each["basis"]) for each in results] == [("ok", "peers")] * 2 + [("wrong", "peers")]
+
+
+def test_a_large_gradient_is_graded_by_projections(assay):
+    write_entries(assay, fake_entry("none"))
+    name = save(assay, case({"a": np.linspace(0, 1, 200)}, step("softmax", "a", "y", dim=0), checks=["vjp"]))
+    results = assay.json("check", name, "--on", "torch,fake", "--work-limit", 1e4, status=1)["results"]
+    assert [(each["grade"], each["basis"]) for each in results] == [("ok", "projections"), ("wrong", "projections")]
+
+
+def test_a_crash_is_graded_and_the_run_goes_on(assay):
+    write_entries(assay, fake_entry("segfault", "--at", "jvp"))
+    content = case({"a": [1.0, 2.0]}, step("positive", "a", "y"), checks=["value", "jvp", "vjp"])
+    results = assay.json("check", save(assay, content), "--on", "fake", status=1)["results"]
+    assert [each["grade"] for each in results] == ["ok", "crashed", "ok"]
+    assert "SIGSEGV" in results[1]["reason"]
+
+
+def test_checking_nothing_is_no_pass(assay):
+    name = save(assay, case({"a": [1.0]}, step("sin", "a", "y"), checks=["vjp"]))
+    assert "nothing was checked" in assay("check", name, "--on", "numpy", status=3).stderr
+
+
+GOOD = case({"a": [[1, 2], [3, 4]]}, step("det", "a", "y"), checks=["value"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps(GOOD)[:60], "line 1"),
+        ("", "line 1"),
+        (json.dumps({**GOOD, "assay_case": 2}), "reads version 1"),
+        (json.dumps({**GOOD, "ops": [step("dett", "a", "y")]}), "ops[0]: unknown op 'dett'; did you mean 'det'?"),
+        (json.dumps({**GOOD, "ops": [step("det", "b", "y")]}), "ops[0]: in[0]: unknown value 'b'"),
+        (json.dumps({**GOOD, "inputs": {"a": tensor([[1, 2, 3]])}}), "needs square matrices, not shape [1, 3]"),
+        (json.dumps({**GOOD, "inputs": {"a": {**tensor([1]), "shape": [2, 2]}}}), "inputs.a: shape [2, 2] needs 4"),
+        (json.dumps({**GOOD, "cotangent": {"y": tensor([1, 2])}}), "cotangent.y: must be"),
+        (json.dumps({**GOOD, "checks": ["vjb"]}), "did you mean 'vjp'?"),
+    ],
+)
+def test_a_bad_case_gets_one_message_with_its_file_and_place(assay, text, message):
+    (assay.folder / "bad.json").write_text(text)
+    for command in (["eval", "bad.json"], ["check", "bad.json", "--on", "numpy"]):
+        process = assay(*command, "--json", status=2)
+        (line,) = process.stderr.splitlines()
+        assert line.startswith("assay: bad.json: ")
+        assert message in line
+        assert process.stdout == ""
+
+
+def test_an_unknown_subject_gets_the_nearest_name(assay):
+    assert "did you mean 'torch'?" in assay("check", save(assay, GOOD), "--on", "troch", status=2).stderr
+
+
+def test_a_case_saved_on_windows_reads_the_same(assay):
+    (assay.folder / "case.json").write_bytes(json.dumps(GOOD, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
+    assert assay.json("eval", "case.json")["results"][0]["values"]["y"]["data"] == ["-2"]
+
+
+def test_names_in_a_case_never_become_code(assay):
+    name = "x); open('planted', 'w'); (x"
+    steps = [{"op": "exp", "in": [name], "out": ["y"]}]
+    (result,) = assay.json("check", save(assay, {**GOOD, "inputs": {name: tensor(1)}, "ops": steps}), "--on", "numpy")[
+        "results"
+    ]
+    assert result["grade"] == "ok"
+    assert not list(assay.folder.rglob("planted"))

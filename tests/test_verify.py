@@ -1,0 +1,74 @@
+"""`assay verify`, the run that it keeps and its report."""
+
+import json
+import re
+from pathlib import Path
+
+from subject_helpers import fake_entry, write_entries
+
+# Each is shown without assay in record/README.md.
+TORCH_FAULTS = {"cholesky_inverse", "cond", "hardsigmoid"}
+FAILING = {"wrong", "nonfinite", "crashed"}
+
+
+def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
+    command = ["verify", "tenferro", "--against", "torch,numpy", "--quick", "--seed", "7"]
+    reply = assay.json(*command, status=1)
+    ops = {op["name"] for op in assay.json("ops")["ops"]}
+    assert {each["op"] for each in reply["results"] if each["subject"] == "torch" and each["grade"] == "ok"} == ops
+    assert {each["check"] for each in reply["results"]} == {"value", "jvp", "vjp"}
+    failed = {(each["subject"], each["op"]) for each in reply["results"] if each["grade"] in FAILING}
+    assert {op for subject, op in failed if subject != "tenferro"} == TORCH_FAULTS
+    assert ("tenferro", "det") in failed
+    assert {(each["subject"], each["baseline"]) for each in reply["benchmarks"]} == {
+        ("tenferro", "torch"),
+        ("tenferro", "numpy"),
+    }
+
+    folder = assay.folder / reply["run"]
+    text = (folder / "run.json").read_text()
+    run = json.loads(text)
+    assert (run["assay_run"], run["seed"], run["command"]) == (1, 7, ["assay", *command, "--json"])
+    assert all(each["version"] and each["worker_build"] for each in run["subjects"])
+    assert run["machine"]["cpu"]
+    assert {each["workload"].split("/")[0] for each in run["measurements"]} == {"tebd", "einsum"}
+    assert f"{Path.home()}/" not in text
+
+    report = (folder / "report.md").read_text()
+    assert re.findall("^## (.*)", report, re.MULTILINE)[:2] == ["What is wrong", "What is slow"]
+    kept = re.search(r"\| tenferro \| det \|.*\]\((cases/.*?)\)", report)[1]
+    again = assay.json("check", folder / kept, "--on", "tenferro", "--seed", "99", status=1)["results"]
+    first = [each for each in reply["results"] if (each["subject"], each["case"]) == ("tenferro", again[0]["case"])]
+    assert [each["grade"] for each in again] == [each["grade"] for each in first]
+
+
+def test_a_full_run_takes_every_mode_dtype_and_check(assay):
+    results = assay.json("verify", "tenferro", "--op", "exp")["results"]
+    passed = [each for each in results if each["grade"] == "ok"]
+    assert {each["subject"] for each in passed} == {"tenferro", "tenferro:compiled", "tenferro:plain"}
+    assert len({each["check"] for each in passed}) == 7
+    assert len({each["case"].split("-")[1] for each in results}) == 6
+
+
+def test_a_seed_repeats_a_run_and_no_run_is_overwritten(assay):
+    write_entries(assay, fake_entry("none"))
+    replies = [assay.json("verify", "fake", "--op", "sin", "--quick", "--seed", seed, status=1) for seed in (1, 2, 1)]
+    assert replies[0]["results"] == replies[2]["results"] != replies[1]["results"]
+    for reply, seed in zip(replies, (1, 2, 1), strict=True):
+        assert json.loads((assay.folder / reply["run"] / "run.json").read_text())["seed"] == seed
+
+
+def test_a_record_that_cannot_be_written_is_refused_before_any_work(assay):
+    (assay.folder / "taken").write_text("mine")
+    assert "cannot keep a record in taken" in assay("verify", "numpy", "--record", "taken", status=2).stderr
+    assert (assay.folder / "taken").read_text() == "mine"
+
+
+def test_a_subject_cannot_be_its_own_rival(assay):
+    assert "named twice" in assay("verify", "numpy", "--against", "numpy", "--quick", status=2).stderr
+
+
+def test_users_text_stays_text_in_the_report(assay):
+    record = "a b'; <i>$(x)"
+    reply = assay.json("verify", "numpy", "--op", "sin", "--quick", "--record", record)
+    assert "--record 'a b'\\''; <i>$(x)' --json\n" in (assay.folder / reply["report"]).read_text()
