@@ -226,6 +226,13 @@ def test_every_nesting_of_a_function_that_is_not_holomorphic(assay):
     assert {result["mode"] for result in results} >= {"f", "ff", "fff", "r", "fr", "rr", "ffr", "rrr"}
 
 
+def test_grade_does_not_depend_on_earlier_cases(assay):
+    for name, point in (("first.json", 1.0), ("second.json", 2.0)):
+        tracer.trace(tracer.sin, np.array(point), checks=["hvp"]).save(assay.folder / name)
+    results = assay.json("check", "first.json", "second.json", "--on", "tenferro,tenferro:compiled")["results"]
+    assert [result["grade"] for result in results] == ["ok"] * 8
+
+
 def test_loops_and_functions_keep_their_operands_apart(assay):
     @tracer.function
     def step(state, w):

@@ -37,6 +37,9 @@ pub fn derivative(
     point: Point,
     nesting: &str,
 ) -> Result<Vec<Derivative<Tensor>>> {
+    // A cached gradient keeps the inputs of its first use, and a derivative of it is taken there. A grade must not
+    // depend on the cases before it.
+    library.eager.clear_caches()?;
     with_tier(library, |tier| {
         let mut inputs = Vec::new();
         for (input, direction) in point.inputs.into_iter().zip(&point.directions) {
