@@ -278,6 +278,13 @@ def test_what_tenferro_lacks_gets_no_stand_in(assay, body, x, reason):
     assert [(result["grade"], result["reason"]) for result in results] == [("unsupported", reason)] * 3
 
 
+@pytest.mark.parametrize("body", [lambda x: x.svd()[1], tracer.function(lambda x: abs(x[:2].eig()[1]))])
+def test_missing_derivative_rule_is_not_taken_for_zero(assay, body):
+    results = results_of(assay, lambda x: body(x), [(3, 2)], ["jvp", "vjp"], status=3)
+    assert grades_by_mode(results) == [{"unsupported"}] * 3
+    assert "tenferro has no derivative of" in results[0]["reason"]
+
+
 def test_documented_limit_is_unsupported_and_not_a_crash(assay):
     results = results_of(assay, lambda x: x.sum(0), [np.ones((0, 3))], ["value"], status=3)
     assert grades_by_mode(results) == [{"unsupported"}] * 3

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tenferro_tensor::DType;
 
 use crate::call::{Call, Stack};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::layout::Layout;
 use crate::tier::{Tier, compiled::Executable, eager::Variable, traced::Graph};
 
@@ -79,6 +79,8 @@ pub struct Function {
     pub outputs: Vec<Value>,
     pub compiled: bool,
     pub executable: OnceCell<Executable>,
+    /// A derivative rule that tenferro documents as missing, but for which it answers "no dependence" and no error.
+    pub missing_rule: Option<Failure>,
     instructions: Vec<Instruction>,
     slots: usize,
 }
@@ -90,6 +92,7 @@ impl Function {
         outputs: Vec<Value>,
         slots: usize,
         compiled: bool,
+        missing_rule: Option<Failure>,
     ) -> Self {
         let mut read_later = vec![false; slots];
         for output in &outputs {
@@ -103,7 +106,11 @@ impl Function {
                 operand.last_use = !std::mem::replace(&mut read_later[operand.slot], true);
             }
         }
-        Self { parameters, outputs, compiled, executable: OnceCell::new(), instructions, slots }
+        Self { parameters, outputs, compiled, executable: OnceCell::new(), missing_rule, instructions, slots }
+    }
+
+    pub fn require_derivative_rules(&self) -> Result<()> {
+        self.missing_rule.clone().map_or(Ok(()), Err)
     }
 
     /// Runs the instructions one by one, and lets go of each tensor at its last use.

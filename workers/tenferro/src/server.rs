@@ -76,6 +76,7 @@ impl Server {
     }
 
     fn derivative(&mut self, run: &Run, function: &Function, nesting: &str) -> Result<Vec<HostTensor>> {
+        function.require_derivative_rules()?;
         let point = Point {
             inputs: self.read(&run.inputs, &function.parameters)?,
             directions: self.read_seeds(&run.direction, &function.parameters)?,

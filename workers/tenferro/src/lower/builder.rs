@@ -32,6 +32,7 @@ pub struct Site<'a> {
 pub struct Builder {
     instructions: Vec<Instruction>,
     slots: usize,
+    pub missing_rule: Option<Failure>,
 }
 
 /// `Tensor::reshape` always copies. A tensor that nothing else holds can change its shape in place.
@@ -49,7 +50,7 @@ fn reshape_concrete(engine: &mut CpuEngine, stack: &mut Stack<Tensor>, shape: &[
 
 impl Builder {
     pub fn finish(self, parameters: Vec<Value>, outputs: Vec<Value>, compiled: bool) -> Function {
-        Function::new(parameters, self.instructions, outputs, self.slots, compiled)
+        Function::new(parameters, self.instructions, outputs, self.slots, compiled, self.missing_rule)
     }
 
     pub fn value(&mut self, dtype: DType, shape: &[usize], layout: Layout) -> Value {

@@ -66,7 +66,12 @@ pub fn singular_values() -> Call {
 pub fn svd(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
     let a = &site.operands[0];
     let (rows, columns) = rows_and_columns(a);
-    let call = if site.node.get("full_matrices")? && rows != columns { call!(svd_full(a)) } else { call!(svd(a)) };
+    let call = if site.node.get("full_matrices")? && rows != columns {
+        builder.missing_rule = Some(Failure::unsupported("tenferro has no derivative of a full svd"));
+        call!(svd_full(a))
+    } else {
+        call!(svd(a))
+    };
     if a.layout != Layout::reversed(a.rank()) {
         return Ok(factorise(builder, site, call, &[2, 1, 2], Seen::Upright));
     }
@@ -76,6 +81,13 @@ pub fn svd(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
     builder.push(Action::Library(call), &[a], &results);
     results.reverse();
     Ok(results)
+}
+
+pub fn eig(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
+    if site.results[1].read {
+        builder.missing_rule = Some(Failure::unsupported("tenferro has no derivative of the vectors of eig"));
+    }
+    Ok(factorise(builder, site, call!(eig(a)), &[1, 2], Seen::Upright))
 }
 
 pub fn qr(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {

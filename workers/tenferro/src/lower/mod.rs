@@ -147,10 +147,12 @@ fn build(definition: &Definition, steps: Vec<Step>, loop_body: bool) -> Result<F
 fn control(builder: &mut Builder, site: &Site, function: Rc<Function>) -> Result<Vec<Value>> {
     let arguments = builder.laid_out_as(&site.operands, &function.parameters);
     let mut results = function.outputs.clone();
+    builder.missing_rule = builder.missing_rule.take().or_else(|| function.missing_rule.clone());
     let action = match site.node.op.as_str() {
         "call" => Action::Invoke(function),
         "loop" => Action::Loop { body: function, count: site.node.get("count")? },
         _ => {
+            function.require_derivative_rules()?;
             let wrt: Vec<usize> = site.node.get("wrt")?;
             results.extend(wrt.iter().map(|&position| function.parameters[position].clone()));
             Action::Gradient(Box::new(Gradient::new(function, wrt)))

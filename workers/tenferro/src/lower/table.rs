@@ -119,7 +119,6 @@ pub fn rule(node: &Node) -> Result<Rule> {
         "det" => factors(call!(det(a)), &[0]),
         "slogdet" => factors(call!(slogdet(a)), &[0, 0]),
         "inv" => factors(call!(inv(a)), &[2]),
-        "eig" => factors(call!(eig(a)), &[1, 2]),
         "eigvals" => factors(call!(eigvals(a)), &[1]),
         "svdvals" => factors(linalg::singular_values(), &[1]),
         "pinv" if node.optional_number("atol")?.is_some_and(|atol| atol != 0.0) || node.get("hermitian")? => {
@@ -130,6 +129,7 @@ pub fn rule(node: &Node) -> Result<Rule> {
             None => factors(call!(pinv(a)), &[2]),
         },
         "svd" => Rule::new(Matrices, linalg::svd),
+        "eig" => Rule::new(Matrices, linalg::eig),
         "qr" => Rule::new(Matrices, linalg::qr),
         "lu" => Rule::new(Matrices, linalg::lu),
         "eigh" | "eigvalsh" => Rule::new(if node.is("UPLO", "U") { Reversed } else { Matrices }, linalg::eigh),
