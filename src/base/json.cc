@@ -26,6 +26,7 @@ class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json, nlohman
  public:
   explicit StrictBuilder(Json& result) : Base(result) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the parser calls these by the static type.
   bool start_object(std::size_t size) { return open() && Base::start_object(size); }
   bool start_array(std::size_t size) { return open() && Base::start_array(size); }
   bool end_object() { return close() && Base::end_object(); }
@@ -35,6 +36,7 @@ class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json, nlohman
     if (!keys_.back().insert(name).second) throw InputError("the key '{}' appears twice in one object", name);
     return Base::key(name);
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   bool open() {
@@ -72,6 +74,7 @@ Json read_json(const std::filesystem::path& path) {
   return within(path.string(), [&] { return parse_json(text); });
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): they check a part of a tree that the caller holds.
 const Json& as_object(const Json& value) {
   if (!value.is_object()) throw expected("an object", value);
   return value;
@@ -81,6 +84,7 @@ const Json& as_array(const Json& value) {
   if (!value.is_array()) throw expected("a list", value);
   return value;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 const std::string& as_text(const Json& value) {
   if (!value.is_string()) throw expected("a string", value);

@@ -30,6 +30,7 @@ Json op_json(const Op& op) {
 void print_op(const Op& op) {
   const Json defaults = op_json(op)["defaults"];
   std::vector<std::string> parameters;
+  parameters.reserve(op.fewest_operands);
   for (int k = 0; k < op.fewest_operands; ++k) parameters.emplace_back(1, static_cast<char>('a' + k));
   if (op.most_operands > op.fewest_operands) parameters.emplace_back("...");
   for (const Attribute& attribute : op.attributes) {

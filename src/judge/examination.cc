@@ -65,6 +65,7 @@ void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const
     });
     for (std::size_t c = 0; c < round.size(); ++c) {
       std::vector<CheckResult> results;
+      results.reserve(verdicts[c].size());
       for (std::size_t k = 0; k < verdicts[c].size(); ++k) {
         results.push_back(
             {testimonies[c][k].worker->subject().label, testimonies[c][k].query, std::move(verdicts[c][k])});

@@ -125,8 +125,9 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
 std::optional<Verdict> Judge::grade_own_gradient(const std::vector<Tensor>& tensors) {
   const GradientCase& parts = own_gradient_->parts;
   std::vector<Tensor> gradients;
+  gradients.reserve(parts.gradient_outputs.size());
   for (const std::size_t output : parts.gradient_outputs) gradients.push_back(tensors[output]);
-  const auto gradient = own_gradient_->judge.grade(Check::vjp, {.tensors = std::move(gradients)});
+  auto gradient = own_gradient_->judge.grade(Check::vjp, {.tensors = std::move(gradients)});
   if (!gradient || !parts.loss_output) return gradient;
   const auto loss = own_gradient_->judge.grade(Check::value, {.tensors = {tensors[*parts.loss_output]}});
   return loss ? std::optional(worse(*loss, *gradient)) : std::nullopt;
@@ -137,6 +138,7 @@ Verdict Judge::grade_elements(Check check, Tier tier, const std::vector<Tensor>&
   const bool skips_factors = check == Check::value && problem_.work() <= options_.work_limit;
   const std::vector<bool> raw = raw_factors(problem_.test().program);
   std::vector<Segment> segments;
+  segments.reserve(slots.size());
   for (const Slot& slot : slots) {
     segments.push_back({slot.type.dtype, element_count(slot.type.shape), 0, skips_factors && raw[slot.position]});
   }

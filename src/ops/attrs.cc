@@ -91,6 +91,7 @@ const Attr& Attrs::operator[](std::string_view name) const {
 
 Attrs complete(const Attrs& given, const std::vector<Attribute>& declared) {
   std::vector<std::string> names;
+  names.reserve(declared.size());
   for (const Attribute& attribute : declared) names.push_back(attribute.name);
   for (const auto& [name, value] : given) {
     if (std::ranges::find(names, name) == names.end()) throw unknown_name("attribute", name, names);

@@ -51,6 +51,7 @@ class LanewiseStep : public Step {
 
   std::vector<Indices> link(const std::vector<const Indices*>& operands, Groups& groups) const override {
     std::vector<Indices> results;
+    results.reserve(signature_.results.size());
     for (const TensorType& type : signature_.results) results.emplace_back(element_count(type.shape), Groups::none);
     for (Index lane = 0; lane < lanes_; ++lane) {
       Index group = Groups::none;
@@ -80,6 +81,7 @@ class LanewiseStep : public Step {
   template <class S>
   std::vector<Array<RealOf<S>>> compute(const Operands<RealOf<S>>& operands, Perturbation& perturbation) const {
     std::vector<Dense<S>> results;
+    results.reserve(signature_.results.size());
     for (const TensorType& type : signature_.results) results.emplace_back(type.shape);
     Lane<S> lane{signature_, signature_.attrs, perturbation, std::vector<Dense<S>>(operands.size()),
                  std::vector<Dense<S>>(results.size())};
@@ -94,6 +96,7 @@ class LanewiseStep : public Step {
       }
     }
     std::vector<Array<RealOf<S>>> stored;
+    stored.reserve(results.size());
     for (std::size_t k = 0; k < results.size(); ++k) {
       stored.push_back(stored_as(signature_.results[k].dtype, std::move(results[k])));
     }

@@ -124,6 +124,7 @@ void fourier(Lane<S>& lane) {
     const R count = static_cast<double>(n);
     const R divisor = norm == "ortho" ? sqrt(count) : R((norm == "backward") == Inverse ? count : R(1));
     std::vector<S> roots;
+    roots.reserve(n);
     for (Index k = 0; k < n; ++k)
       roots.push_back(exp(S(0, pi<R>() * static_cast<double>(Inverse ? 2 * k : -2 * k) / count)));
     for (Index k = 0; k < n; ++k) {

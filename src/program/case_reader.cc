@@ -39,6 +39,7 @@ class Scope {
   [[nodiscard]] int find(const std::string& name) const {
     if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
     std::vector<std::string> known;
+    known.reserve(ids_.size());
     for (const auto& [each, id] : ids_) known.push_back(each);
     throw unknown_name(kind_, name, known);
   }

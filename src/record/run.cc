@@ -87,7 +87,7 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
   json_["cases"].push_back(std::move(entry));
 }
 
-void Run::add_measurement(Json measurement) {
+void Run::add_measurement(const Json& measurement) {
   json_["measurements"].push_back(parse_json(without_home(json_text(measurement))));
 }
 

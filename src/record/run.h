@@ -26,7 +26,7 @@ class Run {
   // Of the git repository that the cases came from.
   void add_source_commit(const std::string& commit) { json_["source_commit"] = commit; }
   // One workload's raw samples, from `measurement_json`.
-  void add_measurement(Json measurement);
+  void add_measurement(const Json& measurement);
 
   [[nodiscard]] const Json& json() const { return json_; }
 

@@ -27,6 +27,7 @@ class Mover {
 Sweep sweep_of(const Case& test, const Plan& plan, const Slot& slot, Index first_entry) {
   const Index size = element_count(slot.type.shape);
   std::vector<Indices> inputs;
+  inputs.reserve(test.inputs.size());
   for (const Tensor& input : test.inputs) inputs.push_back(Linking::ungrouped(input.type()));
   inputs[slot.position] = counting(size);
   Groups groups(size);

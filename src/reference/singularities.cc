@@ -120,6 +120,7 @@ struct Scan {
 
   static std::vector<Tracked> paired(Arrays<Wide> arrays, std::vector<Indices> members) {
     std::vector<Tracked> values;
+    values.reserve(arrays.size());
     for (std::size_t k = 0; k < arrays.size(); ++k) values.push_back({std::move(arrays[k]), std::move(members[k])});
     return values;
   }

@@ -59,7 +59,7 @@ using ExtendedComplex = std::complex<Extended>;
 // The reference's four scalars are double, Wide, and Complex of each. What follows serves all four.
 template <Real R>
 const R& real(const R& x) {
-  return x;
+  return x;  // NOLINT(bugprone-return-const-ref-from-parameter): a copy would slow every inner loop.
 }
 template <Real R>
 R imag(const R& /*x*/) {
@@ -67,7 +67,7 @@ R imag(const R& /*x*/) {
 }
 template <Real R>
 const R& conj(const R& x) {
-  return x;
+  return x;  // NOLINT(bugprone-return-const-ref-from-parameter): a copy would slow every inner loop.
 }
 template <Real R>
 R abs_squared(const R& x) {

@@ -110,6 +110,7 @@ Orthogonalised<S> orthogonalise(const Dense<S>& a, bool keep_v) {
     w = a * v;
   }
   std::vector<R> squares;
+  squares.reserve(n);
   for (Index j = 0; j < n; ++j) squares.push_back(real(column_product(w, j, j)));
   const R tolerance = abs_squared(working_epsilon<R>() * static_cast<double>(4 * a.rows()));
   const R noise = abs_squared(working_epsilon<R>() * largest_entry(a));

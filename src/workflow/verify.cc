@@ -22,12 +22,14 @@ Breadth full_breadth() {
 
 // torch.compile and jax.jit take up to seconds for each program.
 bool compiles_slowly(const Subject& subject) {
-  return subject.mode == Mode::compiled && subject.entry->source != Source::command && subject.entry->library.worker == Library::python;
+  return subject.mode == Mode::compiled && subject.entry->source != Source::command &&
+         subject.entry->library.worker == Library::python;
 }
 
 std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
   if (quick || subject.mode_is_written) return {subject};
   std::vector<Subject> variants;
+  variants.reserve(subject.modes.size());
   for (const Mode mode : subject.modes) variants.push_back(mode == subject.mode ? subject : subject.with_mode(mode));
   return variants;
 }
@@ -79,7 +81,7 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
   for (const Measurement& measurement : benchmark.measurements) {
     Json stored = measurement_json(measurement);
     stored["pairs"] = pairs;
-    run.add_measurement(std::move(stored));
+    run.add_measurement(stored);
   }
 }
 
@@ -87,6 +89,7 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
 
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
   std::vector<const Op*> ops;
+  ops.reserve(options.ops.size());
   for (const std::string& name : options.ops) ops.push_back(&op_named(name));
   for (const Op& op : op_table()) {
     if (options.ops.empty()) ops.push_back(&op);
