@@ -7,21 +7,13 @@
 #include <span>
 
 #include "base/error.h"
+#include "judge/crew.h"
 
 namespace assay {
 namespace {
 
 // Enough to keep every core busy, and few enough for progress to show.
 constexpr std::size_t cases_per_round = 48;
-
-// By case, then by query.
-std::vector<std::vector<Answer>> answers_of(Worker& worker, std::span<const Case> cases) {
-  std::vector<std::vector<Answer>> answers;
-  for (const Case& test : cases) {
-    answers.push_back(test.checks.empty() ? std::vector<Answer>() : worker.run(test, queries_of(test)));
-  }
-  return answers;
-}
 
 }  // namespace
 
@@ -43,11 +35,12 @@ void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const
 
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const Grader& grader,
              const ResultSink& sink) {
+  std::vector<Crew> crews(workers.begin(), workers.end());
   for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
     const auto round = std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
     std::vector<std::future<std::vector<std::vector<Answer>>>> asked;
     asked.reserve(workers.size());
-    for (Worker& worker : workers) asked.push_back(std::async(std::launch::async, answers_of, std::ref(worker), round));
+    for (Crew& crew : crews) asked.push_back(std::async(std::launch::async, &Crew::answers_to, &crew, round));
 
     std::vector<std::vector<Testimony>> testimonies(round.size());
     for (std::size_t w = 0; w < workers.size(); ++w) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -16,6 +17,9 @@
 
 namespace assay {
 namespace {
+
+// Libraries keep what they compile: after 5,000 kernels, JAX holds 3 GB and compiles three times slower.
+constexpr std::chrono::seconds working_life{90};
 
 constexpr int protocol_version = 1;
 constexpr double eager_timeout = 120;
@@ -101,10 +105,13 @@ struct Worker::State {
   std::unique_ptr<Channel> channel;
   // The output types of each loaded program.
   std::map<int, std::vector<TensorType>> loaded;
+  // The time that this process has spent on `run` requests.
+  std::chrono::steady_clock::duration worked{};
 
   void stop() {
     channel.reset();
     loaded.clear();
+    worked = {};
   }
 
   // Hands the reply to `read`, which throws an InputError for one that breaks the protocol. After any fault the
@@ -224,6 +231,14 @@ int Worker::pid() const { return state_->channel ? state_->channel->pid() : 0; }
 void Worker::restart() { state_->start(); }
 
 std::vector<Answer> Worker::run(const Case& test, const std::vector<Query>& queries) {
+  if (state_->worked > working_life && state_->loaded.empty()) restart();
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<Answer> answers = run_queries(test, queries);
+  state_->worked += std::chrono::steady_clock::now() - start;
+  return answers;
+}
+
+std::vector<Answer> Worker::run_queries(const Case& test, const std::vector<Query>& queries) {
   std::string joint_fault;
   if (queries.size() > 1) {
     try {

@@ -80,6 +80,8 @@ class Worker {
   [[nodiscard]] int pid() const;
 
  private:
+  std::vector<Answer> run_queries(const Case& test, const std::vector<Query>& queries);
+
   struct State;
   std::unique_ptr<State> state_;
 };
