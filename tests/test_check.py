@@ -118,6 +118,10 @@ GOOD = case({"a": [[1, 2], [3, 4]]}, step("det", "a", "y"), checks=["value"])
     [
         (json.dumps(GOOD)[:60], "line 1"),
         ("", "line 1"),
+        (json.dumps({**GOOD, "inputs": {"a": tensor([[np.nan]])}}), 'as "nan" and "inf"'),
+        (json.dumps({**GOOD, "inputs": {"a": tensor([2**53 + 1], "int64")}}), "at most 53 bits"),
+        (json.dumps({**GOOD, "checks": []}), "the list is empty"),
+        (json.dumps({**GOOD, "ops": [step("torch.linalg.det", "a", "y")]}), "did you mean 'det'?"),
         (json.dumps({**GOOD, "assay_case": 2}), "reads version 1"),
         (json.dumps({**GOOD, "ops": [step("dett", "a", "y")]}), "ops[0]: unknown op 'dett'; did you mean 'det'?"),
         (json.dumps({**GOOD, "ops": [step("det", "b", "y")]}), "ops[0]: in[0]: unknown value 'b'"),
@@ -154,3 +158,52 @@ def test_names_in_a_case_never_become_code(assay):
     ]
     assert result["grade"] == "ok"
     assert not list(assay.folder.rglob("planted"))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "program"),
+    [
+        ({"a": [0.5]}, step("round", "a", "y")),
+        ({"a": [3.0], "b": [3.0]}, step("fmod", "a b", "y")),
+        ({"a": [2.0], "b": [2.0]}, step("remainder", "a b", "y")),
+        ({"a": [1.0]}, step("frac", "a", "y")),
+    ],
+)
+def test_the_wrong_side_of_a_jump_is_wrong_where_nothing_rounds(assay, inputs, program):
+    write_entries(assay, fake_entry("none"))
+    name = save(assay, case(inputs, program, checks=["value"]))
+    results = assay.json("check", name, "--on", "torch,fake", status=1)["results"]
+    assert [each["grade"] for each in results] == ["ok", "wrong"]
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e200, 0), (1, 1e10)])
+def test_a_choice_of_sign_is_no_fault_at_any_scale(assay, scale, shift):
+    inputs = {"a": np.array([[2, 1], [1, 3]]) * scale, "b": shift}
+    content = case(inputs, step("eigh", "a", "values v"), step("add", "v b", "y"), checks=["jvp", "vjp"])
+    assert assay.json("check", save(assay, content), "--on", "torch")["counts"]["undecided"] == 2
+
+
+def test_factors_of_a_matrix_that_is_not_hermitian_are_no_fault(assay):
+    a = np.random.default_rng(0).normal(size=(3, 3, 2)) @ [1, 1j]
+    name = save(assay, case({"a": a}, step("eigh", "a", "values y"), outputs="values y", checks=["value"]))
+    results = assay.json("check", name, "--on", "torch,tenferro")["results"]
+    assert [each["grade"] for each in results] == ["ok", "undecided"]
+
+
+def test_an_angle_beyond_every_dtype_has_no_cosine(assay):
+    steps = step("exp", "a", "b"), step("exp", "b", "c"), step("cos", "c", "y")
+    (result,) = assay.json("check", save(assay, case({"a": 18}, *steps, checks=["value"])), "--on", "numpy")["results"]
+    assert result["evidence"]["right"] == "nan"
+
+
+def test_an_answer_that_nothing_could_judge_is_not_a_check(assay):
+    name = save(assay, GOOD)
+    assert "nothing was checked" in assay("check", name, "--on", "numpy", "--work-limit", 0.1, status=3).stderr
+    assert "must be positive" in assay("check", name, "--on", "numpy", "--work-limit", -1, status=2).stderr
+
+
+def test_an_index_out_of_range_is_the_cases_fault(assay):
+    content = case({"a": [1, 2]}, step("index_select", "a i", "y", dim=0))
+    content["inputs"]["i"] = tensor([5], "int64")
+    errors = assay("check", save(assay, content), "--on", "numpy", status=2).stderr
+    assert "case.json: index_select: index 5 is out of range" in errors

@@ -30,6 +30,7 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     run = json.loads(text)
     assert (run["assay_run"], run["seed"], run["command"]) == (1, 7, ["assay", *command, "--json"])
     assert all(each["version"] and each["worker_build"] for each in run["subjects"])
+    assert re.fullmatch("[0-9a-f]{40}", run["subjects"][0]["commit"])
     assert run["machine"]["cpu"]
     assert {each["workload"].split("/")[0] for each in run["measurements"]} == {"tebd", "einsum"}
     assert f"{Path.home()}/" not in text
@@ -72,3 +73,8 @@ def test_users_text_stays_text_in_the_report(assay):
     record = "a b'; <i>$(x)"
     reply = assay.json("verify", "numpy", "--op", "sin", "--quick", "--record", record)
     assert "--record 'a b'\\''; <i>$(x)' --json\n" in (assay.folder / reply["report"]).read_text()
+
+
+def test_a_rivals_results_do_not_pass_for_the_subjects(assay):
+    errors = assay("verify", "numpy", "--against", "torch", "--op", "mish", "--quick", status=3).stderr
+    assert "nothing was checked on numpy" in errors

@@ -34,8 +34,14 @@ InputError unknown_name(std::string_view kind, std::string_view name, const std:
   constexpr std::size_t most_listed = 12;
   name = name.substr(0, longest_shown);
   if (known.empty()) return InputError("unknown {} '{}'; there are none here", kind, name);
-  const auto nearest = std::ranges::min_element(known, {}, [&](const auto& each) { return edit_distance(name, each); });
-  if (2 * edit_distance(name, *nearest) > std::max(name.size(), nearest->size()) && known.size() <= most_listed) {
+  // People write a name with its module, as in torch.linalg.det.
+  const std::string_view last_part = name.substr(name.rfind('.') + 1);
+  const auto distance = [&](const std::string& each) {
+    return std::min(edit_distance(name, each), edit_distance(last_part, each));
+  };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  if (2 * distance(*nearest) > std::max(last_part.size(), nearest->size())) {
+    if (known.size() > most_listed) return InputError("unknown {} '{}'; the nearest is '{}'", kind, name, *nearest);
     return InputError("unknown {} '{}'; choose from {}", kind, name, fmt::join(known, ", "));
   }
   return InputError("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);

@@ -65,7 +65,9 @@ Json parse_json(std::string_view text) {
   } catch (const Json::exception& error) {
     // The library's message starts with its own error code in brackets.
     const std::string_view message = error.what();
-    throw InputError("{}", message.substr(message.find("] ") + 2, 300));
+    const bool is_bare = message.ends_with("N'") || message.ends_with("I'");
+    throw InputError("{}{}", message.substr(message.find("] ") + 2, 300),
+                     is_bare ? R"(; write NaN and Infinity as "nan" and "inf")" : "");
   }
 }
 
@@ -98,10 +100,8 @@ bool as_flag(const Json& value) {
 
 std::int64_t as_integer(const Json& value) {
   constexpr double largest_exact = 0x1p53;
-  if (!value.is_number() || std::abs(value.get<double>()) > largest_exact ||
-      std::trunc(value.get<double>()) != value.get<double>()) {
-    throw expected("an integer of at most 53 bits", value);
-  }
+  if (!value.is_number() || std::trunc(value.get<double>()) != value.get<double>()) throw expected("an integer", value);
+  if (std::abs(value.get<double>()) >= largest_exact) throw expected("an integer of at most 53 bits", value);
   return value.get<std::int64_t>();
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/json.h"
+#include "base/progress.h"
 #include "cli/grading.h"
 #include "judge/examination.h"
 #include "report/digest.h"
@@ -29,6 +30,7 @@ void print_results(const Case& test, const std::vector<CheckResult>& results) {
 }
 
 Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
+  validate_work_limit(arguments.judging.work_limit);
   const std::vector<Subject> subjects = find_subjects(arguments.subjects);
   std::vector<Case> cases;
   for (const std::string& file : arguments.files) {
@@ -36,14 +38,16 @@ Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
   }
   std::vector<Worker> workers = start_workers(subjects);
   arguments.judging.seed = common.seed;
+  Progress progress("cases", cases.size());
   Tally tally;
   Json list = Json::array();
   examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {
     for (const CheckResult& result : results) {
-      tally.add(result.verdict.grade);
+      tally.add(result.verdict);
       list.emplace_back(Json{{"case", cases[position].name}}).update(result_json(result));
     }
     if (!common.json) print_results(cases[position], results);
+    progress.advance();
   });
   if (common.json) {
     print_json({{"results", list}, {"counts", tally.json()}});

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "program/case_file.h"
+#include "reference/evaluate.h"
 #include "subject/traced_file.h"
 
 namespace assay {
@@ -25,10 +27,21 @@ std::vector<Subject> find_subjects(const std::vector<std::string>& specs) {
   return subjects;
 }
 
+std::vector<Check> parse_checks(const std::vector<std::string>& names) {
+  std::vector<Check> checks;
+  for (const std::string& name : names) {
+    if (std::ranges::count(checks, parse_check(name)) == 0) checks.push_back(parse_check(name));
+  }
+  return checks;
+}
+
+void validate_work_limit(double limit) {
+  if (!(limit > 0)) throw InputError("--work-limit must be positive, not {}", limit);
+}
+
 std::vector<Case> read_cases(const std::filesystem::path& file, const std::vector<std::string>& checks,
                              std::uint64_t seed) {
-  std::vector<Check> chosen(checks.size());
-  std::ranges::transform(checks, chosen.begin(), parse_check);
+  const std::vector<Check> chosen = parse_checks(checks);
   std::vector<Case> cases;
   if (file.extension() == ".py") {
     for (TracedCase& traced : trace_file(file, seed)) cases.push_back(std::move(traced.test));
@@ -37,15 +50,17 @@ std::vector<Case> read_cases(const std::filesystem::path& file, const std::vecto
   }
   for (Case& test : cases) {
     if (!chosen.empty()) test.checks = chosen;
+    if (test.checks.empty()) throw InputError("{}: checks: the list is empty", file.string());
+    within(file.string(), [&] { validate_indices(test.program, test.inputs); });
     draw_probes(test, seed);
   }
   return cases;
 }
 
-Exit exit_status(const Tally& tally, bool strict) {
+Exit exit_status(const Tally& tally, bool strict, const std::string& whom) {
   if (tally.failures(strict) > 0) return Exit::failed;
   if (tally.checked() > 0) return Exit::passed;
-  fmt::print(stderr, "assay: nothing was checked: {}\n", tally.text());
+  fmt::print(stderr, "assay: nothing was checked{}: {}\n", whom.empty() ? "" : " on " + whom, tally.text());
   return Exit::could_not_run;
 }
 

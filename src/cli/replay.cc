@@ -23,7 +23,8 @@ struct ReplayArguments {
 Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   ReplayOptions& options = arguments.options;
   std::ranges::transform(arguments.dtypes, std::back_inserter(options.filter.dtypes), parse_dtype);
-  std::ranges::transform(arguments.checks, std::back_inserter(options.checks), parse_check);
+  options.checks = parse_checks(arguments.checks);
+  validate_work_limit(options.judging.work_limit);
   options.judging.seed = common.seed;
   const std::vector<Subject> subjects = find_subjects(arguments.subjects);
   const Database database(arguments.location);

@@ -47,7 +47,12 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
   } else {
     fmt::print("{}", run_text(digest));
   }
-  return digest.failed_workloads().empty() ? exit_status(digest.total(), arguments.strict) : Exit::failed;
+  if (!digest.failed_workloads().empty() || digest.total().failures(arguments.strict) > 0) return Exit::failed;
+  Tally own;
+  for (const auto& [label, tally] : digest.tallies) {
+    if (std::ranges::count(rivals, label, &Subject::label) == 0) own += tally;
+  }
+  return exit_status(own, arguments.strict, subject.label);
 }
 
 Command verify_command() {

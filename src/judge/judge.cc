@@ -119,7 +119,13 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
   if (!wide_fits) return verdict;
   const bool has_factors = std::ranges::count(raw_factors(test.program), true) > 0;
   if (!verdict || verdict->grade != Grade::ok) verdict = grade_elements(Check::value, Tier::wide, tensors);
-  return has_factors ? worse(*verdict, grade_factors(problem_, tensors)) : verdict;
+  if (!has_factors) return verdict;
+  Verdict of_factors = grade_factors(problem_, tensors);
+  if (of_factors.grade >= Grade::imprecise && !singularities(Check::value).cause.empty()) {
+    of_factors.grade = Grade::undecided;
+    of_factors.reason = singularities(Check::value).cause;
+  }
+  return worse(*verdict, of_factors);
 }
 
 std::optional<Verdict> Judge::grade_own_gradient(const std::vector<Tensor>& tensors) {

@@ -58,7 +58,7 @@ class Peers {
 
   Verdict grade(std::size_t subject) {
     const std::vector<std::size_t> others = independent_of(subject);
-    if (others.empty()) return {Grade::undecided, "too large for the reference, and no other library answered"};
+    if (others.empty()) return {Grade::undecided, std::string(unjudged_reason)};
     std::optional<Verdict> best;
     for (const std::size_t peer : others) {
       Verdict verdict = compare(subject, peer);

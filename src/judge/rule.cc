@@ -127,7 +127,8 @@ class Marker {
     }
     if (has_nan(mark.right)) return {};
     const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
-    if (overflows && !is_floating(entry.dtype)) return "the result overflows its dtype";
+    if (overflows && !is_floating(entry.dtype))
+      return "the result overflows its dtype, or the 53 bits in which assay holds an integer";
     const ExtendedComplex replay = confined(reference_->range_replay()[entry.index], entry.dtype);
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
     const bool may_be_infinite = !is_finite(replay) || overflows;

@@ -7,7 +7,13 @@
 
 namespace assay {
 
+void Tally::add(const Verdict& verdict) {
+  add(verdict.grade);
+  unjudged_ += verdict.reason == unjudged_reason ? 1 : 0;
+}
+
 Tally& Tally::operator+=(const Tally& other) {
+  unjudged_ += other.unjudged_;
   for (std::size_t i = 0; i < counts_.size(); ++i) counts_.at(i) += other.counts_.at(i);
   return *this;
 }
@@ -21,7 +27,7 @@ int Tally::failures(bool strict) const {
 int Tally::checked() const {
   int total = 0;
   for (const Grade grade : all_grades) total += is_checked(grade) ? (*this)[grade] : 0;
-  return total;
+  return total - unjudged_;
 }
 
 Json Tally::json() const {

@@ -11,6 +11,7 @@ namespace assay {
 class Tally {
  public:
   void add(Grade grade) { ++counts_.at(static_cast<std::size_t>(grade)); }
+  void add(const Verdict& verdict);
   Tally& operator+=(const Tally& other);
   [[nodiscard]] int operator[](Grade grade) const { return counts_.at(static_cast<std::size_t>(grade)); }
 
@@ -25,6 +26,8 @@ class Tally {
 
  private:
   std::array<int, all_grades.size()> counts_{};
+  // Answers that were compared with nothing.
+  int unjudged_ = 0;
 };
 
 }  // namespace assay

@@ -49,6 +49,8 @@ struct Verdict {
   std::optional<Evidence> evidence;
 };
 
+constexpr std::string_view unjudged_reason = "too large for the reference, and no other library answered";
+
 // Adds `grade` and whichever of `reason`, `basis` and `evidence` the verdict has.
 void add_verdict(Json& object, const Verdict& verdict);
 Verdict read_verdict(const Json& object);

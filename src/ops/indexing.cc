@@ -164,10 +164,10 @@ void index_select_rule(Signature& signature) {
 }
 
 template <class S>
-Index checked_index(const S& index, Index extent) {
+Index checked_index(std::string_view op, const S& index, Index extent) {
   const double position = to_double(real(index));
   if (position < 0 || position >= static_cast<double>(extent)) {
-    throw InputError("index {} is out of range for an axis of {}", position, extent);
+    throw InputError("{}: index {} is out of range for an axis of {}", op, position, extent);
   }
   return static_cast<Index>(position);
 }
@@ -180,7 +180,7 @@ void gather(Lane<S>& lane) {
   const Index stride = std::exchange(strides[axis], 0);
   const Indices starts = strided_offsets(lane.in[1].shape, strides);
   for (Index i = 0; i < std::ssize(starts); ++i) {
-    lane.out[0][i] = x[starts[i] + stride * checked_index(lane.in[1][i], x.shape[axis])];
+    lane.out[0][i] = x[starts[i] + stride * checked_index("gather", lane.in[1][i], x.shape[axis])];
   }
 }
 
@@ -248,7 +248,7 @@ std::vector<Op> indexing_ops() {
                     },
                     [](auto& lane) {
                       for (Index i = 0; i < lane.in[1].size(); ++i) {
-                        lane.out[0][i] = lane.in[0][checked_index(lane.in[1][i], lane.in[0].size())];
+                        lane.out[0][i] = lane.in[0][checked_index("index_select", lane.in[1][i], lane.in[0].size())];
                       }
                     }),
                 Tensor({Dtype::int64, {3}}, {2, 0, 2})),

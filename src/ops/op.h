@@ -38,7 +38,7 @@ struct Domain {
 
 // What rounding in a sound implementation does to the result.
 enum class Rounding : std::uint8_t {
-  none,      // Selections and data movement.
+  none,      // Selections, data movement and remainders.
   relative,  // Each result is off by a relative error.
   backward,  // Factorisations, solves and matrix functions: the result is that of a nearby matrix.
 };

@@ -81,6 +81,16 @@ Arrays<Wide> value_and_gradient(const Plan& plan, const Node& node, const Arrays
   return results;
 }
 
+void validate_indices(const Program& program, const std::vector<Tensor>& inputs) {
+  constexpr double most_work = 1e8;
+  const auto takes_indices = [](const std::string& name) { return !op_named(name).auxiliary.empty(); };
+  if (std::ranges::none_of(ops_used(program), takes_indices) || has_own_gradient(program) ||
+      evaluation_work(program) > most_work)
+    return;
+  Perturbation none;
+  evaluate<double>(Plan(program), to_arrays<double>(inputs), none);
+}
+
 double evaluation_work(const Program& program) {
   // What it takes to start an op, whatever its size.
   constexpr double overhead = 10;

@@ -31,6 +31,9 @@ Array<R> disturbed(const Tensor& tensor, Perturbation& perturbation) {
   return array;
 }
 
+// Throws an InputError if an index or a pivot is out of range. It passes over programs too large to run at once.
+void validate_indices(const Program& program, const std::vector<Tensor>& inputs);
+
 // The multiply-adds in one evaluation.
 double evaluation_work(const Program& program);
 

@@ -7,7 +7,14 @@ namespace {
 
 // A free sign escapes this many draws once in 65,536 times.
 constexpr int gauge_draws = 16;
-constexpr Extended gauge_tolerance = 1e-9;
+// Up to this work, the draws are cheap in wide arithmetic, which neither overflows nor hides a small dependence.
+constexpr double most_wide_work = 1e5;
+constexpr int wide_bits = 192;
+
+// Of the tensor's largest element. A program's own gradient is a finite difference, and has fewer digits.
+Extended gauge_tolerance(const Program& program, bool is_wide) {
+  return is_wide && !has_own_gradient(program) ? 1e-30 : 1e-9;
+}
 
 // An output can vanish at the inputs and still depend on the gauge beside them, as its derivative then does.
 template <Real R>
@@ -27,6 +34,7 @@ Arrays<R> nearby_inputs(const Case& test) {
 
 template <Real R>
 void mark_gauge_dependent(const Plan& plan, const Arrays<R>& inputs, std::vector<std::vector<bool>>& marks) {
+  const Extended tolerance = gauge_tolerance(plan.program(), std::same_as<R, Wide>);
   Perturbation none;
   const Arrays<R> plain = evaluate(plan, inputs, none);
   for (int draw = 0; draw < gauge_draws; ++draw) {
@@ -37,7 +45,7 @@ void mark_gauge_dependent(const Plan& plan, const Arrays<R>& inputs, std::vector
       extent.include(plain[k]);
       for (Index i = 0; i < size_of(plain[k]); ++i) {
         const Extended change = std::abs(extended_at(other[k], i) - extended_at(plain[k], i));
-        if (change > gauge_tolerance * extent.largest) marks[k][i] = true;
+        if (change > tolerance * extent.largest) marks[k][i] = true;
       }
     }
   }
@@ -55,9 +63,11 @@ Problem::Problem(const Case& test) : test_(&test), work_(evaluation_work(test.pr
   for (const Function& function : test.program.functions) {
     for (const Node& node : function.nodes) {
       op_count_ += node.kind == Node::constant ? 0 : 1;
+      is_exact_ &= node.kind != Node::value_and_grad;
       if (node.kind != Node::table_op) continue;
       mixes_elements_ |= node.op->reference->mixes_elements();
       factorises_ |= node.op->rounding == Rounding::backward;
+      is_exact_ &= node.op->rounding == Rounding::none;
       has_gauge_ |= node.op->gauge != nullptr;
     }
   }
@@ -79,8 +89,8 @@ const std::vector<std::vector<bool>>& Problem::gauge_dependent() {
     gauge_dependent_.emplace_back(element_count(type.shape));
   }
   if (!has_gauge_) return gauge_dependent_;
-  if (has_own_gradient(test_->program)) {
-    const Precision precision(128);
+  if (has_own_gradient(test_->program) || work_ <= most_wide_work) {
+    const Precision precision(wide_bits);
     mark_gauge_dependent<Wide>(*test_, plan(), gauge_dependent_);
   } else {
     mark_gauge_dependent<double>(*test_, plan(), gauge_dependent_);

@@ -23,6 +23,8 @@ class Problem {
   [[nodiscard]] bool is_single_op() const { return op_count_ <= 1; }
   // Whether it has a factorisation, a solve or a matrix function.
   [[nodiscard]] bool factorises() const { return factorises_; }
+  // Whether no op rounds, so that rounding cannot carry an input across a jump.
+  [[nodiscard]] bool is_exact() const { return is_exact_; }
   [[nodiscard]] bool has_gauge() const { return has_gauge_; }
 
   const Plan& plan();
@@ -37,6 +39,7 @@ class Problem {
   bool mixes_elements_ = false;
   bool factorises_ = false;
   bool has_gauge_ = false;
+  bool is_exact_ = true;
   std::optional<Plan> plan_;
   std::string hash_;
   std::vector<std::vector<bool>> gauge_dependent_;

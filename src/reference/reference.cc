@@ -116,6 +116,8 @@ const Truth& Reference::truth() {
 Field Reference::replay(Perturbation::Kind kind, int number) {
   // Settling the truth chooses the level.
   if (kind != Perturbation::none) truth();
+  if (kind == Perturbation::spread && quantity_.check() == Check::value && quantity_.problem().is_exact())
+    return truth().values;
   const std::string name = fmt::format("replay {} {}", static_cast<int>(kind), number);
   const std::vector<Extended> parts = remembered(name, [&] {
     std::vector<Extended> numbers;

@@ -77,7 +77,7 @@ Digest digest_of(const Json& run) {
     for (const Json& stored : test["results"]) {
       const CheckResult result = read_result(stored);
       const auto subject = static_cast<std::size_t>(std::ranges::find(labels, result.subject) - labels.begin());
-      tallies[subject].add(result.verdict.grade);
+      tallies[subject].add(result.verdict);
       if (!fails(result.verdict.grade, true)) continue;
       note((fails(result.verdict.grade) ? failures : imprecisions)[{subject, test["topic"]}], test, result);
     }

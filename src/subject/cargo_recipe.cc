@@ -31,6 +31,18 @@ std::string copy_crate(const Entry& entry, const SourceTree& tree, const fs::pat
   return version;
 }
 
+// The commit that cargo noted when the library's crates were published. Empty where it noted none.
+std::string published_commit(const std::string& library, const Invocation& metadata) {
+  const std::optional<std::string> text = output_of(metadata);
+  const Json listing = parse_json(text.value_or(R"({"packages": []})"));
+  for (const Json& package : member(listing, "packages")) {
+    const fs::path note = fs::path(as_text(package["manifest_path"])).replace_filename(".cargo_vcs_info.json");
+    if (as_text(package["name"]).starts_with(library + "-") && fs::exists(note))
+      return as_text(member(member(read_json(note), "git"), "sha1"));
+  }
+  return "";
+}
+
 }  // namespace
 
 Launch install_cargo_worker(const Entry& entry, Installer& installer) {
@@ -41,7 +53,7 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
   const std::string build_key =
       source_hash(crate) + settings_key(entry) + (released ? entry.version : tree.fingerprint);
-  const fs::path folder = keyed_folder("builds", library, build_key);
+  const fs::path folder = keyed_folder("workers", library, build_key);
 
   installer.provide(folder, [&] {
     const fs::path toolchain = installer.conda_environment("rust", conda_packages(entry));
@@ -61,10 +73,12 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     fs::create_directories(folder);
     fs::copy_file(workspace / "target" / "release" / binary, folder / binary);
     fs::copy_file(cargo.directory / "Cargo.lock", folder / "Cargo.lock");
+    cargo.arguments = {"cargo", "metadata", "--format-version", "1", "--filter-platform", "host-tuple", "--offline"};
+    write_file(folder / "commit", released ? published_commit(library, activated(toolchain, cargo)) : tree.commit);
   });
   return {.invocation = {{folder / binary}, environment_of(entry, bare_environment())},
           .worker_build = content_hash(build_key + read_file(folder / "Cargo.lock")),
-          .commit = tree.commit,
+          .commit = read_file(folder / "commit"),
           .dirty = tree.dirty};
 }
 

@@ -90,9 +90,9 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
   std::vector<const Op*> ops;
   ops.reserve(options.ops.size());
-  for (const std::string& name : options.ops) ops.push_back(&op_named(name));
   for (const Op& op : op_table()) {
-    if (options.ops.empty()) ops.push_back(&op);
+    const auto is_it = [&](const std::string& name) { return &op_named(name) == &op; };
+    if (options.ops.empty() || std::ranges::count_if(options.ops, is_it) > 0) ops.push_back(&op);
   }
   const std::vector<Subject> variants = in_each_mode(subject, options.quick);
   std::vector<Subject> prompt;

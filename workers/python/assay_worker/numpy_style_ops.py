@@ -89,6 +89,18 @@ def _solve(xp: str) -> Entry:
     return write
 
 
+def _pinv(xp: str) -> Entry:
+    def entry(call: Call) -> str:
+        call.require(not call.attrs["atol"], "with an absolute cut-off")
+        (a,) = call.operands
+        # Each library has a default cut-off of its own, and the op has PyTorch's.
+        default = f"{max(a.shape[-2:])} * {xp}.finfo({literal(a.dtype)}).eps"
+        rtol = default if call.attrs["rtol"] is None else literal(call.attrs["rtol"])
+        return f"{xp}.linalg.pinv({a}, rtol={rtol}, hermitian={literal(call.attrs['hermitian'])})"
+
+    return entry
+
+
 def _vander(xp: str) -> Entry:
     """These take one vector. Each row depends on one element alone, so a batch can be flattened."""
 
@@ -183,7 +195,7 @@ def shared_ops(xp: str) -> Table:
         "svd": xp + ".linalg.svd({0}, full_matrices={full_matrices})",
         "qr": xp + ".linalg.qr({0}, mode={mode})",
         "solve": _solve(xp),
-        "pinv": only(xp + ".linalg.pinv({0}, rtol={rtol}, hermitian={hermitian})", atol=0),
+        "pinv": _pinv(xp),
         "matrix_power": xp + ".linalg.matrix_power({0}, {n})",
         "cond": xp + ".linalg.cond({0}, {p})",
         "tensorinv": xp + ".linalg.tensorinv({0}, ind={ind})",
