@@ -53,7 +53,7 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
   const std::string build_key =
       source_hash(crate) + settings_key(entry) + (released ? entry.version : tree.fingerprint);
-  const fs::path folder = keyed_folder("workers", library, build_key);
+  const fs::path folder = keyed_folder("builds", library, build_key);
 
   installer.provide(folder, [&] {
     const fs::path toolchain = installer.conda_environment("rust", conda_packages(entry));
