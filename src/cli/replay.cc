@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/grading.h"
+#include "cli/records.h"
 #include "report/run_report.h"
 #include "workflow/keep.h"
 
@@ -12,9 +13,8 @@ namespace assay {
 namespace {
 
 struct ReplayArguments {
-  std::string location;
+  RecordArguments records;
   std::vector<std::string> subjects;
-  std::vector<std::string> dtypes;
   std::vector<std::string> checks;
   bool strict = false;
   ReplayOptions options;
@@ -22,12 +22,12 @@ struct ReplayArguments {
 
 Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   ReplayOptions& options = arguments.options;
-  std::ranges::transform(arguments.dtypes, std::back_inserter(options.filter.dtypes), parse_dtype);
+  options.filter = arguments.records.filter();
   options.checks = parse_checks(arguments.checks);
   validate_work_limit(options.judging.work_limit);
   options.judging.seed = common.seed;
   const std::vector<Subject> subjects = find_subjects(arguments.subjects);
-  const Database database(arguments.location);
+  const Database database(arguments.records.location);
   prepare_record(common.record);
 
   std::vector<Worker> workers = start_workers(subjects);
@@ -60,14 +60,13 @@ Command replay_command() {
   return {.name = "replay",
           .summary = "Grade subjects on records in the format of tensor-ad-oracles",
           .example = "assay replay tensor-ad-oracles/cases --on torch --op svd,eigh --dtype float64",
-          .options = {{"DIR", &arguments->location, "A folder, a .jsonl file or a git URL"},
+          .options = arguments->records.options({
                       {"--on", &arguments->subjects, "The subjects", true},
-                      {"--op", &arguments->options.filter.ops, "Only these ops"},
-                      {"--dtype", &arguments->dtypes, "Only records whose inputs have these dtypes"},
+                      
                       {"--stored", &arguments->options.as_stored, "Grade against the stored references and tolerances"},
                       checks_option(arguments->checks),
                       strict_option(arguments->strict),
-                      work_limit_option(arguments->options.judging.work_limit)},
+                      work_limit_option(arguments->options.judging.work_limit)}),
           .run = [arguments](const CommonOptions& common) { return run_replay(*arguments, common); }};
 }
 

@@ -94,6 +94,23 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   return verdict;
 }
 
+std::optional<Judge::Reach> Judge::reach(Check check, const std::vector<Tensor>& tensors) {
+  Reference& truths = reference(check, Tier::wide);
+  if (truths.quantity().work() > estimate_allowance * options_.work_limit) return std::nullopt;
+  const Truth& truth = truths.truth();
+  const Spread& spread = truths.spread(replay_stages.size() - 1);
+  const Field got = comparable_field(problem_.test(), check, tensors);
+  const Dtype dtype = coarsest_dtype(problem_.test().program);
+  Reach found;
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    if (truth.certainties[i] != Certainty::settled) return std::nullopt;
+    const Extended allowed = margin_for(dtype) * (epsilon(dtype) * std::abs(truth.values[i]) + spread.deviations[i]);
+    found = {std::max(found.error, static_cast<double>(distance(got[i], truth.values[i]))),
+             std::max(found.allowed, static_cast<double>(allowed))};
+  }
+  return found;
+}
+
 std::optional<Verdict> Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors) {
   if (check == Check::value) return own_gradient_ ? grade_own_gradient(tensors) : grade_value(tensors);
   if (problem_.work() > options_.work_limit) return std::nullopt;

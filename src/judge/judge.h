@@ -24,6 +24,14 @@ class Judge {
   // Nothing where the answer is well formed and the program is too large for the reference.
   std::optional<Verdict> grade(Check check, const Answer& answer);
 
+  // The largest error in the tensors, and the largest that rounding can cause in any element.
+  struct Reach {
+    double error = 0;
+    double allowed = 0;
+  };
+  // Nothing where some element has no settled truth, or the check is too large to take element by element.
+  std::optional<Reach> reach(Check check, const std::vector<Tensor>& tensors);
+
  private:
   struct OwnGradient;
 

@@ -7,6 +7,10 @@
 
 namespace assay {
 
+Tally::Tally(const Json& counts) {
+  for (const Grade grade : all_grades) counts_.at(static_cast<std::size_t>(grade)) = counts.at(name_of(grade));
+}
+
 void Tally::add(const Verdict& verdict) {
   add(verdict.grade);
   unjudged_ += verdict.reason == unjudged_reason ? 1 : 0;

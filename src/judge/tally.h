@@ -10,6 +10,10 @@ namespace assay {
 // The number of results of each grade.
 class Tally {
  public:
+  Tally() = default;
+  // From `json`.
+  explicit Tally(const Json& counts);
+
   void add(Grade grade) { ++counts_.at(static_cast<std::size_t>(grade)); }
   void add(const Verdict& verdict);
   Tally& operator+=(const Tally& other);

@@ -103,9 +103,7 @@ Case case_of(const Op& op, const Attrs& attrs, const std::vector<Tensor>& inputs
   return test;
 }
 
-}  // namespace
-
-std::vector<Case> builtin_cases(const Op& op, const Breadth& breadth, std::uint64_t seed) {
+std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, std::uint64_t seed) {
   std::vector<Case> cases;
   const auto add = [&](Case test, std::string name, bool differentiates) {
     test.name = std::move(name);
@@ -114,20 +112,44 @@ std::vector<Case> builtin_cases(const Op& op, const Breadth& breadth, std::uint6
     test.checks = differentiates ? breadth.checks : std::vector{Check::value};
     cases.push_back(std::move(test));
   };
-  for (const Dtype dtype : op.accepts == Accepts::boolean ? std::vector{Dtype::boolean} : breadth.dtypes) {
-    for (std::size_t e = 0; accepts(op, dtype) && e < std::min(op.examples.size(), breadth.most_examples); ++e) {
-      const Example& example = op.examples[e];
-      const std::string name = fmt::format("{}-{}-{}", op.name, name_of(dtype), e + 1);
-      Random random(seed, name);
-      std::vector<Tensor> inputs(example.shapes.size());
-      for (int k = 0; k < std::ssize(inputs); ++k) inputs[k] = drawn_operand(op, example, k, dtype, random);
-      if (is_complex(dtype) && converts_to_real(example)) continue;
-      add(case_of(op, example.attrs, inputs, false), name, !op.gauge);
-      if (!op.gauge || has_spare_basis(op, resolve(op, types_of(inputs), example.attrs))) continue;
-      add(case_of(op, example.attrs, inputs, true), name + "-invariants", true);
-    }
+  for (std::size_t e = 0; e < std::min(op.examples.size(), breadth.most_examples); ++e) {
+    const Example& example = op.examples[e];
+    if (is_complex(dtype) && converts_to_real(example)) continue;
+    const std::string name = fmt::format("{}-{}-{}", op.name, name_of(dtype), e + 1);
+    Random random(seed, name);
+    std::vector<Tensor> inputs(example.shapes.size());
+    for (int k = 0; k < std::ssize(inputs); ++k) inputs[k] = drawn_operand(op, example, k, dtype, random);
+    add(case_of(op, example.attrs, inputs, false), name, !op.gauge);
+    if (!op.gauge || has_spare_basis(op, resolve(op, types_of(inputs), example.attrs))) continue;
+    add(case_of(op, example.attrs, inputs, true), name + "-invariants", true);
   }
   return cases;
+}
+
+}  // namespace
+
+std::vector<Dtype> floating_dtypes() {
+  return {Dtype::float16, Dtype::bfloat16, Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128};
+}
+
+std::vector<const Op*> ops_named(const std::vector<std::string>& names) {
+  std::vector<const Op*> ops;
+  for (const Op& op : op_table()) {
+    const auto is_it = [&](const std::string& name) { return &op_named(name) == &op; };
+    if (names.empty() || std::ranges::count_if(names, is_it) > 0) ops.push_back(&op);
+  }
+  return ops;
+}
+
+BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed) {
+  BuiltinCases builtin;
+  for (const Op* op : ops) {
+    for (const Dtype dtype : op->accepts == Accepts::boolean ? std::vector{Dtype::boolean} : breadth.dtypes) {
+      if (accepts(*op, dtype)) std::ranges::move(cases_of(*op, dtype, breadth, seed), std::back_inserter(builtin.cases));
+      builtin.origins.resize(builtin.cases.size(), {op, dtype});
+    }
+  }
+  return builtin;
 }
 
 }  // namespace assay

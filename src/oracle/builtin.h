@@ -15,8 +15,19 @@ struct Breadth {
   std::size_t most_examples = std::numeric_limits<std::size_t>::max();
 };
 
-// The op's examples on ordinary inputs, in each dtype that it takes. An op with a gauge has one case for its raw
+std::vector<Dtype> floating_dtypes();
+
+// The whole table if there are no names.
+std::vector<const Op*> ops_named(const std::vector<std::string>& names);
+
+struct BuiltinCases {
+  std::vector<Case> cases;
+  // What each one tests.
+  std::vector<std::pair<const Op*, Dtype>> origins;
+};
+
+// Each op's examples on ordinary inputs, in each dtype that it takes. An op with a gauge has one case for its raw
 // factors, and one for the derivatives of what is invariant.
-std::vector<Case> builtin_cases(const Op& op, const Breadth& breadth, std::uint64_t seed);
+BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed);
 
 }  // namespace assay

@@ -16,7 +16,7 @@ namespace {
 Breadth quick_breadth() { return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}}; }
 
 Breadth full_breadth() {
-  return {{Dtype::float16, Dtype::bfloat16, Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128},
+  return {floating_dtypes(),
           {all_checks.begin(), all_checks.end()}};
 }
 
@@ -37,19 +37,15 @@ std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
 void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
                     std::uint64_t seed, Run& run) {
   if (subjects.empty()) return;
-  std::vector<Case> cases;
-  std::vector<const Op*> tested;
-  for (const Op* op : ops) {
-    std::ranges::move(builtin_cases(*op, breadth, seed), std::back_inserter(cases));
-    tested.resize(cases.size(), op);
-  }
+  const BuiltinCases builtin = builtin_cases(ops, breadth, seed);
+  const std::vector<Case>& cases = builtin.cases;
   std::vector<Worker> workers = start_workers(subjects);
   for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
   fmt::print(stderr, "assay: checking {} cases of {} ops\n", cases.size(), ops.size());
   Progress progress("cases", cases.size());
   examine(cases, workers, JudgingOptions{.seed = seed},
           [&](std::size_t position, const std::vector<CheckResult>& results) {
-            run.add_checks(cases[position], results, tested[position]->name);
+            run.add_checks(cases[position], results, builtin.origins[position].first->name);
             progress.advance();
           });
 }
@@ -88,12 +84,7 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
 }  // namespace
 
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
-  std::vector<const Op*> ops;
-  ops.reserve(options.ops.size());
-  for (const Op& op : op_table()) {
-    const auto is_it = [&](const std::string& name) { return &op_named(name) == &op; };
-    if (options.ops.empty() || std::ranges::count_if(options.ops, is_it) > 0) ops.push_back(&op);
-  }
+  const std::vector<const Op*> ops = ops_named(options.ops);
   const std::vector<Subject> variants = in_each_mode(subject, options.quick);
   std::vector<Subject> prompt;
   std::vector<Subject> slow;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "oracle/database.h"
+
+namespace assay {
+
+// What the commands that read a database take.
+struct RecordArguments {
+  std::string location;
+  std::vector<std::string> ops;
+  std::vector<std::string> dtypes;
+
+  // With `more` after the location.
+  std::vector<Option> options(std::vector<Option> more) {
+    more.insert(more.begin(), {"DIR", &location, "A folder, a .jsonl file or a git URL"});
+    more.push_back({"--op", &ops, "Only these ops"});
+    more.push_back({"--dtype", &dtypes, "Only records whose inputs have these dtypes"});
+    return more;
+  }
+
+  [[nodiscard]] RecordFilter filter() const {
+    RecordFilter chosen{ops};
+    std::ranges::transform(dtypes, std::back_inserter(chosen.dtypes), parse_dtype);
+    return chosen;
+  }
+};
+
+}  // namespace assay

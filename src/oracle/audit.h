@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "judge/options.h"
+#include "judge/verdict.h"
+#include "oracle/translation.h"
+
+namespace assay {
+
+// A stored derivative times `factor`, and what the two tests make of it.
+struct PlantedError {
+  Check check;
+  double factor;
+  Grade by_record;
+  Grade by_assay;
+};
+
+// What one probe of a record is worth.
+struct ProbeAudit {
+  enum Worth : std::uint8_t { informative, empty, all_zero, expects_error, unreplayable };
+
+  Worth worth = informative;
+  // Of the stored references, against assay's.
+  std::map<Check, Verdict> references;
+  std::vector<PlantedError> planted;
+  // By check, an absolute error within which any sound implementation meets the stored reference.
+  std::map<Check, double> slack;
+};
+
+std::string_view name_of(ProbeAudit::Worth worth);
+
+struct AuditOptions {
+  JudgingOptions judging;
+  bool finds_slack = false;
+};
+
+ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation, const AuditOptions& options);
+
+// The record's line with tolerances no wider than its probes' slack. Everything else stays, byte for byte.
+std::string tightened(const std::string& line, const OracleRecord& record, const std::vector<ProbeAudit>& audits);
+
+}  // namespace assay

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/json.h"
+#include "ops/op.h"
+#include "subject/subject.h"
+
+namespace assay {
+
+// Runs the built-in cases of the ops, and returns the subject's manifest (docs/support.md).
+Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes, std::uint64_t seed);
+
+// Throws an InputError that names the place.
+void validate_manifest(const Json& manifest);
+
+// {"op", "dtype", "check", "declared", "measured"} for each cell that was measured and is declared otherwise.
+Json manifest_differences(const Json& declared, const Json& measured);
+
+}  // namespace assay
