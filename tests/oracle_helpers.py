@@ -56,6 +56,10 @@ def write_records(assay, *records, name="records.jsonl"):
     return name
 
 
+def read_records(folder):
+    return [json.loads(line) for path in sorted(folder.rglob("*.jsonl")) for line in path.read_text().splitlines()]
+
+
 def upstream_sample(assay, per_file):
     """Writes the shortest float64 and complex128 records of each file that are not empty, and returns how many."""
     count = 0

@@ -15,20 +15,6 @@ struct EvalArguments {
   double work_limit = 1e9;
 };
 
-Json tensor_entry(const DecimalTensor& tensor) {
-  Json data = Json::array();
-  Json unknown = Json::array();
-  for (std::size_t i = 0; i < tensor.certainties.size(); ++i) {
-    data.push_back(is_complex(tensor.slot.type.dtype) ? Json::array({tensor.parts[2 * i], tensor.parts[2 * i + 1]})
-                                                      : Json(tensor.parts[i]));
-    if (tensor.certainties[i] != Certainty::settled)
-      unknown.push_back({{"index", i}, {"reason", describe(tensor.certainties[i])}});
-  }
-  Json entry = {{"dtype", name_of(tensor.slot.type.dtype)}, {"shape", tensor.slot.type.shape}, {"data", data}};
-  if (!unknown.empty()) entry["undecided"] = unknown;
-  return entry;
-}
-
 void print_tensor(const DecimalTensor& tensor) {
   const Shape& shape = tensor.slot.type.shape;
   for (std::size_t i = 0; i < tensor.certainties.size(); ++i) {
@@ -50,12 +36,11 @@ Exit run_eval(const EvalArguments& arguments, const CommonOptions& common) {
     for (const Check check : test.checks) {
       const std::vector<DecimalTensor> tensors = true_digits(problem, check, arguments.work_limit);
       if (!common.json) fmt::print("{}: {}\n", test.name, name_of(check));
-      Json values = Json::object();
+
       for (const DecimalTensor& tensor : tensors) {
-        values[tensor.slot.name] = tensor_entry(tensor);
         if (!common.json) print_tensor(tensor);
       }
-      results.push_back({{"case", test.name}, {"check", name_of(check)}, {"values", values}});
+      results.push_back({{"case", test.name}, {"check", name_of(check)}, {"values", decimals_json(tensors)}});
     }
   }
   if (common.json) print_json({{"results", results}});

@@ -34,17 +34,20 @@ void print_audit(const Json& audit) {
   print_grouped("Records that cannot be replayed", audit["unreplayable"], reason);
   print_grouped("Not stored, and recovered from the stored JVP", audit["incomplete"], reason);
   if (audit["sharpness"].empty()) return;
-  fmt::print("\nPlanted errors\n  {:<18} {:>7} {:>20} {:>17} {:>16}\n", "", "planted", "passed by the record", "flagged by assay", "failed by assay");
+  fmt::print("\nPlanted errors\n  {:<18} {:>7} {:>20} {:>17} {:>16}\n", "", "planted", "passed by the record",
+             "flagged by assay", "failed by assay");
   for (const Json& row : audit["sharpness"]) {
     const auto share = [&](const char* key) { return 100 * row[key].get<double>() / row["planted"].get<double>(); };
-    fmt::print("  {} × {:<12} {:>7} {:>19.1f}% {:>16.1f}% {:>15.1f}%\n", as_text(row["check"]), row["factor"].get<double>(),
-               row["planted"].get<int>(), share("passed_by_record"), share("flagged_by_assay"), share("failed_by_assay"));
+    fmt::print("  {} × {:<12} {:>7} {:>19.1f}% {:>16.1f}% {:>15.1f}%\n", as_text(row["check"]),
+               row["factor"].get<double>(), row["planted"].get<int>(), share("passed_by_record"),
+               share("flagged_by_assay"), share("failed_by_assay"));
   }
 }
 
 Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
   const RecordFilter filter = arguments.records.filter();
-  const Json audit = audit_database(Database(arguments.records.location), filter, {.seed = common.seed}, arguments.tight_copy);
+  const Json audit =
+      audit_database(Database(arguments.records.location), filter, {.seed = common.seed}, arguments.tight_copy);
   if (common.json) {
     print_json(audit);
   } else {
@@ -59,8 +62,9 @@ Command audit_command() {
   return {.name = "oracle audit",
           .summary = "Judge a database of oracles: its references, its tolerances, and what its records are worth",
           .example = "assay oracle audit tensor-ad-oracles/cases --tighten tight-cases",
-          .options = arguments->records.options({{"--tighten", &arguments->tight_copy, "A new folder for a copy with tight tolerances"},
-                                                 strict_option(arguments->strict)}),
+          .options = arguments->records.options(
+              {{"--tighten", &arguments->tight_copy, "A new folder for a copy with tight tolerances"},
+               strict_option(arguments->strict)}),
           .run = [arguments](const CommonOptions& common) { return run_audit(*arguments, common); }};
 }
 

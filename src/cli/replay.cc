@@ -6,6 +6,7 @@
 
 #include "cli/grading.h"
 #include "cli/records.h"
+#include "oracle/op_names.h"
 #include "report/run_report.h"
 #include "workflow/keep.h"
 
@@ -36,8 +37,9 @@ Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   if (!database.commit().empty()) run.add_source_commit(database.commit());
   Json list = Json::array();
   const int broken =
-      replay(database, workers, options, [&](const Case& test, const std::string& op, const auto& results) {
-        run.add_checks(test, results, op);
+      replay(database, workers, options, [&](const Case& test, const OracleRecord& record, const auto& results) {
+        const std::string op = table_name(record.op);
+        run.add_checks(test, results, op, record.gap);
         for (const CheckResult& result : results) {
           if (common.json) list.emplace_back(Json{{"id", test.name}, {"op", op}}).update(result_json(result));
         }
@@ -60,13 +62,13 @@ Command replay_command() {
   return {.name = "replay",
           .summary = "Grade subjects on records in the format of tensor-ad-oracles",
           .example = "assay replay tensor-ad-oracles/cases --on torch --op svd,eigh --dtype float64",
-          .options = arguments->records.options({
-                      {"--on", &arguments->subjects, "The subjects", true},
-                      
-                      {"--stored", &arguments->options.as_stored, "Grade against the stored references and tolerances"},
-                      checks_option(arguments->checks),
-                      strict_option(arguments->strict),
-                      work_limit_option(arguments->options.judging.work_limit)}),
+          .options = arguments->records.options(
+              {{"--on", &arguments->subjects, "The subjects", true},
+
+               {"--stored", &arguments->options.as_stored, "Grade against the stored references and tolerances"},
+               checks_option(arguments->checks),
+               strict_option(arguments->strict),
+               work_limit_option(arguments->options.judging.work_limit)}),
           .run = [arguments](const CommonOptions& common) { return run_replay(*arguments, common); }};
 }
 

@@ -37,8 +37,8 @@ void print_manifest(const Json& manifest) {
 
 void print_differences(const Json& differences) {
   for (const Json& each : differences) {
-    fmt::print("{} {} {}: declared {}, but is {}\n", as_text(each["op"]), as_text(each["dtype"]), as_text(each["check"]),
-               as_text(each["declared"]), as_text(each["measured"]));
+    fmt::print("{} {} {}: declared {}, but is {}\n", as_text(each["op"]), as_text(each["dtype"]),
+               as_text(each["check"]), as_text(each["declared"]), as_text(each["measured"]));
   }
   fmt::print("{} cells differ\n", differences.size());
 }

@@ -25,7 +25,8 @@ ProbeAudit::Worth worth_of(const Probe& probe) {
     return std::ranges::all_of(probe.stored.at(check), [](const auto& each) { return each.second.size() == 0; });
   };
   if (is_empty(Check::jvp) || is_empty(Check::vjp)) return ProbeAudit::empty;
-  const bool vanishes = std::ranges::all_of(probe.stored, [](const auto& each) { return largest_of(each.second) == 0; });
+  const bool vanishes =
+      std::ranges::all_of(probe.stored, [](const auto& each) { return largest_of(each.second) == 0; });
   return vanishes ? ProbeAudit::all_zero : ProbeAudit::informative;
 }
 
@@ -44,8 +45,18 @@ Verdict grade_or_pass_over(Judge& judge, Check check, const Answer& answer) {
   return judge.grade(check, answer).value_or(Verdict{Grade::undecided, "the program is too large for the reference"});
 }
 
-// Nothing unless it is tighter than `old` for the largest element.
-std::optional<double> tighter_bound(const OracleRecord& record, const std::vector<ProbeAudit>& audits, bool second_order) {
+std::map<Check, double> slack_under(Judge& judge, const Case& test, const Probe& probe) {
+  std::map<Check, double> slack;
+  for (const auto& [check, stored] : probe.stored) {
+    if (const auto reach = judge.reach(check, as_answer(test, check, stored)))
+      slack[check] = reach->error + slack_margin * reach->allowed;
+  }
+  return slack;
+}
+
+// Nothing unless it is tighter than the record's own for the largest element.
+std::optional<double> tighter_bound(const OracleRecord& record, const std::vector<ProbeAudit>& audits,
+                                    bool second_order) {
   double slack = 0;
   double largest = 0;
   for (std::size_t k = 0; k < audits.size(); ++k) {
@@ -67,7 +78,8 @@ std::string_view name_of(ProbeAudit::Worth worth) {
   return names.at(worth);
 }
 
-ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation, const AuditOptions& options) {
+ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation,
+                       const AuditOptions& options) {
   if (!translation.obstacle.empty()) return {ProbeAudit::unreplayable};
   if (record.expects_error) return {ProbeAudit::expects_error};
   ProbeAudit audit{worth_of(record.probes[probe])};
@@ -77,17 +89,22 @@ ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Tran
   for (const auto& [check, stored] : record.probes[probe].stored) {
     const std::vector<Tensor> tensors = as_answer(test, check, stored);
     audit.references[check] = grade_or_pass_over(judge, check, {.tensors = tensors});
-    if (options.finds_slack) {
-      if (const auto reach = judge.reach(check, tensors)) audit.slack[check] = reach->error + slack_margin * reach->allowed;
-    }
+
     if (check == Check::hvp || largest_of(stored) == 0) continue;
     for (const double factor : planted_factors(test.program)) {
       const Answer planted = scaled(tensors, factor);
-      audit.planted.push_back({check, factor, grade_as_stored(test, check, planted, stored, record.tolerance(check)).grade,
+      audit.planted.push_back({check, factor,
+                               grade_as_stored(test, check, planted, stored, record.tolerance(check)).grade,
                                grade_or_pass_over(judge, check, planted).grade});
     }
   }
+  if (options.finds_slack) audit.slack = slack_under(judge, test, record.probes[probe]);
   return audit;
+}
+
+std::map<Check, double> slack_of(const Case& test, const Probe& probe, const JudgingOptions& options) {
+  Judge judge(test, options);
+  return slack_under(judge, test, probe);
 }
 
 std::string tightened(const std::string& line, const OracleRecord& record, const std::vector<ProbeAudit>& audits) {
@@ -98,8 +115,10 @@ std::string tightened(const std::string& line, const OracleRecord& record, const
     if (!bound) continue;
     const std::string key = second_order ? "second_order" : "first_order";
     // Two digits, rounded up.
-    const std::string block = fmt::format(R"("{}": {{"atol": {:.1e}, "kind": "allclose", "rtol": 0.0}})", key, *bound * 1.05);
-    text = std::regex_replace(text, std::regex('"' + key + R"("\s*:\s*\{[^{}]*\})"), block, std::regex_constants::format_first_only);
+    const std::string block =
+        fmt::format(R"("{}": {{"atol": {:.1e}, "kind": "allclose", "rtol": 0.0}})", key, *bound * 1.05);
+    text = std::regex_replace(text, std::regex('"' + key + R"("\s*:\s*\{[^{}]*\})"), block,
+                              std::regex_constants::format_first_only);
   }
   return text;
 }

@@ -36,7 +36,11 @@ struct AuditOptions {
   bool finds_slack = false;
 };
 
-ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation, const AuditOptions& options);
+ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation,
+                       const AuditOptions& options);
+
+// ProbeAudit::slack.
+std::map<Check, double> slack_of(const Case& test, const Probe& probe, const JudgingOptions& options);
 
 // The record's line with tolerances no wider than its probes' slack. Everything else stays, byte for byte.
 std::string tightened(const std::string& line, const OracleRecord& record, const std::vector<ProbeAudit>& audits);

@@ -145,7 +145,8 @@ BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& bre
   BuiltinCases builtin;
   for (const Op* op : ops) {
     for (const Dtype dtype : op->accepts == Accepts::boolean ? std::vector{Dtype::boolean} : breadth.dtypes) {
-      if (accepts(*op, dtype)) std::ranges::move(cases_of(*op, dtype, breadth, seed), std::back_inserter(builtin.cases));
+      if (accepts(*op, dtype))
+        std::ranges::move(cases_of(*op, dtype, breadth, seed), std::back_inserter(builtin.cases));
       builtin.origins.resize(builtin.cases.size(), {op, dtype});
     }
   }

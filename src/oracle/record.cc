@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 
 #include "base/error.h"
 #include "program/program_json.h"
@@ -102,7 +103,31 @@ void read_probes(const Json& json, OracleRecord& record) {
   });
 }
 
+void read_extension(const Json& oracle, OracleRecord& record) {
+  const std::int64_t version = read_member(oracle, "assay_oracle", as_integer);
+  if (version != oracle_format) throw InputError("assay_oracle is {}, and this assay reads {}", version, oracle_format);
+  record.extension = oracle;
+  if (optional_member(oracle, "gap") != nullptr) record.gap = read_member(oracle, "gap", as_number);
+}
+
+// Gives each non-finite number a text that nothing else in a line has: a control character, then its bare token.
+void mark_tokens(Json& json) {
+  if (json.is_structured()) std::ranges::for_each(json, mark_tokens);
+  if (!json.is_string()) return;
+  for (const auto& [bare, quoted] : bare_tokens) {
+    if (json_text(json) == quoted) json = "\x01" + std::string(bare);
+  }
+}
+
 }  // namespace
+
+std::string record_line(Json record) {
+  for (const char* key : {"inputs", "op_args", "op_kwargs"}) {
+    if (record.contains(key)) mark_tokens(record[key]);
+  }
+  static const std::regex marked(R"re("\\u0001(NaN|-?Infinity)")re");
+  return std::regex_replace(json_text(record), marked, "$1");
+}
 
 Json parse_record_line(std::string_view line) {
   const bool may_have_tokens =
@@ -111,6 +136,12 @@ Json parse_record_line(std::string_view line) {
 }
 
 OracleRecord read_record(const Json& json) {
+  if (as_object(json).contains("assay_oracle")) {
+    OracleRecord record{text_member(json, "id"), text_member(json, "op"), text_member(json, "family"),
+                        parse_dtype(text_member(json, "dtype"))};
+    read_extension(json, record);
+    return record;
+  }
   const std::int64_t version = read_member(json, "schema_version", as_integer);
   if (version != 1) throw InputError("schema_version is {}, and this assay reads 1", version);
   const std::string behaviour = text_member(json, "expected_behavior");
@@ -128,7 +159,8 @@ OracleRecord read_record(const Json& json) {
       .inputs = read_member(json, "inputs", read_map)};
   if (optional_member(json, "op_args") != nullptr) record.arguments = read_member(json, "op_args", as_array);
   if (optional_member(json, "op_kwargs") != nullptr) record.keywords = read_member(json, "op_kwargs", as_object);
-  if (const Json* extension = optional_member(json, "assay")) record.extension = *extension;
+  if (const Json* extension = optional_member(json, "assay"))
+    within("assay", [&] { read_extension(*extension, record); });
   if (!record.expects_error) read_probes(json, record);
   return record;
 }

@@ -11,6 +11,9 @@
 
 namespace assay {
 
+// The version of a generated oracle.
+constexpr int oracle_format = 1;
+
 using TensorMap = std::map<std::string, Tensor>;
 
 // The test |got - stored| <= absolute + relative * |got|.
@@ -44,8 +47,12 @@ struct OracleRecord {
   std::vector<Probe> probes;
   Tolerance first_order;
   Tolerance second_order;
-  // What assay's own export keeps under the key "assay". Null in other records.
+  // A generated oracle: the line itself, or what an export keeps under the key "assay". Null in other records.
   Json extension;
+  std::optional<double> gap;
+
+  // Whether it is in upstream's format.
+  [[nodiscard]] bool has_references() const { return expects_error || !probes.empty(); }
 
   [[nodiscard]] const Tolerance& tolerance(Check check) const {
     return check == Check::hvp ? second_order : first_order;
@@ -55,5 +62,8 @@ struct OracleRecord {
 // Takes Python's bare NaN and Infinity, and gives them as "nan", "inf" and "-inf". These two throw an InputError.
 Json parse_record_line(std::string_view line);
 OracleRecord read_record(const Json& json);
+
+// The inverse of parse_record_line.
+std::string record_line(Json record);
 
 }  // namespace assay

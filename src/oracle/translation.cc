@@ -5,6 +5,7 @@
 #include "oracle/observables.h"
 #include "oracle/op_names.h"
 #include "oracle/recovery.h"
+#include "oracle/stored.h"
 #include "program/case_file.h"
 
 namespace assay {
@@ -91,8 +92,12 @@ Translation attempt(std::string name, std::vector<Check> checks, Fill fill) {
 
 std::vector<Translation> translate(const OracleRecord& record) {
   if (!record.extension.is_null()) {
-    Case test = within("assay: case", [&] { return read_case(member(record.extension, "case"), 0); });
+    Case test = within("case", [&] { return read_case(member(record.extension, "case"), 0); });
     test.name = record.id;
+    if (record.probes.size() > 1) throw InputError("a record with the key 'assay' has one probe");
+    for (const Probe& probe : record.probes) {
+      for (const auto& [check, stored] : probe.stored) as_answer(test, check, stored);
+    }
     return {{std::move(test)}};
   }
   if (record.expects_error)

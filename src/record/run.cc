@@ -67,11 +67,13 @@ void Run::add_subject(const Subject& subject, const Identity& identity) {
   subjects.push_back(std::move(entry));
 }
 
-void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic) {
+void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
+                     std::optional<double> gap) {
   Json entry = {{"name", without_home(test.name)}, {"topic", topic}};
   if (!test.program.functions.empty()) {
     const std::string content = content_hash(test);
     entry["content"] = content;
+    if (gap) entry.update({{"gap", *gap}, {"precision", name_of(coarsest_dtype(test.program))}});
     if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
       const std::string file = fmt::format("cases/{}-{}.json", file_stem(test.name), content.substr(0, hash_digits));
       files_[file] = json_text(case_json(test)) + "\n";

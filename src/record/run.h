@@ -22,7 +22,8 @@ class Run {
   // Keeps one entry for each label.
   void add_subject(const Subject& subject, const Identity& identity);
   // Keeps the case itself if a subject failed it or was imprecise. Reports group cases by `topic`, such as an op.
-  void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic);
+  void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
+                  std::optional<double> gap = {});
   // Of the git repository that the cases came from.
   void add_source_commit(const std::string& commit) { json_["source_commit"] = commit; }
   // One workload's raw samples, from `measurement_json`.

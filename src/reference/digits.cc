@@ -1,6 +1,7 @@
 #include "reference/digits.h"
 
 #include "base/error.h"
+#include "base/json.h"
 
 namespace assay {
 namespace {
@@ -16,7 +17,27 @@ void require_affordable(Check check, double work, double limit) {
                  name_of(check), work, limit);
 }
 
+Json tensor_entry(const DecimalTensor& tensor) {
+  Json data = Json::array();
+  Json unknown = Json::array();
+  for (std::size_t i = 0; i < tensor.certainties.size(); ++i) {
+    data.push_back(is_complex(tensor.slot.type.dtype) ? Json::array({tensor.parts[2 * i], tensor.parts[2 * i + 1]})
+                                                      : Json(tensor.parts[i]));
+    if (tensor.certainties[i] != Certainty::settled)
+      unknown.push_back({{"index", i}, {"reason", describe(tensor.certainties[i])}});
+  }
+  Json entry = {{"dtype", name_of(tensor.slot.type.dtype)}, {"shape", tensor.slot.type.shape}, {"data", data}};
+  if (!unknown.empty()) entry["undecided"] = unknown;
+  return entry;
+}
+
 }  // namespace
+
+Json decimals_json(const std::vector<DecimalTensor>& tensors) {
+  Json values = Json::object();
+  for (const DecimalTensor& tensor : tensors) values[tensor.slot.name] = tensor_entry(tensor);
+  return values;
+}
 
 std::vector<DecimalTensor> true_digits(Problem& problem, Check check, double work_limit) {
   require_affordable(check, problem.work(), work_limit);

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "report/escape.h"
+#include "report/spectra.h"
 #include "report/timings.h"
 
 namespace assay {
@@ -122,6 +123,8 @@ std::string run_markdown(const Json& run) {
   std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
   text += wrong_section(digest);
   if (!digest.comparisons.empty()) text += slow_section(digest);
+  if (const std::string spectra = spectra_markdown(run); !spectra.empty())
+    text += section("Degenerate spectra", spectra);
   if (!digest.imprecisions.empty()) {
     text += section("What is imprecise",
                     "These lose more digits than rounding explains. They fail only under `--strict`.\n\n" +

@@ -20,7 +20,8 @@ class Findings {
   void add(const OracleLine& line, const Translation& translation, const ProbeAudit& audit) {
     ++worths_[audit.worth];
     const auto entry = [&] { return Json{{"id", translation.test.name}, {"place", line.place()}}; };
-    if (audit.worth == ProbeAudit::empty || audit.worth == ProbeAudit::all_zero) vacuous_.emplace_back(entry())["reason"] = name_of(audit.worth);
+    if (audit.worth == ProbeAudit::empty || audit.worth == ProbeAudit::all_zero)
+      vacuous_.emplace_back(entry())["reason"] = name_of(audit.worth);
     if (audit.worth == ProbeAudit::unreplayable) unreplayable_.emplace_back(entry())["reason"] = translation.obstacle;
     if (!translation.recovered.empty()) incomplete_.emplace_back(entry())["reason"] = translation.recovered;
     for (const auto& [check, verdict] : audit.references) {
@@ -55,8 +56,15 @@ class Findings {
                            {"flagged_by_assay", each.flagged_by_assay},
                            {"failed_by_assay", each.failed_by_assay}});
     }
-    return {{"records", records}, {"counts", references_.json()}, {"sharpness", sharpness}, {"off", off_}, {"loose", loose_},
-            {"vacuous", vacuous_}, {"unreplayable", unreplayable_}, {"incomplete", incomplete_}, {"broken_lines", broken}};
+    return {{"records", records},
+            {"counts", references_.json()},
+            {"sharpness", sharpness},
+            {"off", off_},
+            {"loose", loose_},
+            {"vacuous", vacuous_},
+            {"unreplayable", unreplayable_},
+            {"incomplete", incomplete_},
+            {"broken_lines", broken}};
   }
 
  private:
@@ -86,7 +94,8 @@ Json audit_database(const Database& database, const RecordFilter& filter, const 
       }
     });
     for (std::size_t i = 0; i < lines.size(); ++i) {
-      for (std::size_t probe = 0; probe < audits[i].size(); ++probe) findings.add(lines[i], lines[i].translations[probe], audits[i][probe]);
+      for (std::size_t probe = 0; probe < audits[i].size(); ++probe)
+        findings.add(lines[i], lines[i].translations[probe], audits[i][probe]);
       if (copy) copy->append(lines[i].file, tightened(lines[i].text, lines[i].record, audits[i]));
     }
   });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "oracle/op_names.h"
 #include "oracle/stored.h"
 
 namespace assay {
@@ -21,7 +20,7 @@ std::vector<Check> checks_for(const Origin& origin, const ReplayOptions& options
   std::vector<Check> checks = options.checks.empty() ? origin.translation().test.checks : options.checks;
   std::erase_if(checks, [&](Check check) {
     if (record.expects_error) return check != Check::vjp;
-    return options.as_stored && !record.probes[origin.probe].stored.contains(check);
+    return options.as_stored && (record.probes.empty() || !record.probes[origin.probe].stored.contains(check));
   });
   return checks;
 }
@@ -71,7 +70,7 @@ int replay(const Database& database, std::vector<Worker>& workers, const ReplayO
     };
     examine(cases, workers, grader, [&](std::size_t i, std::vector<CheckResult> results) {
       if (!origins[i].translation().obstacle.empty()) results = all_unsupported(origins[i], workers, options);
-      sink(cases[i], table_name(origins[i].line->record.op), results);
+      sink(cases[i], origins[i].line->record, results);
     });
   });
 }

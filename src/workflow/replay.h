@@ -14,8 +14,8 @@ struct ReplayOptions {
   JudgingOptions judging;
 };
 
-// Receives a case, the op that it tests, and its results.
-using ReplaySink = std::function<void(const Case&, const std::string&, const std::vector<CheckResult>&)>;
+// Receives a case, its record, and its results.
+using ReplaySink = std::function<void(const Case&, const OracleRecord&, const std::vector<CheckResult>&)>;
 
 // Puts each record to each worker, and returns the number of broken lines.
 int replay(const Database& database, std::vector<Worker>& workers, const ReplayOptions& options,

@@ -27,37 +27,46 @@ void for_each_cell(const Json& manifest, Visit visit) {
   };
   each_member(member(manifest, "ops"), [&](const std::string& op, const Json& dtypes) {
     each_member(dtypes, [&](const std::string& dtype, const Json& checks) {
-      each_member(checks, [&](const std::string& check, const Json& status) { visit(op, dtype, check, as_text(status)); });
+      each_member(checks,
+                  [&](const std::string& check, const Json& status) { visit(op, dtype, check, as_text(status)); });
     });
   });
 }
 
 }  // namespace
 
-Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes, std::uint64_t seed) {
+Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
+                     std::uint64_t seed) {
   const BuiltinCases builtin = builtin_cases(ops, {dtypes, {all_checks.begin(), all_checks.end()}}, seed);
   std::vector<Worker> workers = start_workers({subject});
   std::map<std::tuple<std::string, Dtype, Check>, Tally> tallies;
   Progress progress("cases", builtin.cases.size());
-  examine(builtin.cases, workers, JudgingOptions{.seed = seed}, [&](std::size_t i, const std::vector<CheckResult>& results) {
-    const auto& [op, dtype] = builtin.origins[i];
-    for (const CheckResult& result : results) tallies[{op->name, dtype, result.query.check}].add(result.verdict.grade);
-    progress.advance();
-  });
+  examine(builtin.cases, workers, JudgingOptions{.seed = seed},
+          [&](std::size_t i, const std::vector<CheckResult>& results) {
+            const auto& [op, dtype] = builtin.origins[i];
+            for (const CheckResult& result : results)
+              tallies[{op->name, dtype, result.query.check}].add(result.verdict.grade);
+            progress.advance();
+          });
   Json cells = Json::object();
   for (const auto& [key, tally] : tallies) {
     const auto& [op, dtype, check] = key;
     cells[op][name_of(dtype)][name_of(check)] = status_of(tally);
   }
-  return {{"assay_support", manifest_format}, {"subject", subject.label}, {"version", workers[0].identity().version}, {"ops", cells}};
+  return {{"assay_support", manifest_format},
+          {"subject", subject.label},
+          {"version", workers[0].identity().version},
+          {"ops", cells}};
 }
 
 void validate_manifest(const Json& manifest) {
-  if (member(manifest, "assay_support") != manifest_format) throw InputError("this assay reads assay_support {}", manifest_format);
+  if (member(manifest, "assay_support") != manifest_format)
+    throw InputError("this assay reads assay_support {}", manifest_format);
   allow_only_keys(manifest, {"assay_support", "subject", "version", "ops", "notes"});
   within("subject", [&] { as_text(member(manifest, "subject")); });
   const std::vector<std::string> statuses{"supported", "partial", "unsupported", "failing"};
-  for_each_cell(manifest, [&](const std::string& op, const std::string& dtype, const std::string& check, const std::string& status) {
+  for_each_cell(manifest, [&](const std::string& op, const std::string& dtype, const std::string& check,
+                              const std::string& status) {
     if (op_named(op).name != op) throw InputError("write '{}', not its alias", op_named(op).name);
     parse_dtype(dtype);
     parse_check(check);
@@ -67,12 +76,16 @@ void validate_manifest(const Json& manifest) {
 
 Json manifest_differences(const Json& declared, const Json& measured) {
   Json differences = Json::array();
-  const auto status_in = [](const Json& manifest, const std::string& op, const std::string& dtype, const std::string& check) {
+  const auto status_in = [](const Json& manifest, const std::string& op, const std::string& dtype,
+                            const std::string& check) {
     return manifest.value(Json::json_pointer("/ops") / op / dtype / check, "unsupported");
   };
-  for_each_cell(measured, [&](const std::string& op, const std::string& dtype, const std::string& check, const std::string& status) {
+  for_each_cell(measured, [&](const std::string& op, const std::string& dtype, const std::string& check,
+                              const std::string& status) {
     const std::string claim = status_in(declared, op, dtype, check);
-    if (claim != status) differences.push_back({{"op", op}, {"dtype", dtype}, {"check", check}, {"declared", claim}, {"measured", status}});
+    if (claim != status)
+      differences.push_back(
+          {{"op", op}, {"dtype", dtype}, {"check", check}, {"declared", claim}, {"measured", status}});
   });
   return differences;
 }

@@ -7,7 +7,8 @@
 namespace assay {
 
 // Runs the built-in cases of the ops, and returns the subject's manifest (docs/support.md).
-Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes, std::uint64_t seed);
+Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
+                     std::uint64_t seed);
 
 // Throws an InputError that names the place.
 void validate_manifest(const Json& manifest);

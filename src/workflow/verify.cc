@@ -15,10 +15,7 @@ namespace {
 
 Breadth quick_breadth() { return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}}; }
 
-Breadth full_breadth() {
-  return {floating_dtypes(),
-          {all_checks.begin(), all_checks.end()}};
-}
+Breadth full_breadth() { return {floating_dtypes(), {all_checks.begin(), all_checks.end()}}; }
 
 // torch.compile and jax.jit take up to seconds for each program.
 bool compiles_slowly(const Subject& subject) {

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import jaxlib
 import numpy as np
 
 from .jax_dialect import JaxDialect
@@ -38,6 +39,7 @@ class JaxRuntime(Runtime):
             self.setup["compilation cache"] = "kept across restarts"
         for name, value in settings.items():
             jax.config.update(name, value)
+        self.setup["jaxlib"] = jaxlib.__version__
         self.dialect = JaxDialect()
         self.version = jax.__version__
         self.commit = getattr(jax.version, "_git_hash", None)

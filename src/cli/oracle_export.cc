@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+#include <tbb/parallel_for_each.h>
+
+#include <memory>
+
+#include "base/error.h"
+#include "cli/records.h"
+#include "oracle/copy.h"
+#include "oracle/export.h"
+
+namespace assay {
+namespace {
+
+struct ExportArguments {
+  RecordArguments records;
+  std::string folder;
+};
+
+Exit run_export(const ExportArguments& arguments, const CommonOptions& common) {
+  const RecordFilter filter = arguments.records.filter();
+  const Database database(arguments.records.location);
+  DatabaseCopy copy(arguments.folder);
+  int written = 0;
+  const int broken = database.read(filter, [&](std::vector<OracleLine>& lines) {
+    tbb::parallel_for_each(lines, [](OracleLine& line) {
+      if (line.translations.empty() || line.record.has_references()) return;
+      line.text = within(line.place(), [&] { return exported_line(line.record, line.translations[0].test); });
+    });
+    for (const OracleLine& line : lines) {
+      if (line.translations.empty()) continue;
+      copy.append(line.file, line.text);
+      ++written;
+    }
+  });
+  copy.finish();
+  if (common.json) {
+    print_json({{"records", written}, {"broken_lines", broken}});
+  } else {
+    fmt::print("{} records\n", written);
+  }
+  if (broken > 0) return Exit::bad_input;
+  if (written == 0) throw RunError("no record was written");
+  return Exit::passed;
+}
+
+Command export_command() {
+  auto arguments = std::make_shared<ExportArguments>();
+  return {.name = "oracle export",
+          .summary = "Write generated oracles in the format of tensor-ad-oracles",
+          .example = "assay oracle export oracles upstream-cases",
+          .options = arguments->records.options({{"OUT", &arguments->folder, "A new folder"}}),
+          .run = [arguments](const CommonOptions& common) { return run_export(*arguments, common); }};
+}
+
+const Registration registration(export_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "oracle/generate.h"
+
+namespace assay {
+namespace {
+
+struct GenerateArguments {
+  std::string folder;
+  std::vector<std::string> families;
+  std::vector<std::string> ops;
+};
+
+Exit run_generate(const GenerateArguments& arguments, const CommonOptions& common) {
+  const Json counts = generate_oracles(arguments.folder, arguments.families, arguments.ops, common.seed);
+  if (counts.empty()) throw RunError("no case was written: each had only zeros to compare");
+  int total = 0;
+  for (const auto& [family, count] : counts.items()) {
+    total += count.get<int>();
+    if (!common.json) fmt::print("{:>6} {}\n", count.get<int>(), family);
+  }
+  if (common.json) print_json({{"cases", total}, {"families", counts}});
+  return Exit::passed;
+}
+
+Command generate_command() {
+  auto arguments = std::make_shared<GenerateArguments>();
+  return {.name = "oracle generate",
+          .summary = "Write new oracles, with true answers to 25 digits",
+          .example = "assay oracle generate oracles --family spectra --seed 1",
+          .options = {{"OUT", &arguments->folder, "A new folder"},
+                      {"--family", &arguments->families, "Only these: orders, complex, spectra, einsum or composed"},
+                      {"--op", &arguments->ops, "Only these ops or observables"}},
+          .run = [arguments](const CommonOptions& common) { return run_generate(*arguments, common); }};
+}
+
+const Registration registration(generate_command);
+
+}  // namespace
+}  // namespace assay
