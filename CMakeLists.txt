@@ -70,3 +70,8 @@ target_link_libraries(assay PRIVATE ${previous_room} CLI11::CLI11)
 # Everything that the command needs at run time.
 add_custom_target(assay_command DEPENDS assay)
 include(cmake/python_module.cmake)
+
+if(BUILD_TESTING)
+  add_executable(time_reference benchmarks/time_reference.cc)
+  target_link_libraries(time_reference PRIVATE assay_reference)
+endif()

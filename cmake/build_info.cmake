@@ -1,5 +1,5 @@
 # Facts about this build go into one generated file, so that changing them recompiles nothing else.
-file(GLOB truth_sources CONFIGURE_DEPENDS src/tensor/* src/wide/* src/ops/* src/reference/*)
+file(GLOB truth_sources CONFIGURE_DEPENDS src/tensor/* src/wide/* src/ops/* src/reference/* src/oracle/recovery.cc)
 list(FILTER truth_sources EXCLUDE REGEX "_test\\.cc$")
 set(build_info ${CMAKE_BINARY_DIR}/build_info.cc)
 file(REAL_PATH ${CMAKE_SOURCE_DIR} root)

@@ -28,10 +28,6 @@ void make_hermitian(Tensor& tensor) {
   }
 }
 
-std::string_view as_chars(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()};
-}
-
 }  // namespace
 
 void draw_probes(Case& test, std::uint64_t seed) {
@@ -58,11 +54,15 @@ std::vector<Slot> slots_of(const Case& test, Check check) {
   return slots;
 }
 
+std::string content_hash(const Tensor& tensor) {
+  return content_hash(std::string_view(reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()));
+}
+
 std::string content_hash(const Case& test) {
   std::string parts = json_text(wire_json(test.program));
-  for (const Tensor& input : test.inputs) parts += content_hash(as_chars(input));
+  for (const Tensor& input : test.inputs) parts += content_hash(input);
   for (const auto* probes : {&test.direction, &test.cotangent}) {
-    for (const auto& probe : *probes) parts += probe ? content_hash(as_chars(*probe)) : "none";
+    for (const auto& probe : *probes) parts += probe ? content_hash(*probe) : "none";
   }
   return content_hash(parts);
 }

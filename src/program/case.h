@@ -40,5 +40,7 @@ std::vector<Slot> slots_of(const Case& test, Check check);
 
 // Identifies the program, its inputs and its probes, whatever they are called.
 std::string content_hash(const Case& test);
+// Identifies the elements' bytes.
+std::string content_hash(const Tensor& tensor);
 
 }  // namespace assay

@@ -1,31 +1,67 @@
 #include "reference/cache.h"
 
 #include <cstring>
-#include <string>
 
 #include "base/build_info.h"
 #include "base/files.h"
 #include "base/hash.h"
 
 namespace assay {
+namespace {
 
-// A file is the hash of its numbers, then their bytes. One that does not match its hash is computed again.
-std::vector<Extended> cached(std::string_view key, const std::function<std::vector<Extended>()>& compute) {
-  const std::string name = content_hash(key);
-  const std::filesystem::path path = cache_directory() / "reference" / reference_build() / name.substr(0, 2) / name;
-  if (std::filesystem::exists(path)) {
-    const std::string file = read_file(path);
-    const std::string_view bytes = std::string_view(file).substr(std::min(name.size(), file.size()));
-    if (file.starts_with(content_hash(bytes))) {
-      std::vector<Extended> numbers(bytes.size() / sizeof(Extended));
-      std::memcpy(numbers.data(), bytes.data(), bytes.size());
-      return numbers;
-    }
+constexpr std::chrono::microseconds least_saved_time{300};
+
+template <class T>
+void append(std::string& bytes, const T* first, std::size_t count) {
+  bytes.append(reinterpret_cast<const char*>(first), count * sizeof(T));
+}
+
+template <class T>
+void take(std::string_view& bytes, T* first, std::size_t count) {
+  if (count > 0) std::memcpy(first, bytes.data(), count * sizeof(T));
+  bytes.remove_prefix(count * sizeof(T));
+}
+
+}  // namespace
+
+// A file is the hash of the rest, and then for each entry the hash of its key, its length and its numbers.
+CaseCache::CaseCache(const std::string& case_hash)
+    : path_(cache_directory() / "reference" / reference_build() / case_hash.substr(0, 2) / case_hash) {
+  if (!std::filesystem::exists(path_)) return;
+  const std::string file = read_file(path_);
+  std::string_view rest = std::string_view(file).substr(std::min(case_hash.size(), file.size()));
+  if (!file.starts_with(content_hash(rest))) return;
+  while (!rest.empty()) {
+    std::string name(case_hash.size(), '\0');
+    std::size_t count = 0;
+    take(rest, name.data(), name.size());
+    take(rest, &count, 1);
+    take(rest, entries_.try_emplace(name, count).first->second.data(), count);
   }
+}
+
+CaseCache::~CaseCache() {
+  if (unsaved_ < least_saved_time) return;
+  try {
+    std::string bytes;
+    for (const auto& [name, numbers] : entries_) {
+      const std::size_t count = numbers.size();
+      bytes += name;
+      append(bytes, &count, 1);
+      append(bytes, numbers.data(), count);
+    }
+    write_file(path_, content_hash(bytes) + bytes);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a full disk costs the next run time, and no more.
+  }
+}
+
+std::vector<Extended> CaseCache::recall(const std::string& key, const std::function<std::vector<Extended>()>& compute) {
+  const std::string name = content_hash(key);
+  if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
+  const auto start = std::chrono::steady_clock::now();
   std::vector<Extended> numbers = compute();
-  const std::string bytes(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Extended));
-  write_file(path, content_hash(bytes) + bytes);
-  return numbers;
+  unsaved_ += std::chrono::steady_clock::now() - start;
+  return entries_[name] = std::move(numbers);
 }
 
 }  // namespace assay

@@ -1,14 +1,32 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
-#include <string_view>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "wide/wide.h"
 
 namespace assay {
 
-// The numbers that `compute` gave for this key in any run of this build of the reference.
-std::vector<Extended> cached(std::string_view key, const std::function<std::vector<Extended>()>& compute);
+// What the reference has worked out for one case, kept in one file under assay's cache folder.
+class CaseCache {
+ public:
+  // A file that is missing or damaged counts as empty.
+  explicit CaseCache(const std::string& case_hash);
+  // Writes the file, if what is new took longer to compute than a file does to write.
+  ~CaseCache();
+  CaseCache(const CaseCache&) = delete;
+  CaseCache& operator=(const CaseCache&) = delete;
+
+  std::vector<Extended> recall(const std::string& key, const std::function<std::vector<Extended>()>& compute);
+
+ private:
+  std::string path_;
+  // By the hash of their key.
+  std::map<std::string, std::vector<Extended>, std::less<>> entries_;
+  std::chrono::steady_clock::duration unsaved_{};
+};
 
 }  // namespace assay

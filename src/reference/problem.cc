@@ -78,10 +78,7 @@ const Plan& Problem::plan() {
   return *plan_;
 }
 
-const std::string& Problem::hash() {
-  if (hash_.empty()) hash_ = content_hash(*test_);
-  return hash_;
-}
+CaseCache& Problem::cache() { return cache_ ? *cache_ : cache_.emplace(content_hash(*test_)); }
 
 const std::vector<std::vector<bool>>& Problem::gauge_dependent() {
   if (!gauge_dependent_.empty()) return gauge_dependent_;

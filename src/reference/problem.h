@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "program/case.h"
+#include "reference/cache.h"
 #include "reference/walk.h"
 
 namespace assay {
@@ -28,7 +28,7 @@ class Problem {
   [[nodiscard]] bool has_gauge() const { return has_gauge_; }
 
   const Plan& plan();
-  const std::string& hash();
+  CaseCache& cache();
   // For each element of each output, whether it depends on a factorisation's choice of signs, phases or bases.
   const std::vector<std::vector<bool>>& gauge_dependent();
 
@@ -41,7 +41,7 @@ class Problem {
   bool has_gauge_ = false;
   bool is_exact_ = true;
   std::optional<Plan> plan_;
-  std::string hash_;
+  std::optional<CaseCache> cache_;
   std::vector<std::vector<bool>> gauge_dependent_;
 };
 

@@ -1,7 +1,9 @@
 #include "reference/quantity.h"
 
 #include <algorithm>
+#include <mutex>
 
+#include "reference/parallel.h"
 #include "reference/stencil.h"
 
 namespace assay {
@@ -10,7 +12,9 @@ namespace {
 // One evaluation may be this many roundings off.
 constexpr int noise_margin_bits = 10;
 
-Extended magnitude(const WideComplex& z) { return std::abs(to_extended(z)); }
+Extended magnitude(const WideComplex& z) {
+  return is_zero(z.im) ? std::abs(to_extended(z.re)) : std::abs(to_extended(z));
+}
 
 // The weights of a check's derivative along the direction, and of the next difference, which is its gap.
 struct Differences {
@@ -24,17 +28,26 @@ struct Differences {
   [[nodiscard]] bool uses(int point) const { return value.at(point) != 0 || gap.at(point) != 0; }
 };
 
+void add_multiple(WideComplex& total, const WideComplex& z, const Wide& weight) {
+  if (is_zero(weight)) return;
+  total.re += z.re * weight;
+  if (!is_zero(z.im)) total.im += z.im * weight;
+}
+
 // These two leave out the division by the steps, and the noise is still the size of what is rounded.
 void add_output_differences(const Stencil& stencil, const Differences& weights, Estimate& estimate) {
+  std::array<std::vector<WideComplex>, Weights().size()> samples;
+  for_each_evaluation(samples.size(), stencil.work(), [&](int point) {
+    if (weights.uses(point)) samples.at(point) = stencil.outputs_at(point);
+  });
   std::vector<WideComplex> gaps(estimate.values.size());
   for (int point = 0; point < std::ssize(weights.value); ++point) {
-    if (!weights.uses(point)) continue;
-    const std::vector<WideComplex> outputs = stencil.outputs_at(point);
+    const std::vector<WideComplex>& outputs = samples.at(point);
     const Wide weight = weights.value.at(point);
     const Wide gap_weight = weights.gap.at(point);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!is_zero(weight)) estimate.values[i] += outputs[i] * weight;
-      if (!is_zero(gap_weight)) gaps[i] += outputs[i] * gap_weight;
+      add_multiple(estimate.values[i], outputs[i], weight);
+      add_multiple(gaps[i], outputs[i], gap_weight);
       estimate.noise[i] = std::max(estimate.noise[i], magnitude(outputs[i]));
     }
   }
@@ -56,8 +69,9 @@ std::vector<Wide> partial_losses(const Stencil& stencil, const Sweep& sweep, con
 
 std::vector<Wide> shifted_losses(const Stencil& stencil, const Sweep& sweep, const Pass& pass, Arrays<Wide> inputs,
                                  double side) {
+  const Wide distance = stencil.step() * side;
   for (const Pass::Shift& shift : pass.shifts) {
-    nudge(inputs[shift.input], shift.element, WideComplex(shift.by.real(), shift.by.imag()) * (stencil.step() * side));
+    nudge(inputs[shift.input], shift.element, WideComplex(shift.by.real(), shift.by.imag()) * distance);
   }
   return partial_losses(stencil, sweep, stencil.outputs(std::move(inputs)));
 }
@@ -77,19 +91,26 @@ void add_gradient_differences(const Stencil& stencil, const Differences& weights
     const Arrays<Wide> inputs = stencil.inputs_at(point);
     const std::vector<Wide> middle =
         with_gaps ? partial_losses(stencil, sweep, stencil.outputs_at(point)) : std::vector<Wide>();
-    for (const Pass& pass : sweep.passes) {
+    const Wide weight = weights.value.at(point);
+    const Wide gap_weight = weights.gap.at(point);
+    // The two parts of a complex entry come from different passes, and share its noise.
+    std::mutex adding;
+    for_each_evaluation(sweep.passes.size(), 2 * stencil.work(), [&](std::size_t number) {
+      const Pass& pass = sweep.passes[number];
       const std::vector<Wide> up = shifted_losses(stencil, sweep, pass, inputs, 1);
       const std::vector<Wide> down = shifted_losses(stencil, sweep, pass, inputs, -1);
+      const std::scoped_lock lock(adding);
       for (const auto& [group, entry, imaginary] : pass.targets) {
         const auto part = imaginary ? &WideComplex::im : &WideComplex::re;
-        const Wide slope = (up[group] - down[group]) / 2;
-        estimate.values[entry].*part += slope * weights.value.at(point);
-        estimate.noise[entry] = std::max({estimate.noise[entry], sizes[group], std::abs(to_extended(up[group]))});
+        const Wide slope = (up[group] - down[group]) * 0.5;
+        estimate.values[entry].*part += slope * weight;
+        for (const Extended size : {sizes[group], std::abs(to_extended(up[group]))})
+          estimate.noise[entry] = std::max(estimate.noise[entry], size);
         if (!with_gaps) continue;
-        along[entry].*part += slope * weights.gap.at(point);
-        across[entry].*part += (up[group] + down[group] - 2 * middle[group]) * weights.value.at(point);
+        along[entry].*part += slope * gap_weight;
+        across[entry].*part += (up[group] + down[group] - 2 * middle[group]) * weight;
       }
-    }
+    });
   }
   for (std::size_t i = 0; i < along.size(); ++i) estimate.gaps[i] += magnitude(along[i]) + magnitude(across[i]);
 }

@@ -7,14 +7,12 @@
 #include "base/hash.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
-#include "reference/cache.h"
 #include "reference/evaluate.h"
 
 namespace assay {
 namespace {
 
-// Less work than this is quicker than a file, and more entries than this would fill the disk.
-constexpr double least_cached_work = 2e4;
+// More would fill the disk.
 constexpr Index most_cached_entries = 100'000;
 
 constexpr int guard_bits = 17;
@@ -75,15 +73,14 @@ Reference::Reference(Problem& problem, Check check, Tier tier, double work_limit
     : quantity_(problem, check, projections),
       tier_(tier),
       accuracy_(accuracy_for(problem.test().program, work_limit)),
-      is_cached_(projections.empty() && quantity_.work() >= least_cached_work &&
-                 quantity_.size() <= most_cached_entries) {}
+      is_cached_(projections.empty() && quantity_.size() <= most_cached_entries) {}
 
 std::vector<Extended> Reference::remembered(const std::string& what,
                                             const std::function<std::vector<Extended>()>& compute) {
   if (!is_cached_) return compute();
-  return cached(fmt::format("{} {} {} {} {}", quantity_.problem().hash(), name_of(quantity_.check()),
-                            static_cast<int>(tier_), accuracy_.work_limit, what),
-                compute);
+  return quantity_.problem().cache().recall(
+      fmt::format("{} {} {} {}", name_of(quantity_.check()), static_cast<int>(tier_), accuracy_.work_limit, what),
+      compute);
 }
 
 Field Reference::entries(const std::vector<Tensor>& inputs, Level level, Perturbation perturbation,

@@ -25,7 +25,9 @@ Extended largest_probe(const std::vector<std::optional<Tensor>>& probes) {
 
 Stencil::Stencil(Problem& problem, Check check, const std::vector<Tensor>& inputs, int step_bits,
                  Perturbation perturbation)
-    : plan_(&problem.plan()), outputs_(slots_of(problem.test(), check == Check::value ? check : Check::jvp)) {
+    : plan_(&problem.plan()),
+      work_(problem.work()),
+      outputs_(slots_of(problem.test(), check == Check::value ? check : Check::jvp)) {
   const Case& test = problem.test();
   for (const Tensor& input : inputs) inputs_.push_back(disturbed<Wide>(input, perturbation));
   for (std::size_t i = 0; direction_order(check) > 0 && i < test.direction.size(); ++i) {

@@ -26,6 +26,8 @@ class Stencil {
  public:
   Stencil(Problem& problem, Check check, const std::vector<Tensor>& inputs, int step_bits, Perturbation perturbation);
 
+  // The multiply-adds in one evaluation.
+  [[nodiscard]] double work() const { return work_; }
   // For moving single elements.
   [[nodiscard]] const Wide& step() const { return step_; }
   // For moving along the direction.
@@ -46,6 +48,7 @@ class Stencil {
   [[nodiscard]] std::vector<WideComplex> flattened(const Arrays<Wide>& outputs) const;
 
   const Plan* plan_;
+  double work_;
   std::vector<Slot> outputs_;
   Arrays<Wide> inputs_;
   std::vector<std::pair<std::size_t, Array<Wide>>> direction_;

@@ -1,44 +1,12 @@
 #include "wide/special.h"
 
 #include <flint/acb.h>
-#include <flint/arb.h>
 #include <flint/arb_hypgeom.h>
+
+#include "wide/ball.h"
 
 namespace assay {
 namespace {
-
-// An interval of Arb's.
-class Ball {
- public:
-  Ball() { arb_init(&value_); }
-  explicit Ball(double value) : Ball() { arb_set_d(&value_, value); }
-  ~Ball() { arb_clear(&value_); }
-  Ball(const Ball&) = delete;
-  Ball& operator=(const Ball&) = delete;
-
-  arb_ptr get() { return &value_; }
-
- private:
-  arb_struct value_{};
-};
-
-// Raises Arb's precision until the interval is as narrow as ours. `function` takes (result, x, bits).
-template <class Function>
-Wide enclosed(const Wide& x, Function function) {
-  if (!isfinite(x)) return not_a_number;
-  Ball argument;
-  Ball result;
-  arf_set_mpfr(arb_midref(argument.get()), x.get());
-  const slong wanted = Precision::bits();
-  for (slong bits = wanted + 16; bits < 8 * wanted + 8192; bits *= 2) {
-    function(result.get(), argument.get(), bits);
-    if (arb_is_finite(result.get()) == 0 || arb_rel_accuracy_bits(result.get()) < wanted) continue;
-    Wide value;
-    arf_get_mpfr(value.get(), arb_midref(result.get()), MPFR_RNDN);
-    return value;
-  }
-  return not_a_number;
-}
 
 template <class Function>
 double through_wide(double x, Function function) {

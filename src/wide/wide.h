@@ -35,11 +35,25 @@ class Precision {
 // Precision. The usual precisions need no allocation.
 class Wide {
  public:
-  Wide() { reset(Precision::bits()); }
+  Wide() {
+    mpfr_custom_init_set(&value_, MPFR_ZERO_KIND, 0, Precision::bits(), limbs_.data());
+    if (Precision::bits() > inline_bits) move_to_heap();
+  }
   // NOLINTNEXTLINE(google-explicit-constructor): formulas are written once, for double and for Wide.
   Wide(double value);
   Wide(const Wide& other) { *this = other; }
-  Wide& operator=(const Wide& other);
+  Wide& operator=(const Wide& other) {
+    if (this == &other) return *this;
+    value_ = other.value_;
+    if (value_._mpfr_prec > inline_bits) {
+      more_limbs_ = other.more_limbs_;
+      value_._mpfr_d = more_limbs_.data();
+    } else {
+      limbs_ = other.limbs_;
+      value_._mpfr_d = limbs_.data();
+    }
+    return *this;
+  }
   ~Wide() = default;
 
   mpfr_ptr get() { return &value_; }
@@ -51,12 +65,12 @@ class Wide {
   Wide& operator/=(const Wide& other);
 
  private:
-  void reset(mpfr_prec_t bits);
-  template <class Operation>
-  Wide& update(Operation operation, const Wide& other);
+  static constexpr int inline_bits = 384;
+
+  void move_to_heap();
 
   __mpfr_struct value_;
-  std::array<mp_limb_t, 6> limbs_;
+  std::array<mp_limb_t, inline_bits / GMP_NUMB_BITS> limbs_;
   std::vector<mp_limb_t> more_limbs_;
 };
 
