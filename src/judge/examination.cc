@@ -36,15 +36,21 @@ void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const Grader& grader,
              const ResultSink& sink) {
   std::vector<Crew> crews(workers.begin(), workers.end());
+  const auto round_from = [&](std::size_t first) {
+    return std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
+  };
+  const auto ask = [&](std::size_t w, std::size_t first) {
+    return std::async(std::launch::async, &Crew::answers_to, &crews[w], round_from(first));
+  };
+  std::vector<decltype(ask(0, 0))> asked(workers.size());
+  for (std::size_t w = 0; w < workers.size(); ++w) asked[w] = ask(w, 0);
   for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
-    const auto round = std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
-    std::vector<std::future<std::vector<std::vector<Answer>>>> asked;
-    asked.reserve(workers.size());
-    for (Crew& crew : crews) asked.push_back(std::async(std::launch::async, &Crew::answers_to, &crew, round));
-
+    const auto round = round_from(first);
     std::vector<std::vector<Testimony>> testimonies(round.size());
     for (std::size_t w = 0; w < workers.size(); ++w) {
       std::vector<std::vector<Answer>> answers = asked[w].get();
+      // The subject works on the next round while this one is graded.
+      if (first + cases_per_round < cases.size()) asked[w] = ask(w, first + cases_per_round);
       for (std::size_t c = 0; c < round.size(); ++c) {
         const std::vector<Query> queries = queries_of(round[c]);
         for (std::size_t q = 0; q < queries.size(); ++q) {

@@ -1,7 +1,6 @@
 #include "judge/panel.h"
 
 #include <map>
-#include <mutex>
 
 #include "base/json.h"
 #include "judge/judge.h"
@@ -21,10 +20,7 @@ std::vector<Verdict> grade_all(const Case& test, const std::vector<Testimony>& t
       too_large[testimonies[i].query.check].push_back(&testimonies[i]);
     }
   }
-  // Cases are graded in parallel, and they share the workers.
-  static std::mutex workers_in_use;
   for (const auto& [check, peers] : too_large) {
-    const std::scoped_lock lock(workers_in_use);
     std::vector<Verdict> compared = grade_by_peers(test, peers, options.seed);
     for (std::size_t k = 0; k < peers.size(); ++k) verdicts[peers[k] - testimonies.data()] = std::move(compared[k]);
   }

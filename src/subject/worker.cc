@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "base/error.h"
@@ -107,6 +108,7 @@ struct Worker::State {
   std::map<int, std::vector<TensorType>> loaded;
   // The time that this process has spent on `run` requests.
   std::chrono::steady_clock::duration worked{};
+  std::mutex running;
 
   void stop() {
     channel.reset();
@@ -137,8 +139,10 @@ struct Worker::State {
     invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
     try {
       channel = std::make_unique<Channel>(invocation, options.cpus, tensors.descriptor());
-      identity = exchange("", std::max(options.timeout, least_start_timeout),
-                          [&](const Json& greeting) { return read_greeting(greeting, *subject.entry, launch); });
+      Identity greeted = exchange("", std::max(options.timeout, least_start_timeout),
+                                  [&](const Json& greeting) { return read_greeting(greeting, *subject.entry, launch); });
+      // Another thread may be reading it during a restart.
+      if (identity.source.empty()) identity = std::move(greeted);
     } catch (const std::runtime_error& error) {
       throw RunError("cannot start {}: {}", subject.label, error.what());
     }
@@ -231,6 +235,7 @@ int Worker::pid() const { return state_->channel ? state_->channel->pid() : 0; }
 void Worker::restart() { state_->start(); }
 
 std::vector<Answer> Worker::run(const Case& test, const std::vector<Query>& queries) {
+  const std::scoped_lock lock(state_->running);
   if (state_->worked > working_life && state_->loaded.empty()) restart();
   const auto start = std::chrono::steady_clock::now();
   std::vector<Answer> answers = run_queries(test, queries);

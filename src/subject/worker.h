@@ -49,7 +49,7 @@ struct Timing {
   std::vector<Tensor> outputs;
 };
 
-// One process of a subject. Any thread may use it, one at a time.
+// One process of a subject. Threads may call `run` at once, and the other methods one at a time.
 //
 // A process that dies, hangs or breaks the protocol gives `crashed`, and the next request starts a new one. Every
 // method that starts a process throws a RunError if it cannot.
