@@ -1,7 +1,6 @@
 #include "judge/crew.h"
 
 #include <atomic>
-#include <chrono>
 #include <future>
 
 #include "judge/panel.h"
@@ -10,8 +9,8 @@
 namespace assay {
 namespace {
 
-// Starting a process takes about this long, so a quicker round gains nothing from another.
-constexpr std::chrono::seconds slow_round{3};
+// Starting a process takes about this long, so less work than that gains nothing from another.
+constexpr std::chrono::seconds start_up{2};
 // A process can take a gigabyte or two.
 constexpr std::size_t most_processes = 8;
 
@@ -19,6 +18,7 @@ constexpr std::size_t most_processes = 8;
 
 std::vector<std::vector<Answer>> Crew::answers_to(std::span<const Case> cases) {
   const auto start = std::chrono::steady_clock::now();
+  if (recruit_.valid() && recruit_.wait_until(start) == std::future_status::ready) hands_.push_back(recruit_.get());
   std::vector<std::vector<Answer>> answers(cases.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&](Worker& worker) {
@@ -28,13 +28,15 @@ std::vector<std::vector<Answer>> Crew::answers_to(std::span<const Case> cases) {
   };
   std::vector<std::future<void>> helping;
   helping.reserve(hands_.size());
-  for (std::optional<Worker>& hand : hands_) {
-    helping.push_back(std::async(std::launch::async, [&] { work(hand ? *hand : hand.emplace(lead_->subject())); }));
-  }
+  for (Worker& hand : hands_) helping.push_back(std::async(std::launch::async, work, std::ref(hand)));
   work(*lead_);
   for (std::future<void>& each : helping) each.get();
-  const bool has_room = hands_.size() + 1 < std::min(usable_cpus().size(), most_processes);
-  if (has_room && std::chrono::steady_clock::now() - start > slow_round) hands_.emplace_back();
+  const bool has_room = !recruit_.valid() && hands_.size() + 1 < std::min(usable_cpus().size(), most_processes);
+  worked_since_hiring_ += std::chrono::steady_clock::now() - start;
+  if (has_room && worked_since_hiring_ > start_up) {
+    recruit_ = std::async(std::launch::async, [subject = lead_->subject()] { return Worker(subject); });
+    worked_since_hiring_ = {};
+  }
   return answers;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <chrono>
+#include <future>
 #include <span>
 #include <vector>
 
@@ -8,18 +9,21 @@
 
 namespace assay {
 
-// The processes that answer for one subject. A subject that turns out slow gets more of them, up to one for each CPU.
+// The processes that answer for one subject. A subject with much to do gets more of them, up to one for each CPU.
 class Crew {
  public:
   explicit Crew(Worker& lead) : lead_(&lead) {}
 
+  [[nodiscard]] Worker& lead() const { return *lead_; }
   // By case, then by query.
   std::vector<std::vector<Answer>> answers_to(std::span<const Case> cases);
 
  private:
   Worker* lead_;
-  // Each is started by the thread that first uses it.
-  std::vector<std::optional<Worker>> hands_;
+  std::vector<Worker> hands_;
+  // A process that is still starting, which no round waits for.
+  std::future<Worker> recruit_;
+  std::chrono::steady_clock::duration worked_since_hiring_{};
 };
 
 }  // namespace assay

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "base/error.h"
-#include "judge/crew.h"
 
 namespace assay {
 namespace {
@@ -30,31 +29,30 @@ void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const
   const auto against_reference = [&](std::size_t position, const std::vector<Testimony>& testimonies) {
     return grade_all(cases[position], testimonies, options);
   };
-  examine(cases, workers, against_reference, sink);
+  std::vector<Crew> crews(workers.begin(), workers.end());
+  examine(cases, crews, against_reference, sink);
 }
 
-void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const Grader& grader,
-             const ResultSink& sink) {
-  std::vector<Crew> crews(workers.begin(), workers.end());
+void examine(const std::vector<Case>& cases, std::vector<Crew>& crews, const Grader& grader, const ResultSink& sink) {
   const auto round_from = [&](std::size_t first) {
     return std::span(cases).subspan(first, std::min(cases_per_round, cases.size() - first));
   };
   const auto ask = [&](std::size_t w, std::size_t first) {
     return std::async(std::launch::async, &Crew::answers_to, &crews[w], round_from(first));
   };
-  std::vector<decltype(ask(0, 0))> asked(workers.size());
-  for (std::size_t w = 0; w < workers.size(); ++w) asked[w] = ask(w, 0);
+  std::vector<decltype(ask(0, 0))> asked(crews.size());
+  for (std::size_t w = 0; w < crews.size(); ++w) asked[w] = ask(w, 0);
   for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
     const auto round = round_from(first);
     std::vector<std::vector<Testimony>> testimonies(round.size());
-    for (std::size_t w = 0; w < workers.size(); ++w) {
+    for (std::size_t w = 0; w < crews.size(); ++w) {
       std::vector<std::vector<Answer>> answers = asked[w].get();
       // The subject works on the next round while this one is graded.
       if (first + cases_per_round < cases.size()) asked[w] = ask(w, first + cases_per_round);
       for (std::size_t c = 0; c < round.size(); ++c) {
         const std::vector<Query> queries = queries_of(round[c]);
         for (std::size_t q = 0; q < queries.size(); ++q) {
-          testimonies[c].push_back({&workers[w], queries[q], std::move(answers[c][q])});
+          testimonies[c].push_back({&crews[w].lead(), queries[q], std::move(answers[c][q])});
         }
       }
     }

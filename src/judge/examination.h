@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "judge/crew.h"
 #include "judge/panel.h"
 
 namespace assay {
@@ -19,7 +20,7 @@ using Grader = std::function<std::vector<Verdict>(std::size_t, const std::vector
 // Puts each case's queries to each worker and grades the answers, on all cores. `sink` hears of the cases in order.
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const JudgingOptions& options,
              const ResultSink& sink);
-void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const Grader& grader,
-             const ResultSink& sink);
+// Crews keep their processes from one call to the next.
+void examine(const std::vector<Case>& cases, std::vector<Crew>& crews, const Grader& grader, const ResultSink& sink);
 
 }  // namespace assay

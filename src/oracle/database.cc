@@ -4,9 +4,11 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 #include <regex>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -97,6 +99,8 @@ int Database::read(const RecordFilter& filter, const std::function<void(std::vec
   int broken = 0;
   std::set<std::string> ops;
   std::vector<OracleLine> batch;
+  // `take` works on one batch while the next is read.
+  std::future<void> taking;
   const auto hand_over = [&] {
     tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t i) { interpret(batch[i], filter); });
     for (const OracleLine& line : batch) {
@@ -105,8 +109,8 @@ int Database::read(const RecordFilter& filter, const std::function<void(std::vec
       ++broken;
       fmt::print(stderr, "assay: {}:{}: {}\n", (root_ / line.file).string(), line.number, line.error);
     }
-    take(batch);
-    batch.clear();
+    if (taking.valid()) taking.get();
+    taking = std::async(std::launch::async, [&take, lines = std::exchange(batch, {})]() mutable { take(lines); });
   };
   Progress progress("files", files_.size());
   for (const fs::path& file : files_) {
@@ -117,6 +121,7 @@ int Database::read(const RecordFilter& filter, const std::function<void(std::vec
     progress.advance();
   }
   hand_over();
+  taking.get();
   for (const std::string& name : filter.ops) {
     if (std::ranges::any_of(ops, [&](const std::string& op) { return goes_by(op, name); })) continue;
     if (find_op(name) != nullptr) throw InputError("no record has the op '{}'", name);

@@ -55,6 +55,7 @@ std::vector<CheckResult> all_unsupported(const Origin& origin, const std::vector
 
 int replay(const Database& database, std::vector<Worker>& workers, const ReplayOptions& options,
            const ReplaySink& sink) {
+  std::vector<Crew> crews(workers.begin(), workers.end());
   return database.read(options.filter, [&](const std::vector<OracleLine>& lines) {
     std::vector<Origin> origins;
     std::vector<Case> cases;
@@ -68,7 +69,7 @@ int replay(const Database& database, std::vector<Worker>& workers, const ReplayO
     const auto grader = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
       return grade(cases[i], origins[i], testimonies, options);
     };
-    examine(cases, workers, grader, [&](std::size_t i, std::vector<CheckResult> results) {
+    examine(cases, crews, grader, [&](std::size_t i, std::vector<CheckResult> results) {
       if (!origins[i].translation().obstacle.empty()) results = all_unsupported(origins[i], workers, options);
       sink(cases[i], origins[i].line->record, results);
     });
