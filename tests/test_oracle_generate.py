@@ -55,13 +55,16 @@ def test_the_report_gives_the_gap_at_which_a_library_fails(assay):
     for oracle in (each for each in oracles if each["dtype"] == "complex128"):
         values = np.linalg.eigvalsh(array(oracle["case"]["inputs"]["a"]))
         assert values[1] - values[0] == pytest.approx(oracle["gap"], abs=4e-15)
-    reply = assay.json("replay", "new", "--on", "torch", "--dtype", "float64", "--checks", "value,vjp", status=1)
+    reply = assay.json("replay", "new", "--on", "torch", "--dtype", "float64", status=1)
     assert {each["grade"] for each in reply["results"] if each["check"] == "value"} == {"ok"}
     report = (assay.folder / reply["run"] / "report.md").read_text()
     assert "PyTorch documents" in report
-    (row,) = (line for line in report.splitlines() if line.startswith("| torch | projector | float64 | 1 |"))
-    loses_digits, fails = map(float, row.split("|")[5:7])
-    assert loses_digits >= 1e-4 > 1e-8 >= fails
+    first, second = (line.split("|")[5:] for line in report.splitlines() if "| projector | float64 |" in line)
+    assert float(first[0]) >= 1e-6
+    assert float(second[0]) >= 1e-4
+    # Rounding in the vectors is divided by the gap once for each order. The fifth cell is that of 1e-8.
+    assert 6 <= int(first[4].split(",")[0]) <= 10
+    assert int(second[4].split(",")[0]) <= 3
 
 
 @pytest.mark.parametrize("options", [["--family", "einsum"], ["--family", "orders", "--op", "gather,where,qr,polar"]])

@@ -9,6 +9,17 @@ namespace {
 
 Extended share_used(Extended error, Extended allowed) { return error > 0 ? error / allowed : 0; }
 
+std::optional<double> overall_digits(const std::vector<Mark>& marks) {
+  Extended largest_part = 0;
+  Extended error = 0;
+  for (const Mark& mark : marks) {
+    if (!mark.has_truth || !is_finite(mark.right) || mark.grade == Grade::vacuous) return std::nullopt;
+    largest_part = std::max({largest_part, std::abs(mark.right.real()), std::abs(mark.right.imag())});
+    error = std::max(error, mark.error);
+  }
+  return largest_part > 0 ? std::optional(Evidence{.right = largest_part, .error = error}.digits()) : std::nullopt;
+}
+
 }  // namespace
 
 Field to_field(const std::vector<Tensor>& tensors) {
@@ -36,7 +47,9 @@ std::size_t worst_of(const std::vector<Mark>& marks) {
 Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots,
                    std::string basis) {
   const std::size_t worst = worst_of(marks);
-  return verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, std::move(basis));
+  Verdict verdict = verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, std::move(basis));
+  verdict.overall_digits = overall_digits(marks);
+  return verdict;
 }
 
 Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots,

@@ -56,6 +56,7 @@ void add_verdict(Json& object, const Verdict& verdict) {
   object["grade"] = name_of(verdict.grade);
   if (!verdict.reason.empty()) object["reason"] = verdict.reason;
   if (!verdict.basis.empty()) object["basis"] = verdict.basis;
+  if (verdict.overall_digits) object["overall_digits"] = *verdict.overall_digits;
   if (!verdict.evidence) return;
   const Evidence& evidence = *verdict.evidence;
   object["evidence"] = {{"element", evidence.element},
@@ -68,6 +69,7 @@ void add_verdict(Json& object, const Verdict& verdict) {
 
 Verdict read_verdict(const Json& object) {
   Verdict verdict{parse_grade(as_text(member(object, "grade"))), object.value("reason", ""), object.value("basis", "")};
+  if (const Json* digits = optional_member(object, "overall_digits")) verdict.overall_digits = as_number(*digits);
   if (const Json* evidence = optional_member(object, "evidence")) {
     verdict.evidence = Evidence{.element = as_text(member(*evidence, "element")),
                                 .is_complex = member(*evidence, "got").is_array(),

@@ -47,6 +47,8 @@ struct Verdict {
   // What stood for the truth: "wide", "float64", "projections" or "peers". Empty where nothing was compared.
   std::string basis;
   std::optional<Evidence> evidence;
+  // The largest error against the largest true element, in decimal digits, where all elements were compared.
+  std::optional<double> overall_digits;
 };
 
 constexpr std::string_view unjudged_reason = "too large for the reference, and no other library answered";

@@ -73,7 +73,7 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
   if (!test.program.functions.empty()) {
     const std::string content = content_hash(test);
     entry["content"] = content;
-    if (gap) entry.update({{"gap", *gap}, {"precision", name_of(coarsest_dtype(test.program))}});
+    if (gap) entry.update({{"gap", *gap}, {"dtype", name_of(test.inputs.at(0).dtype())}});
     if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
       const std::string file = fmt::format("cases/{}-{}.json", file_stem(test.name), content.substr(0, hash_digits));
       files_[file] = json_text(case_json(test)) + "\n";
@@ -83,6 +83,7 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
   Json& list = entry["results"] = Json::array();
   for (CheckResult result : results) {
     if (result.verdict.grade == Grade::ok) result.verdict.evidence.reset();
+    if (result.verdict.grade == Grade::ok && !gap) result.verdict.overall_digits.reset();
     result.verdict.reason = without_home(std::move(result.verdict.reason));
     list.push_back(result_json(result));
   }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/json.h"
@@ -25,50 +27,83 @@ std::string_view documented_limit(const std::string& library) {
   return {};
 }
 
-// Subject, observable, precision and order.
-using Row = std::tuple<std::string, std::string, std::string, int>;
-// The worst grade at each gap, widest gap first.
-using Grades = std::map<double, Grade, std::greater<>>;
+// More than this many of a dtype's digits count as lost.
+constexpr int spare_digits = 3;
 
-std::string widest_gap(const Grades& grades, Grade least) {
-  for (const auto& [gap, grade] : grades) {
-    if (grade >= least) return gap == 0 ? "0" : fmt::format("{:.0e}", gap);
+// The worst of the results at one gap.
+struct Outcome {
+  Grade grade = Grade::ok;
+  std::optional<double> digits;
+
+  void add(const Verdict& verdict) {
+    grade = std::max(grade, verdict.grade);
+    if (verdict.overall_digits) digits = std::min(digits.value_or(*verdict.overall_digits), *verdict.overall_digits);
   }
-  return "none";
+
+  [[nodiscard]] std::string text() const {
+    if (!digits) return std::string(name_of(grade));
+    return fmt::format("{:.0f}{}", std::floor(*digits), fails(grade) ? fmt::format(", {}", name_of(grade)) : "");
+  }
+};
+
+// Subject, observable, dtype and order.
+using Row = std::tuple<std::string, std::string, Dtype, int>;
+// Widest gap first.
+using Outcomes = std::map<double, Outcome, std::greater<>>;
+
+std::string gap_text(double gap) { return gap == 0 ? "0" : fmt::format("{:.0e}", gap); }
+
+std::string first_loss(const Outcomes& outcomes, Dtype dtype) {
+  const double enough = -std::log10(epsilon(dtype)) - spare_digits;
+  for (const auto& [gap, outcome] : outcomes) {
+    if (outcome.grade >= Grade::nonfinite || outcome.digits.value_or(enough) < enough) return gap_text(gap);
+  }
+  return "never";
+}
+
+std::map<Row, Outcomes> rows_of(const Json& run) {
+  std::map<Row, Outcomes> rows;
+  for (const Json& test : run["cases"]) {
+    if (!test.contains("gap")) continue;
+    const Dtype dtype = parse_dtype(as_text(test["dtype"]));
+    for (const Json& stored : test["results"]) {
+      const CheckResult result = read_result(stored);
+      const int order = derivative_order(result.query.check);
+      if (order > 0 && is_checked(result.verdict.grade))
+        rows[{result.subject, test["topic"], dtype, order}][test["gap"]].add(result.verdict);
+    }
+  }
+  return rows;
 }
 
 }  // namespace
 
 std::string spectra_markdown(const Json& run) {
-  std::map<Row, Grades> rows;
-  for (const Json& test : run["cases"]) {
-    if (!test.contains("gap")) continue;
-    for (const Json& stored : test["results"]) {
-      const CheckResult result = read_result(stored);
-      const int order = derivative_order(result.query.check);
-      if (order == 0 || !is_checked(result.verdict.grade)) continue;
-      Grade& worst = rows[{result.subject, test["topic"], test["precision"], order}][test["gap"]];
-      worst = std::max(worst, result.verdict.grade);
-    }
-  }
+  const std::map<Row, Outcomes> rows = rows_of(run);
   if (rows.empty()) return {};
-  std::string text =
-      "These observables are smooth at every gap between two eigenvalues or singular values, 0 included.";
+  std::string text = fmt::format(
+      "These observables are smooth at every gap between two eigenvalues or singular values, 0 included. A cell has "
+      "the fewest digits of the largest element that an answer kept at that gap, and its grade if it failed. A subject "
+      "loses digits from the widest gap that costs it more than {}.",
+      spare_digits);
   std::set<std::string> libraries;
   for (const Json& subject : run["subjects"]) {
     const std::string_view limit = documented_limit(subject["library"]);
     if (libraries.insert(subject["library"]).second && !limit.empty()) text += fmt::format("\n{}", limit);
   }
-  text +=
-      "\n\n| Subject | Observable | Precision | Order | Widest gap that loses digits | Widest gap that fails | At gap "
-      "0 |\n|---|---|---|---|---|---|---|\n";
-  for (const auto& [row, grades] : rows) {
-    const auto& [subject, observable, precision, order] = row;
-    text += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", markdown_text(subject), markdown_text(observable),
-                        precision, order, widest_gap(grades, Grade::imprecise), widest_gap(grades, Grade::wrong),
-                        grades.contains(0) ? name_of(grades.at(0)) : "");
+  std::set<double, std::greater<>> gaps;
+  for (const auto& [row, outcomes] : rows) std::ranges::copy(std::views::keys(outcomes), std::inserter(gaps, gaps.end()));
+  text += "\n\n| Subject | Observable | Dtype | Order | Loses digits from |";
+  for (const double gap : gaps) text += fmt::format(" {} |", gap_text(gap));
+  text += "\n|---|---|---|---|---|";
+  for (std::size_t k = 0; k < gaps.size(); ++k) text += "---|";
+  for (const auto& [row, outcomes] : rows) {
+    const auto& [subject, observable, dtype, order] = row;
+    text += fmt::format("\n| {} | {} | {} | {} | {} |", markdown_text(subject), markdown_text(observable), name_of(dtype),
+                        order, first_loss(outcomes, dtype));
+    for (const double gap : gaps) text += fmt::format(" {} |", outcomes.contains(gap) ? outcomes.at(gap).text() : "");
   }
-  return text;
+  return text + "\n";
 }
 
 }  // namespace assay
