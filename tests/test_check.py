@@ -207,3 +207,13 @@ def test_an_index_out_of_range_is_the_cases_fault(assay):
     content["inputs"]["i"] = tensor([5], "int64")
     errors = assay("check", save(assay, content), "--on", "numpy", status=2).stderr
     assert "case.json: index_select: index 5 is out of range" in errors
+
+
+def test_either_branch_of_a_complex_logaddexp_is_right(assay):
+    content = case(
+        {"a": [1 + 8j], "b": [0.5 - 7j]}, step("logaddexp", "a b", "y"), checks=["value"], dtype="complex128"
+    )
+    results = assay.json("check", save(assay, content), "--on", "torch,jax")["results"]
+    assert [each["grade"] for each in results] == ["ok", "ok"]
+    ours, theirs = (float(each["evidence"]["got"][1]) for each in results)
+    assert ours - theirs == pytest.approx(2 * np.pi)

@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+import pytest
 from oracle_helpers import exp_record, read_records, record, write_records
 
 LOOSE = {"first_order": {"kind": "allclose", "rtol": 1e-3, "atol": 1e-3}}
@@ -45,3 +46,24 @@ def test_a_copy_never_overwrites(assay):
     before = (assay.folder / "cases" / "records.jsonl").read_bytes()
     assert "is not empty" in assay("oracle", "audit", "cases", "--tighten", "cases", status=2).stderr
     assert (assay.folder / "cases" / "records.jsonl").read_bytes() == before
+
+
+def test_a_copy_that_fails_leaves_its_folder_empty(assay):
+    for name in ("a", "b"):
+        write_records(assay, exp_record(), name=f"cases/{name}/records.jsonl")
+    assay("oracle", "audit", "cases", "--op", "expp", "--tighten", "tight", status=2)
+    assert not any((assay.folder / "tight").iterdir())
+
+
+def test_a_finite_difference_that_misses_its_tolerance_is_listed(assay):
+    off = exp_record(case_id="off")
+    off["probes"][0]["fd_ref"] = exp_record(error=0.1)["probes"][0]["fd_ref"]
+    audit = assay.json("oracle", "audit", write_records(assay, exp_record(), off))
+    assert audit["inconsistent"] == [{"id": "off", "place": "records.jsonl:2", "check": "jvp"}]
+
+
+@pytest.mark.parametrize("change", [{"atol": -1}, {"rtol": math.nan}, {"kind": "ulp"}])
+def test_a_tolerance_without_meaning_breaks_its_line(assay, change):
+    bad = exp_record(comparison={"first_order": {**LOOSE["first_order"], **change}})
+    errors = assay("oracle", "audit", write_records(assay, bad), status=2).stderr
+    assert "records.jsonl:1: comparison: first_order: " in errors

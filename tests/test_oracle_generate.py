@@ -112,3 +112,18 @@ def test_a_complex_witness_passes_its_adjoint_check(assay):
 def test_an_unknown_family_gets_the_nearest_name_and_writes_nothing(assay):
     assert "did you mean 'spectra'?" in assay("oracle", "generate", "new", "--family", "spectre", status=2).stderr
     assert not (assay.folder / "new").exists()
+
+
+def test_exported_spectra_pass_no_planted_error_at_any_gap(assay):
+    generate(assay, "new", "--family", "spectra", "--op", "projector")
+    assay("oracle", "export", "new", "exported", "--dtype", "float32,float64")
+    assert {row["passed_by_record"] for row in assay.json("oracle", "audit", "exported")["sharpness"]} == {0}
+
+
+@pytest.mark.parametrize("digits", ["abc", "123.0"])
+def test_a_damaged_truth_is_not_exported_and_the_rest_is(assay, digits):
+    damaged, sound = generate(assay, "new", "--family", "orders", "--op", "special_erfcx")
+    damaged["truth"]["jvp"]["value"]["data"][0] = digits
+    errors = assay("oracle", "export", write_records(assay, damaged, sound), "exported", status=2).stderr
+    assert "records.jsonl:1: truth: " in errors
+    assert [each["case_id"] for each in read_records(assay.folder / "exported")] == [sound["id"]]

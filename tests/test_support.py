@@ -39,3 +39,15 @@ def test_a_bad_manifest_is_named_with_its_place(assay, ops, message):
     errors = assay("support", "--check", "bad.json", status=2).stderr
     assert errors.startswith("assay: bad.json: ")
     assert message in errors
+
+
+def test_a_claim_that_cannot_be_tested_does_not_pass(assay):
+    assay("support", "numpy", "--op", "floor", "--output", "support.json")
+    path = assay.folder / "support.json"
+    manifest = json.loads(path.read_text())
+    manifest["ops"]["floor"]["complex128"] = {"value": "supported"}
+    path.write_text(json.dumps(manifest))
+    (difference,) = assay.json("support", "--check", path, "--op", "floor", status=1)["differences"]
+    assert (difference["dtype"], difference["measured"]) == ("complex128", "untested")
+    assay("support", "--check", path, "--op", "floor", "--output", path, status=2)
+    assert json.loads(path.read_text()) == manifest

@@ -29,8 +29,11 @@ void print_grouped(const std::string& title, const Json& entries, const std::fun
 void print_audit(const Json& audit) {
   for (const auto& [worth, count] : audit["records"].items()) fmt::print("{:>7} {}\n", count.get<int>(), worth);
   const auto reason = [](const Json& entry) { return as_text(entry["reason"]); };
-  print_grouped("Stored references that are off", audit["off"],
-                [](const Json& entry) { return as_text(entry["op"]) + " " + as_text(entry["grade"]); });
+  print_grouped("Stored references that are off", audit["off"], [](const Json& entry) {
+    return fmt::format("{} {}, {}", as_text(entry["op"]), as_text(entry["check"]), as_text(entry["grade"]));
+  });
+  print_grouped("Finite differences that miss the record's own tolerance", audit["inconsistent"],
+                [](const Json& entry) { return as_text(entry["check"]); });
   print_grouped("Records that cannot be replayed", audit["unreplayable"], reason);
   print_grouped("Not stored, and recovered from the stored JVP", audit["incomplete"], reason);
   if (audit["sharpness"].empty()) return;
@@ -54,6 +57,7 @@ Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
     print_audit(audit);
   }
   if (audit["broken_lines"] > 0) return Exit::bad_input;
+  if (audit["records"].empty()) throw no_record_left();
   return exit_status(Tally(audit["counts"]), arguments.strict);
 }
 

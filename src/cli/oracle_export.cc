@@ -21,17 +21,28 @@ Exit run_export(const ExportArguments& arguments, const CommonOptions& common) {
   const Database database(arguments.records.location);
   DatabaseCopy copy(arguments.folder);
   int written = 0;
-  const int broken = database.read(filter, [&](std::vector<OracleLine>& lines) {
+  int refused = 0;
+  const int unread = database.read(filter, [&](std::vector<OracleLine>& lines) {
     tbb::parallel_for_each(lines, [](OracleLine& line) {
       if (line.translations.empty() || line.record.has_references()) return;
-      line.text = within(line.place(), [&] { return exported_line(line.record, line.translations[0].test); });
+      try {
+        line.text = exported_line(line.record, line.translations[0].test);
+      } catch (const InputError& error) {
+        line.error = error.what();
+      }
     });
     for (const OracleLine& line : lines) {
       if (line.translations.empty()) continue;
-      copy.append(line.file, line.text);
-      ++written;
+      if (line.error.empty()) {
+        copy.append(line.file, line.text);
+        ++written;
+      } else {
+        fmt::print(stderr, "assay: {}: {}\n", (database.root() / line.place()).string(), line.error);
+        ++refused;
+      }
     }
   });
+  const int broken = unread + refused;
   copy.finish();
   if (common.json) {
     print_json({{"records", written}, {"broken_lines", broken}});

@@ -68,6 +68,7 @@ Exit run_jax(const JaxArguments& arguments, const CommonOptions& common) {
     print_summary(results);
   }
   if (broken > 0) return Exit::bad_input;
+  if (results.empty()) throw no_record_left();
   return std::ranges::any_of(results, [](const Json& each) { return each["filled"] == true; }) ? Exit::passed
                                                                                                : Exit::could_not_run;
 }

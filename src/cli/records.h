@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cli/command.h"
 #include "oracle/database.h"
 
@@ -27,5 +28,11 @@ struct RecordArguments {
     return chosen;
   }
 };
+
+inline RunError no_record_left() {
+  return RunError(
+      "nothing was checked: no record has what these options ask for. Generated oracles have stored references only "
+      "after 'oracle export'");
+}
 
 }  // namespace assay

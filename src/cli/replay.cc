@@ -54,7 +54,9 @@ Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   } else {
     fmt::print("{}", run_text(digest));
   }
-  return broken > 0 ? Exit::bad_input : exit_status(digest.total(), arguments.strict);
+  if (broken > 0) return Exit::bad_input;
+  if (digest.tallies.empty()) throw no_record_left();
+  return exit_status(digest.total(), arguments.strict);
 }
 
 Command replay_command() {

@@ -50,14 +50,21 @@ Exit run_support(const SupportArguments& arguments, const CommonOptions& common)
     within(arguments.declared, [&] { validate_manifest(declared); });
   }
   if (arguments.subject.empty() && declared.is_null()) throw InputError("support needs a subject, as in --on torch");
-  const Subject subject = find_subject(arguments.subject.empty() ? as_text(declared["subject"]) : arguments.subject);
-  std::vector<Dtype> dtypes = arguments.dtypes.empty() ? floating_dtypes() : std::vector<Dtype>();
+  const Subject subject = arguments.subject.empty()
+                              ? within(arguments.declared, [&] { return find_subject(as_text(declared["subject"])); })
+                              : find_subject(arguments.subject);
+  std::error_code absent;
+  const bool is_partial = !arguments.ops.empty() || !arguments.dtypes.empty();
+  if (is_partial && std::filesystem::equivalent(arguments.declared, arguments.output, absent))
+    throw InputError("--output would replace {} by the part that --op and --dtype leave", arguments.declared);
+  const std::vector<const Op*> ops = ops_named(arguments.ops);
+  std::vector<Dtype> dtypes;
   std::ranges::transform(arguments.dtypes, std::back_inserter(dtypes), parse_dtype);
 
-  Json manifest = measure_support(subject, ops_named(arguments.ops), dtypes, common.seed);
+  Json manifest = measure_support(subject, ops, dtypes.empty() ? floating_dtypes() : dtypes, common.seed);
   if (manifest["ops"].empty()) throw RunError("nothing was checked: no op takes these dtypes");
   if (!arguments.output.empty()) write_file(arguments.output, json_text(manifest, 1) + "\n");
-  const Json differences = declared.is_null() ? Json() : manifest_differences(declared, manifest);
+  const Json differences = declared.is_null() ? Json() : manifest_differences(declared, manifest, ops, dtypes);
   if (common.json) {
     if (!declared.is_null()) manifest["differences"] = differences;
     print_json(manifest);

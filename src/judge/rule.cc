@@ -1,6 +1,7 @@
 #include "judge/rule.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "reference/digits.h"
 #include "reference/stencil.h"
@@ -11,6 +12,20 @@ namespace {
 ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
   const auto confine = [&](Extended x) { return std::abs(x) > largest_finite(dtype) ? x * infinity : x; };
   return {confine(z.real()), confine(z.imag())};
+}
+
+// A complex logarithm of a sum of exponentials has no agreed branch: JAX's is the principal one, and PyTorch's is not.
+bool has_free_branch(const Problem& problem) {
+  const auto is_free = [](const std::string& op) {
+    return op == "logaddexp" || op == "logsumexp" || op == "logcumsumexp";
+  };
+  return problem.is_single_op() && std::ranges::any_of(ops_used(problem.test().program), is_free);
+}
+
+ExtendedComplex on_branch_of(ExtendedComplex model, ExtendedComplex z) {
+  constexpr Extended turn = 2 * std::numbers::pi_v<Extended>;
+  if (!is_finite(model) || !is_finite(z)) return z;
+  return {z.real(), z.imag() + turn * std::round((model.imag() - z.imag()) / turn)};
 }
 
 class Marker {
@@ -24,6 +39,7 @@ class Marker {
         coarsest_(coarsest_dtype(problem_->test().program)),
         epsilon_(epsilon(coarsest_)),
         margin_(margin_for(coarsest_)),
+        has_free_branch_(check_ == Check::value && has_free_branch(*problem_)),
         marks_(got.size()) {
     Index start = 0;
     for (Segment segment : segments) {
@@ -56,16 +72,21 @@ class Marker {
     Extended magnitude;
   };
 
+  [[nodiscard]] ExtendedComplex beside(const Mark& mark, ExtendedComplex replay) const {
+    return has_free_branch_ ? on_branch_of(mark.right, replay) : replay;
+  }
+
   void open(Index i, const Segment& segment) {
-    const ExtendedComplex right = truth_->values[i];
     const ExtendedComplex got = (*got_)[i];
+    const ExtendedComplex right = has_free_branch_ ? on_branch_of(got, truth_->values[i]) : truth_->values[i];
     Mark& mark = marks_[i] = {
         .grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
     if (truth_->certainties[i] != Certainty::settled) {
       mark = {.grade = Grade::undecided, .reason = describe(truth_->certainties[i]), .has_truth = false};
       return;
     }
-    const Pending entry{i, segment.dtype, std::max(is_finite(right) ? std::abs(right) : 0, segment.least_magnitude)};
+    const Extended size = is_finite(right) ? std::max(std::abs(right), std::abs(truth_->values[i])) : 0;
+    const Pending entry{i, segment.dtype, std::max(size, segment.least_magnitude)};
     if (!passes(entry, 0)) pending_.push_back(entry);
   }
 
@@ -129,7 +150,7 @@ class Marker {
     const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
     if (overflows && !is_floating(entry.dtype))
       return "the result overflows its dtype, or the 53 bits in which assay holds an integer";
-    const ExtendedComplex replay = confined(reference_->range_replay()[entry.index], entry.dtype);
+    const ExtendedComplex replay = confined(beside(mark, reference_->range_replay()[entry.index]), entry.dtype);
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
     const bool may_be_infinite = !is_finite(replay) || overflows;
     const bool follows =
@@ -145,7 +166,7 @@ class Marker {
     Extended bound = mark.allowed + margin_ * epsilon_ * largest_truth_ +
                      std::sqrt(epsilon_) * ((is_half(coarsest_) ? 0 : entry.magnitude) + (vanishes ? zero_scale() : 0));
     if (error <= bound) return true;
-    const Extended drift = distance(reference_->drift_replay()[entry.index], mark.right);
+    const Extended drift = distance(beside(mark, reference_->drift_replay()[entry.index]), mark.right);
     if (std::isfinite(drift)) bound += drift;
     return error <= bound + margin_ * epsilon_ * std::max<Extended>(reference_->ordinary_size() - largest_truth_, 0);
   }
@@ -166,6 +187,7 @@ class Marker {
   Dtype coarsest_;
   Extended epsilon_;
   Extended margin_;
+  bool has_free_branch_;
   Extended largest_truth_ = 0;
   std::optional<Extended> zero_scale_;
   std::vector<Mark> marks_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <regex>
 
-#include "judge/judge.h"
 #include "oracle/stored.h"
 
 namespace assay {
@@ -48,8 +47,7 @@ Verdict grade_or_pass_over(Judge& judge, Check check, const Answer& answer) {
 std::map<Check, double> slack_under(Judge& judge, const Case& test, const Probe& probe) {
   std::map<Check, double> slack;
   for (const auto& [check, stored] : probe.stored) {
-    if (const auto reach = judge.reach(check, as_answer(test, check, stored)))
-      slack[check] = reach->error + slack_margin * reach->allowed;
+    if (const auto reach = judge.reach(check, as_answer(test, check, stored))) slack[check] = slack_for(*reach);
   }
   return slack;
 }
@@ -89,7 +87,10 @@ ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Tran
   for (const auto& [check, stored] : record.probes[probe].stored) {
     const std::vector<Tensor> tensors = as_answer(test, check, stored);
     audit.references[check] = grade_or_pass_over(judge, check, {.tensors = tensors});
-
+    const auto& differences = record.probes[probe].finite_differences;
+    if (differences.contains(check) &&
+        fails(grade_as_stored(test, check, {.tensors = tensors}, differences.at(check), record.tolerance(check)).grade))
+      audit.inconsistent.push_back(check);
     if (check == Check::hvp || largest_of(stored) == 0) continue;
     for (const double factor : planted_factors(test.program)) {
       const Answer planted = scaled(tensors, factor);
@@ -102,10 +103,7 @@ ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Tran
   return audit;
 }
 
-std::map<Check, double> slack_of(const Case& test, const Probe& probe, const JudgingOptions& options) {
-  Judge judge(test, options);
-  return slack_under(judge, test, probe);
-}
+double slack_for(const Judge::Reach& reach) { return reach.error + slack_margin * reach.allowed; }
 
 std::string tightened(const std::string& line, const OracleRecord& record, const std::vector<ProbeAudit>& audits) {
   std::string text = line;

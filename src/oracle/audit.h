@@ -3,8 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "judge/options.h"
-#include "judge/verdict.h"
+#include "judge/judge.h"
 #include "oracle/translation.h"
 
 namespace assay {
@@ -24,6 +23,8 @@ struct ProbeAudit {
   Worth worth = informative;
   // Of the stored references, against assay's.
   std::map<Check, Verdict> references;
+  // The checks whose finite difference misses the stored reference, under the record's own tolerance.
+  std::vector<Check> inconsistent;
   std::vector<PlantedError> planted;
   // By check, an absolute error within which any sound implementation meets the stored reference.
   std::map<Check, double> slack;
@@ -39,8 +40,8 @@ struct AuditOptions {
 ProbeAudit audit_probe(const OracleRecord& record, std::size_t probe, const Translation& translation,
                        const AuditOptions& options);
 
-// ProbeAudit::slack.
-std::map<Check, double> slack_of(const Case& test, const Probe& probe, const JudgingOptions& options);
+// An entry of ProbeAudit::slack.
+double slack_for(const Judge::Reach& reach);
 
 // The record's line with tolerances no wider than its probes' slack. Everything else stays, byte for byte.
 std::string tightened(const std::string& line, const OracleRecord& record, const std::vector<ProbeAudit>& audits);

@@ -13,14 +13,26 @@ DatabaseCopy::DatabaseCopy(fs::path root) : root_(std::move(root)) {
   if (!fs::is_empty(root_)) throw InputError("{} is not empty; name a new folder", root_.string());
 }
 
+DatabaseCopy::~DatabaseCopy() {
+  std::error_code ignored;
+  for (const fs::path& path : unfinished_) fs::remove_all(path, ignored);
+}
+
 void DatabaseCopy::append(const fs::path& file, const std::string& line) {
-  if (file != file_) finish();
+  if (file != file_) flush();
   file_ = file;
   content_ += line + '\n';
 }
 
 void DatabaseCopy::finish() {
-  if (!content_.empty()) write_file(root_ / file_, content_);
+  flush();
+  unfinished_.clear();
+}
+
+void DatabaseCopy::flush() {
+  if (content_.empty()) return;
+  unfinished_.insert(root_ / *file_.begin());
+  write_file(root_ / file_, content_);
   content_.clear();
 }
 

@@ -49,8 +49,9 @@ std::vector<OracleLine> lines_of(const fs::path& root, const fs::path& file) {
     if (text.ends_with('\r')) text.remove_suffix(1);
     ++number;
     if (text.find_first_not_of(" \t\r") != std::string_view::npos) lines.push_back({file, number, std::string(text)});
-    // The parser names the encoding on the first line, and the others would only repeat it.
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) break;
+    // UTF-16 and indented JSON show on the first line, and the others would only repeat its error.
+    if (number == 1 && (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text == "[" || text == "{"))
+      break;
   }
   return lines;
 }
@@ -71,7 +72,8 @@ void interpret(OracleLine& line, const RecordFilter& filter) {
     line.record = read_record(parse_record_line(line.text));
     if (passes(line.record, filter)) line.translations = translate(line.record);
   } catch (const InputError& error) {
-    line.error = error.what();
+    // The parser sees one line at a time, so its own line number would mislead.
+    line.error = std::regex_replace(error.what(), std::regex("at line 1, column"), "at column");
   }
 }
 

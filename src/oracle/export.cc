@@ -13,6 +13,9 @@ namespace {
 // Truncation and rounding both stay far below float64's epsilon.
 constexpr Level difference_level{.step_bits = 48, .precision = 256};
 
+// The error allowed in a program grows as a gap closes, but the observable itself stays well conditioned.
+constexpr double smooth_observable_roundings = 1000;
+
 // What `pick` gives for each slot.
 template <class Pick>
 Json map_of(const Case& test, Check check, Pick pick) {
@@ -22,7 +25,12 @@ Json map_of(const Case& test, Check check, Pick pick) {
   return tensor_map_json(slots, tensors);
 }
 
-double decimal(const Json& text) { return std::strtod(as_text(text).c_str(), nullptr); }
+double decimal(const Json& text) {
+  char* end = nullptr;
+  const double number = std::strtod(as_text(text).c_str(), &end);
+  if (as_text(text).empty() || *end != '\0') throw InputError("truth: '{:.40}' is not a number", as_text(text));
+  return number;
+}
 
 // The stored digits, rounded to the dtype.
 Json rounded_truth(const Json& truth, const Case& test, Check check) {
@@ -52,6 +60,24 @@ Json finite_difference(const Case& test) {
   const double step =
       to_double(Stencil(problem, Check::jvp, test.inputs, difference_level.step_bits, {}).direction_step());
   return {{"method", "central_difference"}, {"stencil_order", 2}, {"step", step}, {"jvp", jvp}};
+}
+
+// Also makes sure that the stored truth is the case's own, since the slack would hide its error.
+std::map<Check, double> slack_of(const OracleRecord& record, const Case& test) {
+  const double unit = epsilon(coarsest_dtype(test.program));
+  Judge judge(test, {});
+  std::map<Check, double> slack;
+  for (const auto& [check, stored] : record.probes[0].stored) {
+    const std::vector<Tensor> tensors = as_answer(test, check, stored);
+    const std::optional<Judge::Reach> reach = judge.reach(check, tensors);
+    if (!reach) continue;
+    double largest = 0;
+    for (const Tensor& tensor : tensors) largest = std::max(largest, largest_magnitude(tensor));
+    if (!(reach->error <= 2 * unit * largest))
+      throw InputError("truth: its {} is not that of its case", name_of(check));
+    slack[check] = std::min(slack_for(*reach), record.gap ? smooth_observable_roundings * unit * largest : infinity);
+  }
+  return slack;
 }
 
 Json provenance_of(const OracleRecord& record) {
@@ -108,7 +134,7 @@ std::string exported_line(const OracleRecord& record, const Case& test) {
                {"assay", record.extension}};
   if (references.contains("hvp")) line["comparison"]["second_order"] = loose;
   const OracleRecord written = read_record(line);
-  return tightened(json_text(line), written, {ProbeAudit{.slack = slack_of(test, written.probes[0], {})}});
+  return tightened(json_text(line), written, {ProbeAudit{.slack = slack_of(written, test)}});
 }
 
 }  // namespace assay

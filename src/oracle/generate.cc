@@ -12,6 +12,7 @@
 #include "base/progress.h"
 #include "oracle/copy.h"
 #include "oracle/draft.h"
+#include "oracle/op_names.h"
 #include "oracle/record.h"
 #include "program/case_file.h"
 #include "reference/digits.h"
@@ -88,7 +89,11 @@ void validate_names(std::string_view kind, const std::vector<std::string>& names
 }  // namespace
 
 Json generate_oracles(const std::filesystem::path& folder, const std::vector<std::string>& families,
-                      const std::vector<std::string>& topics, std::uint64_t seed) {
+                      const std::vector<std::string>& names, std::uint64_t seed) {
+  std::vector<std::string> topics = names;
+  for (std::string& topic : topics) {
+    if (const Op* op = find_op(table_name(topic))) topic = op->name;
+  }
   std::vector<std::pair<const Family*, Draft>> drafts;
   std::set<std::string> known_families;
   std::set<std::string> known_topics;

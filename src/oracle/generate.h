@@ -9,6 +9,6 @@ namespace assay {
 // Writes FAMILY/TOPIC.jsonl under a new folder (docs/oracles.md), and returns the number of cases of each family.
 // Empty lists take everything. A case does not depend on which others are made.
 Json generate_oracles(const std::filesystem::path& folder, const std::vector<std::string>& families,
-                      const std::vector<std::string>& topics, std::uint64_t seed);
+                      const std::vector<std::string>& names, std::uint64_t seed);
 
 }  // namespace assay

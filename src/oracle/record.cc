@@ -85,7 +85,13 @@ Probe read_probe(const Json& json, const TensorMap& inputs) {
 }
 
 Tolerance read_tolerance(const Json& json) {
-  return {read_member(json, "rtol", as_number), read_member(json, "atol", as_number)};
+  if (const std::string kind = text_member(json, "kind"); kind != "allclose")
+    throw unknown_name("kind", kind, {"allclose"});
+  const auto bound = [](const Json& value) {
+    if (!(as_number(value) >= 0)) throw InputError("must not be negative, and is {}", as_number(value));
+    return as_number(value);
+  };
+  return {read_member(json, "rtol", bound), read_member(json, "atol", bound)};
 }
 
 void read_probes(const Json& json, OracleRecord& record) {
@@ -132,6 +138,7 @@ std::string record_line(Json record) {
 Json parse_record_line(std::string_view line) {
   const bool may_have_tokens =
       line.find("NaN") != std::string_view::npos || line.find("Infinity") != std::string_view::npos;
+  if (line == "[" || line == "{") throw InputError("is indented JSON, and each record must stand whole on one line");
   return may_have_tokens ? parse_json(with_tokens_quoted(line)) : parse_json(line);
 }
 

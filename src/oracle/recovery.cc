@@ -69,7 +69,8 @@ bool advance(Indices& pivots) {
   return false;
 }
 
-Tensor matching_pivots(const Tensor& factors, const Tensor& slopes, const std::function<Case(const Tensor&)>& case_with) {
+Tensor matching_pivots(const Tensor& factors, const Tensor& slopes,
+                       const std::function<Case(const Tensor&)>& case_with) {
   const MatrixBatch a = square_batch(factors.type());
   Tensor best = identity_pivots(factors);
   const Indices owners = broadcast_offsets(joined(a.batch, {1, 1}), slopes.shape());

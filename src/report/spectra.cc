@@ -92,15 +92,16 @@ std::string spectra_markdown(const Json& run) {
     if (libraries.insert(subject["library"]).second && !limit.empty()) text += fmt::format("\n{}", limit);
   }
   std::set<double, std::greater<>> gaps;
-  for (const auto& [row, outcomes] : rows) std::ranges::copy(std::views::keys(outcomes), std::inserter(gaps, gaps.end()));
+  for (const auto& [row, outcomes] : rows)
+    std::ranges::copy(std::views::keys(outcomes), std::inserter(gaps, gaps.end()));
   text += "\n\n| Subject | Observable | Dtype | Order | Loses digits from |";
   for (const double gap : gaps) text += fmt::format(" {} |", gap_text(gap));
   text += "\n|---|---|---|---|---|";
   for (std::size_t k = 0; k < gaps.size(); ++k) text += "---|";
   for (const auto& [row, outcomes] : rows) {
     const auto& [subject, observable, dtype, order] = row;
-    text += fmt::format("\n| {} | {} | {} | {} | {} |", markdown_text(subject), markdown_text(observable), name_of(dtype),
-                        order, first_loss(outcomes, dtype));
+    text += fmt::format("\n| {} | {} | {} | {} | {} |", markdown_text(subject), markdown_text(observable),
+                        name_of(dtype), order, first_loss(outcomes, dtype));
     for (const double gap : gaps) text += fmt::format(" {} |", outcomes.contains(gap) ? outcomes.at(gap).text() : "");
   }
   return text + "\n";

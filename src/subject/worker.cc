@@ -139,8 +139,9 @@ struct Worker::State {
     invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
     try {
       channel = std::make_unique<Channel>(invocation, options.cpus, tensors.descriptor());
-      Identity greeted = exchange("", std::max(options.timeout, least_start_timeout),
-                                  [&](const Json& greeting) { return read_greeting(greeting, *subject.entry, launch); });
+      Identity greeted = exchange("", std::max(options.timeout, least_start_timeout), [&](const Json& greeting) {
+        return read_greeting(greeting, *subject.entry, launch);
+      });
       // Another thread may be reading it during a restart.
       if (identity.source.empty()) identity = std::move(greeted);
     } catch (const std::runtime_error& error) {

@@ -32,6 +32,7 @@ class Findings {
       off["check"] = name_of(check);
       add_verdict(off, verdict);
     }
+    for (const Check check : audit.inconsistent) inconsistent_.emplace_back(entry())["check"] = name_of(check);
     Json missed = Json::array();
     for (const PlantedError& each : audit.planted) {
       Sharpness& sharpness = sharpness_[{each.factor, each.check}];
@@ -56,14 +57,9 @@ class Findings {
                            {"flagged_by_assay", each.flagged_by_assay},
                            {"failed_by_assay", each.failed_by_assay}});
     }
-    return {{"records", records},
-            {"counts", references_.json()},
-            {"sharpness", sharpness},
-            {"off", off_},
-            {"loose", loose_},
-            {"vacuous", vacuous_},
-            {"unreplayable", unreplayable_},
-            {"incomplete", incomplete_},
+    return {{"records", records},    {"counts", references_.json()},  {"sharpness", sharpness},
+            {"off", off_},           {"inconsistent", inconsistent_}, {"loose", loose_},
+            {"vacuous", vacuous_},   {"unreplayable", unreplayable_}, {"incomplete", incomplete_},
             {"broken_lines", broken}};
   }
 
@@ -72,6 +68,7 @@ class Findings {
   std::map<std::pair<double, Check>, Sharpness> sharpness_;
   Tally references_;
   Json off_ = Json::array();
+  Json inconsistent_ = Json::array();
   Json loose_ = Json::array();
   Json vacuous_ = Json::array();
   Json unreplayable_ = Json::array();

@@ -1,6 +1,9 @@
 #include "workflow/replay.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 #include "oracle/stored.h"
 
@@ -56,14 +59,18 @@ std::vector<CheckResult> all_unsupported(const Origin& origin, const std::vector
 int replay(const Database& database, std::vector<Worker>& workers, const ReplayOptions& options,
            const ReplaySink& sink) {
   std::vector<Crew> crews(workers.begin(), workers.end());
+  std::set<std::string> obstacles;
   return database.read(options.filter, [&](const std::vector<OracleLine>& lines) {
     std::vector<Origin> origins;
     std::vector<Case> cases;
     for (const OracleLine& line : lines) {
       for (std::size_t probe = 0; probe < line.translations.size(); ++probe) {
         const Origin& origin = origins.emplace_back(Origin{&line, probe});
+        const std::string& obstacle = origin.translation().obstacle;
+        if (!obstacle.empty() && obstacles.insert(obstacle).second)
+          fmt::print(stderr, "assay: {}, and any record like it, cannot be replayed: {}\n", line.place(), obstacle);
         Case& test = cases.emplace_back(origin.translation().test);
-        test.checks = origin.translation().obstacle.empty() ? checks_for(origin, options) : std::vector<Check>();
+        test.checks = obstacle.empty() ? checks_for(origin, options) : std::vector<Check>();
       }
     }
     const auto grader = [&](std::size_t i, const std::vector<Testimony>& testimonies) {

@@ -61,7 +61,8 @@ Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, 
 
 void validate_manifest(const Json& manifest) {
   if (member(manifest, "assay_support") != manifest_format)
-    throw InputError("this assay reads assay_support {}", manifest_format);
+    throw InputError("assay_support is {}, and this assay reads {}", json_text(manifest["assay_support"]),
+                     manifest_format);
   allow_only_keys(manifest, {"assay_support", "subject", "version", "ops", "notes"});
   within("subject", [&] { as_text(member(manifest, "subject")); });
   const std::vector<std::string> statuses{"supported", "partial", "unsupported", "failing"};
@@ -74,7 +75,8 @@ void validate_manifest(const Json& manifest) {
   });
 }
 
-Json manifest_differences(const Json& declared, const Json& measured) {
+Json manifest_differences(const Json& declared, const Json& measured, const std::vector<const Op*>& ops,
+                          const std::vector<Dtype>& dtypes) {
   Json differences = Json::array();
   const auto status_in = [](const Json& manifest, const std::string& op, const std::string& dtype,
                             const std::string& check) {
@@ -86,6 +88,14 @@ Json manifest_differences(const Json& declared, const Json& measured) {
     if (claim != status)
       differences.push_back(
           {{"op", op}, {"dtype", dtype}, {"check", check}, {"declared", claim}, {"measured", status}});
+  });
+  for_each_cell(declared, [&](const std::string& op, const std::string& dtype, const std::string& check,
+                              const std::string& claim) {
+    const bool is_chosen = (ops.empty() || std::ranges::count(ops, &op_named(op)) > 0) &&
+                           (dtypes.empty() || std::ranges::count(dtypes, parse_dtype(dtype)) > 0);
+    if (is_chosen && claim != "unsupported" && !measured.contains(Json::json_pointer("/ops") / op / dtype / check))
+      differences.push_back(
+          {{"op", op}, {"dtype", dtype}, {"check", check}, {"declared", claim}, {"measured", "untested"}});
   });
   return differences;
 }

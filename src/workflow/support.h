@@ -13,7 +13,9 @@ Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, 
 // Throws an InputError that names the place.
 void validate_manifest(const Json& manifest);
 
-// {"op", "dtype", "check", "declared", "measured"} for each cell that was measured and is declared otherwise.
-Json manifest_differences(const Json& declared, const Json& measured);
+// {"op", "dtype", "check", "declared", "measured"} for each cell of these ops and dtypes in which the two differ. An
+// empty list stands for all.
+Json manifest_differences(const Json& declared, const Json& measured, const std::vector<const Op*>& ops,
+                          const std::vector<Dtype>& dtypes);
 
 }  // namespace assay
