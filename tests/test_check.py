@@ -217,3 +217,9 @@ def test_either_branch_of_a_complex_logaddexp_is_right(assay):
     assert [each["grade"] for each in results] == ["ok", "ok"]
     ours, theirs = (float(each["evidence"]["got"][1]) for each in results)
     assert ours - theirs == pytest.approx(2 * np.pi)
+
+
+def test_residuals_that_a_case_lacks_do_not_spoil_a_gradient(assay):
+    content = case({"a": [[2, 0]], "b": [[4]]}, step("lstsq", "a b", "y r"), checks=["vjp"])
+    content["outputs"] = ["y", "r"]
+    assert [each["grade"] for each in assay.json("check", save(assay, content), "--on", "jax")["results"]] == ["ok"]

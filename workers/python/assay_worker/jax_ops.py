@@ -105,11 +105,11 @@ def _lu_solve(call: Call) -> str:
 def _lstsq(call: Call) -> str:
     a, b = call.operands
     if a.rank == 2 and b.rank <= 2:
-        return lstsq_results(call, f"jnp.linalg.lstsq({a}, {b})[:2]")
+        return lstsq_results("jnp", call, f"jnp.linalg.lstsq({a}, {b})[:2]")
     vector = b.rank == 1 or b.shape == a.shape[:-1]
     signature = literal("(m,n),(m)->(n),(k)" if vector else "(m,n),(m,k)->(n,k),(k)")
     return lstsq_results(
-        call, f"jnp.vectorize(lambda a, b: jnp.linalg.lstsq(a, b)[:2], signature={signature})({a}, {b})"
+        "jnp", call, f"jnp.vectorize(lambda a, b: jnp.linalg.lstsq(a, b)[:2], signature={signature})({a}, {b})"
     )
 
 

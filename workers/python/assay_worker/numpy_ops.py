@@ -30,7 +30,7 @@ def _lstsq(call: Call) -> str:
     call.require(a.rank == 2 and b.rank <= 2, "of a batch")
     # NumPy's default cut-off uses the epsilon of float64 for every dtype.
     cutoff = f"{max(a.shape)} * float(np.finfo({literal(a.dtype)}).eps)"
-    return lstsq_results(call, f"np.linalg.lstsq({a}, {b}, rcond={cutoff})[:2]")
+    return lstsq_results("np", call, f"np.linalg.lstsq({a}, {b}, rcond={cutoff})[:2]")
 
 
 OPS: Table = {

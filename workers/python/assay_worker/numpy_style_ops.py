@@ -21,13 +21,14 @@ def transposed(matrix: Value) -> Value:
     return Value(f"{matrix}.mT", matrix.dtype, (*matrix.shape[:-2], matrix.shape[-1], matrix.shape[-2]))
 
 
-def lstsq_results(call: Call, expression: str) -> str:
-    """PyTorch returns residuals only for some shapes and drivers. Where it has none, the library's are cut away."""
+def lstsq_results(xp: str, call: Call, expression: str) -> str:
+    """PyTorch returns residuals only for some shapes and drivers. Where it has none, the library's are dropped."""
     call.statements.append(f"solution, residuals = {expression}")
     call.temporaries.extend(("solution", "residuals"))
     residuals = call.results[1]
     if 0 in residuals.shape:
-        return f"solution, residuals.real.reshape(-1)[:0].reshape({literal(residuals.shape)})"
+        # An empty slice would stay in the graph, and the NaN slope of a zero residual's norm with it.
+        return f"solution, {xp}.zeros({literal(residuals.shape)}, {literal(residuals.dtype)})"
     return "solution, residuals"
 
 
