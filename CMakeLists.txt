@@ -64,7 +64,6 @@ include(cmake/build_info.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
 add_executable(assay ${cli_sources})
-target_compile_options(assay PRIVATE -O0)
 target_link_libraries(assay PRIVATE ${previous_room} CLI11::CLI11)
 
 # Everything that the command needs at run time.
