@@ -119,7 +119,7 @@ GOOD = case({"a": [[1, 2], [3, 4]]}, step("det", "a", "y"), checks=["value"])
         (json.dumps(GOOD)[:60], "line 1"),
         ("", "line 1"),
         (json.dumps({**GOOD, "inputs": {"a": tensor([[np.nan]])}}), 'as "nan" and "inf"'),
-        (json.dumps({**GOOD, "inputs": {"a": tensor([2**53 + 1], "int64")}}), "at most 53 bits"),
+        (json.dumps(case({"a": [2**53 + 1]}, step("neg", "a", "y"), dtype="int64")), "at most 53 bits"),
         (json.dumps({**GOOD, "checks": []}), "the list is empty"),
         (json.dumps({**GOOD, "ops": [step("torch.linalg.det", "a", "y")]}), "did you mean 'det'?"),
         (json.dumps({**GOOD, "assay_case": 2}), "reads version 1"),
@@ -161,17 +161,11 @@ def test_names_in_a_case_never_become_code(assay):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "program"),
-    [
-        ({"a": [0.5]}, step("round", "a", "y")),
-        ({"a": [3.0], "b": [3.0]}, step("fmod", "a b", "y")),
-        ({"a": [2.0], "b": [2.0]}, step("remainder", "a b", "y")),
-        ({"a": [1.0]}, step("frac", "a", "y")),
-    ],
+    ("value", "op", "operands"), [(0.5, "round", "a"), (3, "fmod", "a a"), (2, "remainder", "a a"), (1, "frac", "a")]
 )
-def test_the_wrong_side_of_a_jump_is_wrong_where_nothing_rounds(assay, inputs, program):
+def test_the_wrong_side_of_a_jump_is_wrong_where_nothing_rounds(assay, value, op, operands):
     write_entries(assay, fake_entry("none"))
-    name = save(assay, case(inputs, program, checks=["value"]))
+    name = save(assay, case({"a": [value]}, step(op, operands, "y"), checks=["value"]))
     results = assay.json("check", name, "--on", "torch,fake", status=1)["results"]
     assert [each["grade"] for each in results] == ["ok", "wrong"]
 

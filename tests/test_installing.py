@@ -25,6 +25,7 @@ ln -s "$here/cargo" "$4/bin/cargo"
 """
 
 CARGO = f"""#!/bin/sh
+test "$1" = build || exit 1
 here=$(dirname "$(readlink "$0")")
 cp Cargo.toml "$here/manifest"
 echo "$ASSAY_TENFERRO_VERSION,$ASSAY_TENFERRO_COMMIT,$4,$5,$RUSTFLAGS" >>"$here/cargo-calls"

@@ -67,7 +67,9 @@ Problem::Problem(const Case& test) : test_(&test), work_(evaluation_work(test.pr
       if (node.kind != Node::table_op) continue;
       mixes_elements_ |= node.op->reference->mixes_elements();
       factorises_ |= node.op->rounding == Rounding::backward;
-      is_exact_ &= node.op->rounding == Rounding::none;
+      // Only scaling by a power of ten makes `round` inexact.
+      const bool rounds_to_integers = node.op->name == "round" && node.attrs["decimals"].integer() == 0;
+      is_exact_ &= node.op->rounding == Rounding::none || rounds_to_integers;
       has_gauge_ |= node.op->gauge != nullptr;
     }
   }
