@@ -115,7 +115,7 @@ std::string tightened(const std::string& line, const OracleRecord& record, const
     // Two digits, rounded up.
     const std::string block =
         fmt::format(R"("{}": {{"atol": {:.1e}, "kind": "allclose", "rtol": 0.0}})", key, *bound * 1.05);
-    text = std::regex_replace(text, std::regex('"' + key + R"("\s*:\s*\{[^{}]*\})"), block,
+    text = std::regex_replace(text, std::regex(fmt::format(R"("{}"\s*:\s*\{{[^{{}}]*\}})", key)), block,
                               std::regex_constants::format_first_only);
   }
   return text;

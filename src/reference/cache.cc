@@ -1,7 +1,5 @@
 #include "reference/cache.h"
 
-#include <cstring>
-
 #include "base/build_info.h"
 #include "base/files.h"
 #include "base/hash.h"
@@ -18,7 +16,7 @@ void append(std::string& bytes, const T* first, std::size_t count) {
 
 template <class T>
 void take(std::string_view& bytes, T* first, std::size_t count) {
-  if (count > 0) std::memcpy(first, bytes.data(), count * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(first), count * sizeof(T));
   bytes.remove_prefix(count * sizeof(T));
 }
 
