@@ -1,4 +1,4 @@
-"""Shows PyTorch's faults without assay: each line has its answer, and then a closed form or a difference of its values."""
+"""Shows PyTorch's faults without assay: each line has its answer, then a closed form or a difference of values."""
 
 from collections.abc import Callable
 from typing import Any
