@@ -23,12 +23,16 @@ constexpr Point left(-1, 0);
 constexpr Point right(1, 0);
 constexpr Point up(0, 1);
 constexpr Point down(0, -1);
-constexpr std::array cuts{
-    Cut{"log", 0, left},      Cut{"log2", 0, left},       Cut{"log10", 0, left},    Cut{"log1p", left, left},
-    Cut{"sqrt", 0, left},     Cut{"rsqrt", 0, left},      Cut{"angle", 0, left},    Cut{"pow", 0, left},
-    Cut{"asin", left, left},  Cut{"asin", right, right},  Cut{"acos", left, left},  Cut{"acos", right, right},
-    Cut{"atanh", left, left}, Cut{"atanh", right, right}, Cut{"acosh", left, left}, Cut{"acosh", 0.875, Point(-0.25, 0)},
-    Cut{"atan", up, up},      Cut{"atan", down, down},    Cut{"asinh", up, up},     Cut{"asinh", down, down}};
+constexpr std::array cuts{Cut{"log", 0, left},      Cut{"log2", 0, left},
+                          Cut{"log10", 0, left},    Cut{"log1p", left, left},
+                          Cut{"sqrt", 0, left},     Cut{"rsqrt", 0, left},
+                          Cut{"angle", 0, left},    Cut{"pow", 0, left},
+                          Cut{"asin", left, left},  Cut{"asin", right, right},
+                          Cut{"acos", left, left},  Cut{"acos", right, right},
+                          Cut{"atanh", left, left}, Cut{"atanh", right, right},
+                          Cut{"acosh", left, left}, Cut{"acosh", 0.875, Point(-0.25, 0)},
+                          Cut{"atan", up, up},      Cut{"atan", down, down},
+                          Cut{"asinh", up, up},     Cut{"asinh", down, down}};
 
 template <class Draw>
 Tensor points(Dtype dtype, Draw draw) {
