@@ -12,7 +12,7 @@ from passes import ROOT, dev_cache
 from tidy import tidy
 
 # Each is checked apart, because their top-level names may clash.
-TYPED_FOLDERS = ["python", "workers/python", "workloads", "tools", "benchmarks", "record"]
+TYPED_FOLDERS = ["python", "workers/python", "workloads", "tools", "benchmarks", "record", "studies", "examples"]
 
 
 def project_files() -> list[Path]:

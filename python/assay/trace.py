@@ -2,22 +2,26 @@
 
 import argparse
 import codecs
+import inspect
 import json
 import os
+import socket
 import sys
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from . import _core
+from ._case import trace
 from ._core import TraceError
-from ._data import Json
+from ._data import Json, uniform
 from ._workload import declared
 
 FORMAT_VERSION = 1
+SOCKET_DESCRIPTOR = 3
 # Frames of assay, of installed packages and of Python itself.
 NOT_THE_USERS = (os.path.dirname(__file__) + os.sep, os.path.join(sys.base_prefix, "lib", ""), "<")
 
@@ -45,7 +49,7 @@ def _blaming(fallback: str) -> Iterator[None]:
         raise FileError(f"{place}: {message}") from error
 
 
-def _run_file(path: str) -> None:
+def _run_file(path: str) -> types.ModuleType:
     try:
         source = Path(path).read_bytes()
     except OSError as error:
@@ -60,6 +64,7 @@ def _run_file(path: str) -> None:
     module.__file__ = path
     with _blaming(path):
         exec(compile(source, path, "exec"), vars(module))
+    return module
 
 
 def _workloads(path: str, only: list[str], with_cases: bool) -> list[Json]:
@@ -81,6 +86,32 @@ def _workloads(path: str, only: list[str], with_cases: bool) -> list[Json]:
     return entries
 
 
+def _replies(path: str, name: str, requests: Iterable[str]) -> Iterator[Json]:
+    """First the function's number of operands. Then, for each list of input types, its case or the fault."""
+    functions = {key: value for key, value in vars(_run_file(path)).items() if callable(value)}
+    if name not in functions:
+        raise FileError(f"{path}: {_core.unknown_name('function', name, list(functions))}")
+    parameters = inspect.signature(functions[name]).parameters.values()
+    yield {"operands": sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters)}
+    for request in requests:
+        try:
+            with _blaming(path):
+                inputs = [uniform(each["shape"], each["dtype"]) for each in json.loads(request)]
+                case = trace(functions[name], *inputs).json
+            yield {"case": case}
+        except FileError as error:
+            yield {"error": str(error)}
+
+
+def _serve(path: str, name: str) -> None:
+    with socket.socket(fileno=SOCKET_DESCRIPTOR).makefile("rw") as stream:
+        try:
+            for reply in _replies(path, name, stream):
+                print(json.dumps(reply, allow_nan=False), file=stream, flush=True)
+        except FileError as error:
+            print(json.dumps({"error": str(error)}), file=stream, flush=True)
+
+
 def _reserve_standard_output() -> TextIO:
     """Whatever else writes there from now on, an extension or a child process included, goes to standard error."""
     reserved = os.fdopen(os.dup(1), "w")
@@ -94,7 +125,11 @@ def main() -> int:
     parser.add_argument("file")
     parser.add_argument("--list", action="store_true", help="trace nothing, and leave the cases out")
     parser.add_argument("--only", action="append", default=[], metavar="NAME", help="this workload; repeatable")
+    parser.add_argument("--serve", metavar="FUNCTION", help="trace it for the types that arrive on descriptor 3")
     arguments = parser.parse_args()
+    if arguments.serve:
+        _serve(arguments.file, arguments.serve)
+        return 0
     with _reserve_standard_output() as output:
         try:
             workloads = _workloads(arguments.file, arguments.only, not arguments.list)

@@ -14,6 +14,7 @@ namespace {
 struct CheckArguments {
   std::vector<std::string> files;
   std::vector<std::string> subjects;
+  std::string kernel;
   std::vector<std::string> checks;
   bool strict = false;
   JudgingOptions judging;
@@ -31,7 +32,7 @@ void print_results(const Case& test, const std::vector<CheckResult>& results) {
 
 Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
   validate_work_limit(arguments.judging.work_limit);
-  const std::vector<Subject> subjects = find_subjects(arguments.subjects);
+  const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
   std::vector<Case> cases;
   for (const std::string& file : arguments.files) {
     std::ranges::move(read_cases(file, arguments.checks, common.seed), std::back_inserter(cases));
@@ -63,7 +64,8 @@ Command check_command() {
           .summary = "Grade the values and derivatives that subjects give for a case",
           .example = "assay check case.json --on torch,jax",
           .options = {{"CASE", &arguments->files, "Case files or Python files"},
-                      {"--on", &arguments->subjects, "The subjects", true},
+                      {"--on", &arguments->subjects, "The subjects"},
+                      kernel_option(arguments->kernel),
                       checks_option(arguments->checks),
                       strict_option(arguments->strict),
                       work_limit_option(arguments->judging.work_limit)},

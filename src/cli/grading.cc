@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "program/case_file.h"
 #include "reference/evaluate.h"
+#include "subject/kernel.h"
 #include "subject/traced_file.h"
 
 namespace assay {
@@ -25,6 +26,29 @@ std::vector<Subject> find_subjects(const std::vector<std::string>& specs) {
   std::vector<Subject> subjects(specs.size());
   std::ranges::transform(specs, subjects.begin(), find_subject);
   return subjects;
+}
+
+Option kernel_option(std::string& name) {
+  return {"--kernel", &name, "FILE:FUNCTION, in a Python file or a shared library. It takes the arrays of --on"};
+}
+
+std::vector<Subject> subjects_or_kernels(const std::vector<std::string>& specs, const std::string& kernel) {
+  if (kernel.empty() && specs.empty()) throw InputError("--on is required, or --kernel");
+  if (kernel.empty()) return find_subjects(specs);
+  if (specs.size() < 2) return {kernel_subject(kernel, specs.empty() ? "" : specs[0])};
+  std::vector<Subject> subjects;
+  subjects.reserve(specs.size());
+  for (const std::string& host : specs) subjects.emplace_back(kernel_subject(kernel, host)).label += " on " + host;
+  return subjects;
+}
+
+std::vector<Dtype> parse_floating_dtypes(const std::vector<std::string>& names) {
+  std::vector<Dtype> dtypes;
+  for (const std::string& name : names) {
+    if (!is_floating(parse_dtype(name))) throw InputError("--dtype takes floating dtypes, not {}", name);
+    if (std::ranges::count(dtypes, parse_dtype(name)) == 0) dtypes.push_back(parse_dtype(name));
+  }
+  return dtypes;
 }
 
 std::vector<Check> parse_checks(const std::vector<std::string>& names) {

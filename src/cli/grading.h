@@ -12,11 +12,15 @@ namespace assay {
 
 Option strict_option(bool& strict);
 Option work_limit_option(double& limit);
+Option kernel_option(std::string& name);
 Option checks_option(std::vector<std::string>& names);
 
 std::vector<Check> parse_checks(const std::vector<std::string>& names);
 void validate_work_limit(double limit);
 std::vector<Subject> find_subjects(const std::vector<std::string>& specs);
+// With a kernel, that kernel on the arrays of each subject, or by default on NumPy's.
+std::vector<Subject> subjects_or_kernels(const std::vector<std::string>& specs, const std::string& kernel);
+std::vector<Dtype> parse_floating_dtypes(const std::vector<std::string>& names);
 
 // A case file's case, or those of a Python file. `checks`, unless empty, replaces their own.
 std::vector<Case> read_cases(const std::filesystem::path& file, const std::vector<std::string>& checks,

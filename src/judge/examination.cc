@@ -16,12 +16,15 @@ constexpr std::size_t cases_per_round = 48;
 
 }  // namespace
 
-std::vector<Worker> start_workers(const std::vector<Subject>& subjects) {
+std::vector<Worker> start_workers(const std::vector<Subject>& subjects, const WorkerOptions& options) {
   for (const Subject& subject : subjects) {
     if (std::ranges::count(subjects, subject.label, &Subject::label) > 1)
       throw InputError("'{}' is named twice", subject.label);
   }
-  return {subjects.begin(), subjects.end()};
+  std::vector<Worker> workers;
+  workers.reserve(subjects.size());
+  for (const Subject& subject : subjects) workers.emplace_back(subject, options);
+  return workers;
 }
 
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const JudgingOptions& options,

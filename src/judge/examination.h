@@ -9,7 +9,7 @@
 namespace assay {
 
 // Starts one worker for each subject, and installs those that need it. Throws an InputError if one is named twice.
-std::vector<Worker> start_workers(const std::vector<Subject>& subjects);
+std::vector<Worker> start_workers(const std::vector<Subject>& subjects, const WorkerOptions& options = {});
 
 // Receives a case's position and its results, by worker and then by query.
 using ResultSink = std::function<void(std::size_t, std::vector<CheckResult>)>;

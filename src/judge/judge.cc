@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "judge/conduct.h"
 #include "judge/factors.h"
 #include "judge/own_gradient.h"
 #include "judge/projections.h"
 #include "judge/rule.h"
+#include "judge/screen.h"
 #include "program/input_domains.h"
 #include "reference/evaluate.h"
 
@@ -15,7 +17,6 @@ namespace assay {
 namespace {
 
 // Each as a multiple of the work limit.
-constexpr double float64_allowance = 10;
 constexpr double estimate_allowance = 5;
 constexpr double settling_allowance = 20;
 // Replays of more elements than this would not fit in memory.
@@ -73,7 +74,7 @@ Field comparable_field(const Case& test, Check check, const std::vector<Tensor>&
   return field;
 }
 
-Judge::Judge(const Case& test, const JudgingOptions& options) : problem_(test), options_(options) {
+Judge::Judge(const Case& test, const JudgingOptions& options) : problem_(test, options.uses_cache), options_(options) {
   if (auto split = as_gradient_case(test)) own_gradient_ = std::make_unique<OwnGradient>(std::move(*split), options);
 }
 
@@ -88,9 +89,11 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   if (answer.status == Answer::crashed) return Verdict{Grade::crashed, answer.reason};
   if (answer.status == Answer::refused) return grade_refusal(check, answer.reason);
   if (std::optional<Verdict> verdict = malformed(slots, answer.tensors)) return verdict;
+  if (std::optional<Verdict> verdict = misconduct(problem_.test(), slots, answer)) return verdict;
   if (total_size(slots) == 0) return Verdict{Grade::vacuous, "there are no elements"};
   std::optional<Verdict> verdict = grade_tensors(check, answer.tensors);
   if (verdict) note_dtype(slots, answer.tensors, *verdict);
+  if (verdict) note_unwritten(slots, answer, *verdict);
   return verdict;
 }
 
@@ -126,11 +129,13 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
   if (total_size(slots_of(test, Check::value)) > most_graded_elements) return std::nullopt;
   const bool wide_fits = problem_.work() <= options_.work_limit;
   const bool float64_fits =
-      problem_.work() <= float64_allowance * options_.work_limit && !has_own_gradient(test.program);
+      problem_.work() <= options_.float64_allowance * options_.work_limit && !has_own_gradient(test.program);
   const bool is_narrow = std::ranges::none_of(test.program.entry().output_types(), [](const TensorType& type) {
     return real_dtype(type.dtype) == Dtype::float64 || type.dtype == Dtype::int64;
   });
   std::optional<Verdict> verdict;
+  if (float64_fits && is_narrow) verdict = screened(problem_, tensors);
+  if (verdict) return verdict;
   if (float64_fits && (is_narrow || !wide_fits)) verdict = grade_elements(Check::value, Tier::float64, tensors);
   // float64 can cancel too, so it only acquits where the wide tier is at hand.
   if (!wide_fits) return verdict;

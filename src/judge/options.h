@@ -7,8 +7,12 @@ namespace assay {
 struct JudgingOptions {
   // Draws projections, and the perturbations under which libraries are compared.
   std::uint64_t seed = 0;
-  // Wide multiply-adds that one evaluation of the reference may take. The float64 tier gets 10 times as many.
+  // Wide multiply-adds that one evaluation of the reference may take.
   double work_limit = 1e7;
+  // How many times that the float64 tier may take.
+  double float64_allowance = 10;
+  // Off for cases that will never be seen again.
+  bool uses_cache = true;
 };
 
 }  // namespace assay

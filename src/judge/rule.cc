@@ -152,9 +152,7 @@ class Marker {
       return "the result overflows its dtype, or the 53 bits in which assay holds an integer";
     const ExtendedComplex replay = confined(beside(mark, reference_->range_replay()[entry.index]), entry.dtype);
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
-    const bool may_be_infinite = !is_finite(replay) || overflows;
-    const bool follows =
-        is_finite(got) ? is_near(entry, mark.error) || is_near(entry, distance(got, replay)) : may_be_infinite;
+    const bool follows = !is_finite(got) || is_near(entry, mark.error) || is_near(entry, distance(got, replay));
     return follows ? "the dtype's range is exceeded on the way" : "";
   }
 

@@ -21,8 +21,10 @@ Parameters parameters_of(const Op& op, const Attrs& attrs) {
 
 class ElementwiseStep : public Step {
  public:
-  ElementwiseStep(ForEachScalar<PointFunction> functions, const Op& op, const Signature& signature, Alignment alignment)
+  ElementwiseStep(ForEachScalar<PointFunction> functions, BlockFunction block, const Op& op, const Signature& signature,
+                  Alignment alignment)
       : functions_(std::move(functions)),
+        block_(block),
         parameters_(parameters_of(op, signature.attrs)),
         result_(signature.results[0]),
         complex_(computes_in_complex(signature)),
@@ -34,7 +36,17 @@ class ElementwiseStep : public Step {
   }
 
   std::vector<Array<double>> run(const Operands<double>& operands, Perturbation& perturbation) const override {
-    return complex_ ? compute<Complex<double>>(operands, perturbation) : compute<double>(operands, perturbation);
+    if (complex_) return compute<Complex<double>>(operands, perturbation);
+    if (!std::ranges::all_of(sources_, &Indices::empty)) return compute<double>(operands, perturbation);
+    std::array<const double*, 3> starts{};
+    for (std::size_t k = 0; k < operands.size(); ++k) starts.at(k) = std::get<Dense<double>>(*operands[k]).data.data();
+    std::vector<Array<double>> results;
+    auto& result = std::get<Dense<double>>(results.emplace_back(Dense<double>(result_.shape)));
+    block_(starts, parameters_, result.data);
+    if (rounds_ && perturbation.kind() != Perturbation::none) {
+      for (double& x : result.data) perturbation.round(x, result_.dtype);
+    }
+    return results;
   }
 
   std::vector<Array<Wide>> run(const Operands<Wide>& operands, Perturbation& perturbation) const override {
@@ -70,6 +82,7 @@ class ElementwiseStep : public Step {
   }
 
   ForEachScalar<PointFunction> functions_;
+  BlockFunction block_;
   Parameters parameters_;
   TensorType result_;
   bool complex_;
@@ -80,22 +93,26 @@ class ElementwiseStep : public Step {
 
 class ElementwiseKernel : public Kernel {
  public:
-  ElementwiseKernel(ForEachScalar<PointFunction> functions, Alignment alignment)
-      : functions_(std::move(functions)), alignment_(alignment) {}
+  ElementwiseKernel(ForEachScalar<PointFunction> functions, BlockFunction block, Alignment alignment)
+      : functions_(std::move(functions)), block_(block), alignment_(alignment) {}
 
   [[nodiscard]] std::unique_ptr<Step> prepare(const Op& op, const Signature& signature) const override {
-    return std::make_unique<ElementwiseStep>(functions_, op, signature, alignment_);
+    return std::make_unique<ElementwiseStep>(functions_, block_, op, signature, alignment_);
   }
+
+  [[nodiscard]] bool broadcasts_freely() const override { return alignment_ == nullptr; }
 
  private:
   ForEachScalar<PointFunction> functions_;
+  BlockFunction block_;
   Alignment alignment_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Kernel> elementwise_kernel(ForEachScalar<PointFunction> functions, Alignment alignment) {
-  return std::make_shared<ElementwiseKernel>(functions, alignment);
+std::shared_ptr<const Kernel> elementwise_kernel(ForEachScalar<PointFunction> functions, BlockFunction block,
+                                                 Alignment alignment) {
+  return std::make_shared<ElementwiseKernel>(functions, block, alignment);
 }
 
 void same_dtype(Signature& signature) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "ops/kernel.h"
@@ -13,10 +14,15 @@ using Parameters = std::vector<double>;
 template <class S>
 using PointFunction = S (*)(const std::array<S, 3>& operands, const Parameters& parameters);
 
+// The same for whole float64 arrays of one size, with the formula inlined.
+using BlockFunction = void (*)(const std::array<const double*, 3>& operands, const Parameters& parameters,
+                               std::span<double> results);
+
 // Gives the operands' shapes for broadcasting, where they differ from the real ones.
 using Alignment = std::vector<Shape> (*)(const Signature&);
 
-std::shared_ptr<const Kernel> elementwise_kernel(ForEachScalar<PointFunction> functions, Alignment alignment);
+std::shared_ptr<const Kernel> elementwise_kernel(ForEachScalar<PointFunction> functions, BlockFunction block,
+                                                 Alignment alignment);
 
 template <class Formula, class S, std::size_t... Positions>
 S apply_formula(const std::array<S, 3>& operands, const Parameters& parameters) {
@@ -27,6 +33,13 @@ S apply_formula(const std::array<S, 3>& operands, const Parameters& parameters) 
   }
 }
 
+template <class Formula, std::size_t... Positions>
+void apply_to_block(const std::array<const double*, 3>& operands, const Parameters& parameters,
+                    std::span<double> results) {
+  for (std::size_t i = 0; i < results.size(); ++i)
+    results[i] = apply_formula<Formula, double, Positions...>({operands[Positions][i]...}, parameters);
+}
+
 // `Formula` is a generic lambda of the operands, then the Parameters if it needs them.
 template <std::size_t Arity, bool TakesComplex, class Formula>
 std::shared_ptr<const Kernel> elementwise(Formula /*formula*/, Alignment alignment = nullptr) {
@@ -35,11 +48,14 @@ std::shared_ptr<const Kernel> elementwise(Formula /*formula*/, Alignment alignme
     if constexpr (TakesComplex || Real<S>) return &apply_formula<Formula, S, Positions...>;
     return nullptr;
   };
+  const auto block = []<std::size_t... Positions>(std::index_sequence<Positions...>) -> BlockFunction {
+    return &apply_to_block<Formula, Positions...>;
+  };
   constexpr auto positions = std::make_index_sequence<Arity>();
   return elementwise_kernel(
       {instance(static_cast<double*>(nullptr), positions), instance(static_cast<Complex<double>*>(nullptr), positions),
        instance(static_cast<Wide*>(nullptr), positions), instance(static_cast<WideComplex*>(nullptr), positions)},
-      alignment);
+      block(positions), alignment);
 }
 
 // The shape rules of elementwise ops: the operands' broadcast shape, in the last operand's dtype or a relative of it.

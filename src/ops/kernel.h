@@ -58,6 +58,8 @@ class Kernel {
   [[nodiscard]] virtual std::unique_ptr<Step> prepare(const Op& op, const Signature& signature) const = 0;
   // Whether a result element combines several elements of one operand.
   [[nodiscard]] virtual bool mixes_elements() const { return false; }
+  // Whether it is one formula on operands that broadcast as in NumPy.
+  [[nodiscard]] virtual bool broadcasts_freely() const { return false; }
 };
 
 // One function for each of the four scalars.
@@ -85,6 +87,12 @@ Array<RealOf<S>> stored_as(Dtype dtype, Dense<S> dense) {
 
 template <Real R>
 Array<R> to_array(const Tensor& tensor) {
+  if (std::same_as<R, double> && tensor.dtype() == Dtype::float32) {
+    Dense<R> dense;
+    dense.shape = tensor.shape();
+    dense.data.assign(tensor.elements<float>().begin(), tensor.elements<float>().end());
+    return dense;
+  }
   const auto filled = [&]<class S>(Dense<S> dense) -> Array<R> {
     for (Index i = 0; i < tensor.size(); ++i) dense[i] = from_parts<S>(tensor.at(i).real(), tensor.at(i).imag());
     return dense;

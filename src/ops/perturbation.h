@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -108,7 +109,7 @@ class Sum {
     ++count_;
     if (perturbation_->kind() == Perturbation::spread) perturbation_->jitter(total_, accumulator_epsilon(dtype_));
     if (perturbation_->kind() == Perturbation::drift) magnitudes_ += std::abs(to_extended(term));
-    if (perturbation_->kind() == Perturbation::range) confine(total_);
+    if (perturbation_->kind() == Perturbation::range) confine_total(term);
   }
 
   void add_product(const S& a, const S& b) {
@@ -126,12 +127,28 @@ class Sum {
   }
 
  private:
+  // Libraries add in orders of their own, and the worst takes all terms of one sign first.
+  void confine_total(const S& term) {
+    std::size_t part = 0;
+    S copy = term;
+    Perturbation::for_each_part(copy,
+                                [&](const auto& x) { one_signed_.at(2 * part++ + (x < 0 ? 1 : 0)) += to_extended(x); });
+    part = 0;
+    Perturbation::for_each_part(total_, [&](auto& x) {
+      for (const Extended sum : {one_signed_.at(2 * part), one_signed_.at(2 * part + 1)}) {
+        if (is_floating(dtype_) && std::abs(sum) > largest_finite(accumulator())) x += sum > 0 ? infinity : -infinity;
+      }
+      ++part;
+    });
+    confine(total_);
+  }
+
+  [[nodiscard]] Dtype accumulator() const { return is_half(dtype_) ? Dtype::float32 : dtype_; }
+
   void confine(S& x) const {
     if (!is_floating(dtype_)) return;
-    Perturbation::for_each_part(x, [&](auto& part) {
-      const Extended fate = Perturbation::range_fate(part, is_half(dtype_) ? Dtype::float32 : dtype_);
-      Perturbation::confine(part, fate);
-    });
+    Perturbation::for_each_part(
+        x, [&](auto& part) { Perturbation::confine(part, Perturbation::range_fate(part, accumulator())); });
   }
 
   Perturbation* perturbation_;
@@ -139,6 +156,8 @@ class Sum {
   S total_{};
   Index count_ = 0;
   Extended magnitudes_ = 0;
+  // The sums of the positive and of the negative terms, for the real and then the imaginary part.
+  std::array<Extended, 4> one_signed_{};
 };
 
 }  // namespace assay

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "program/case.h"
+#include "program/op_case.h"
 
 namespace assay {
 
@@ -14,11 +14,6 @@ struct Breadth {
   // Of each op.
   std::size_t most_examples = std::numeric_limits<std::size_t>::max();
 };
-
-std::vector<Dtype> floating_dtypes();
-
-// The whole table if there are no names.
-std::vector<const Op*> ops_named(const std::vector<std::string>& names);
 
 struct BuiltinCases {
   std::vector<Case> cases;

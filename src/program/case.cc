@@ -30,6 +30,12 @@ void make_hermitian(Tensor& tensor) {
 
 }  // namespace
 
+std::vector<TensorType> types_of(const std::vector<Tensor>& tensors) {
+  std::vector<TensorType> types(tensors.size());
+  std::ranges::transform(tensors, types.begin(), &Tensor::type);
+  return types;
+}
+
 void draw_probes(Case& test, std::uint64_t seed) {
   const Function& entry = test.program.entry();
   std::vector<std::size_t> hermitian;
@@ -60,7 +66,10 @@ std::string content_hash(const Tensor& tensor) {
 
 std::string content_hash(const Case& test) {
   std::string parts = json_text(wire_json(test.program));
-  for (const Tensor& input : test.inputs) parts += content_hash(input);
+  for (std::size_t i = 0; i < test.inputs.size(); ++i) {
+    parts += content_hash(test.inputs[i]);
+    if (test.layout(i) != MemoryLayout::compact) parts += name_of(test.layout(i));
+  }
   for (const auto* probes : {&test.direction, &test.cotangent}) {
     for (const auto& probe : *probes) parts += probe ? content_hash(*probe) : "none";
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "program/check.h"
+#include "program/layout.h"
 #include "program/program.h"
 
 namespace assay {
@@ -22,7 +23,15 @@ struct Case {
   std::vector<std::optional<Tensor>> direction;
   // One per output, or none yet. Absent for an output that is not differentiated.
   std::vector<std::optional<Tensor>> cotangent;
+  // By input. Those past its end are compact.
+  std::vector<MemoryLayout> layouts;
+
+  [[nodiscard]] MemoryLayout layout(std::size_t input) const {
+    return input < layouts.size() ? layouts[input] : MemoryLayout::compact;
+  }
 };
+
+std::vector<TensorType> types_of(const std::vector<Tensor>& tensors);
 
 // Gives each floating input a direction and each floating output a cotangent, where it has none.
 void draw_probes(Case& test, std::uint64_t seed);

@@ -103,7 +103,7 @@ Tensor draw_input(const TensorType& type, const Json& recipe, Random random) {
 }
 
 Tensor read_input(const Json& json, Random random) {
-  allow_only_keys(json, {"dtype", "shape", "data", "random", "notes"});
+  allow_only_keys(json, {"dtype", "shape", "data", "random", "layout", "notes"});
   const Json* recipe = optional_member(json, "random");
   if (recipe == nullptr) return read_tensor(json);
   if (json.contains("data")) throw InputError("give 'data' or 'random', not both");
@@ -155,6 +155,8 @@ Case read_case(const Json& json, std::uint64_t seed) {
   for_each_member(json, "inputs", [&](const std::string& name, const Json& input) {
     test.input_names.push_back(name);
     test.inputs.push_back(read_input(input, Random(seed, name)));
+    const Json* layout = optional_member(input, "layout");
+    test.layouts.push_back(layout == nullptr ? MemoryLayout::compact : parse_layout(as_text(*layout)));
   });
   for_each_item(json, "outputs",
                 [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });

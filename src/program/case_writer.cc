@@ -75,7 +75,10 @@ Json case_json(const Case& test) {
   const Function& entry = test.program.entry();
   const Names names = value_names(entry, test.input_names, test.output_names);
   write_function(json, entry, names);
-  for (std::size_t i = 0; i < test.inputs.size(); ++i) json["inputs"][names[i]] = tensor_json(test.inputs[i]);
+  for (std::size_t i = 0; i < test.inputs.size(); ++i) {
+    Json& input = json["inputs"][names[i]] = tensor_json(test.inputs[i]);
+    if (test.layout(i) != MemoryLayout::compact) input["layout"] = name_of(test.layout(i));
+  }
   // An output that is also an input, or an earlier output, needs a step of its own to carry its name.
   for (std::size_t i = 0; i < entry.outputs.size(); ++i) {
     if (names[entry.outputs[i]] == test.output_names[i]) continue;

@@ -90,6 +90,42 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
   json_["cases"].push_back(std::move(entry));
 }
 
+void Run::add_search(Json summary, const std::vector<Tally>& tallies) {
+  for (std::size_t i = 0; i < tallies.size(); ++i) summary["counts"].push_back(tallies[i].json());
+  json_["search"] = std::move(summary);
+  json_["findings"] = Json::array();
+}
+
+void Run::add_finding(const Finding& finding) {
+  CheckResult result = finding.result;
+  result.verdict.reason = without_home(std::move(result.verdict.reason));
+  const std::string stem = fmt::format("cases/{}-{}-{}-{}", file_stem(finding.op), name_of(result.query.check),
+                                       name_of(finding.dtype), json_["findings"].size() + 1);
+  Json entry = {{"op", finding.op}, {"dtype", name_of(finding.dtype)}};
+  entry.update(result_json(result));
+  entry.update({{"modes", finding.modes},
+                {"trigger", finding.trigger},
+                {"group", finding.group},
+                {"first_case", finding.first_case},
+                {"hits", finding.hits},
+                {"confirmed", finding.is_confirmed},
+                {"passing", finding.passing},
+                {"case", stem + ".json"},
+                {"reproducer", nullptr},
+                {"waived", finding.waiver.empty() ? Json() : Json(finding.waiver)}});
+  Json test = case_json(finding.test);
+  test["notes"] = {
+      {"subject", result.subject}, {"grade", name_of(result.verdict.grade)}, {"evidence", describe(result.verdict)}};
+  files_[stem + ".json"] = json_text(test) + "\n";
+  if (const std::optional<Script>& script = finding.reproducer) {
+    // As a JSON string, the evidence has no line break with which to leave its comment.
+    entry["reproducer"] = stem + script->suffix;
+    files_[stem + script->suffix] = fmt::format("{}{} {}: {}\n", script->text, script->suffix == ".py" ? "#" : "//",
+                                                name_of(result.verdict.grade), json_text(describe(result.verdict)));
+  }
+  json_["findings"].push_back(std::move(entry));
+}
+
 void Run::add_measurement(const Json& measurement) {
   json_["measurements"].push_back(parse_json(without_home(json_text(measurement))));
 }

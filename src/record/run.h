@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "judge/panel.h"
+#include "judge/tally.h"
+#include "record/finding.h"
 
 namespace assay {
 
@@ -24,6 +25,14 @@ class Run {
   // Keeps the case itself if a subject failed it or was imprecise. Reports group cases by `topic`, such as an op.
   void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
                   std::optional<double> gap = {});
+  // For a search that keeps no passing case: what it was, and how many results of each grade each subject had.
+  void add_search(Json summary, const std::vector<Tally>& tallies);
+  // Keeps its case and its reproducer.
+  void add_finding(const Finding& finding);
+  // The raw series of `run_study`.
+  void add_study(const Json& series) { json_["study"] = series; }
+  // Another file of the run's folder.
+  void add_file(const std::string& name, std::string content) { files_[name] = std::move(content); }
   // Of the git repository that the cases came from.
   void add_source_commit(const std::string& commit) { json_["source_commit"] = commit; }
   // One workload's raw samples, from `measurement_json`.

@@ -59,7 +59,8 @@ void mark_gauge_dependent(const Case& test, const Plan& plan, std::vector<std::v
 
 }  // namespace
 
-Problem::Problem(const Case& test) : test_(&test), work_(evaluation_work(test.program)) {
+Problem::Problem(const Case& test, bool uses_cache)
+    : test_(&test), uses_cache_(uses_cache), work_(evaluation_work(test.program)) {
   for (const Function& function : test.program.functions) {
     for (const Node& node : function.nodes) {
       op_count_ += node.kind == Node::constant ? 0 : 1;

@@ -13,7 +13,7 @@ namespace assay {
 class Problem {
  public:
   // The case must outlive the problem.
-  explicit Problem(const Case& test);
+  explicit Problem(const Case& test, bool uses_cache = true);
 
   [[nodiscard]] const Case& test() const { return *test_; }
   // The multiply-adds in one evaluation.
@@ -27,6 +27,8 @@ class Problem {
   [[nodiscard]] bool is_exact() const { return is_exact_; }
   [[nodiscard]] bool has_gauge() const { return has_gauge_; }
 
+  [[nodiscard]] bool uses_cache() const { return uses_cache_; }
+
   const Plan& plan();
   CaseCache& cache();
   // For each element of each output, whether it depends on a factorisation's choice of signs, phases or bases.
@@ -34,6 +36,7 @@ class Problem {
 
  private:
   const Case* test_;
+  bool uses_cache_;
   double work_;
   Index op_count_ = 0;
   bool mixes_elements_ = false;

@@ -66,14 +66,22 @@ Truth unpacked(const std::vector<Extended>& numbers, Level& level) {
   return truth;
 }
 
+std::string replay_name(Perturbation::Kind kind, int number) {
+  return fmt::format("replay {} {}", static_cast<int>(kind), number);
+}
+
 }  // namespace
+
+Perturbation replay_perturbation(Perturbation::Kind kind, int number) {
+  return {kind, derive_seed(0, replay_name(kind, number))};
+}
 
 Reference::Reference(Problem& problem, Check check, Tier tier, double work_limit,
                      const std::vector<Projection>& projections)
     : quantity_(problem, check, projections),
       tier_(tier),
       accuracy_(accuracy_for(problem.test().program, work_limit)),
-      is_cached_(projections.empty() && quantity_.size() <= most_cached_entries) {}
+      is_cached_(problem.uses_cache() && projections.empty() && quantity_.size() <= most_cached_entries) {}
 
 std::vector<Extended> Reference::remembered(const std::string& what,
                                             const std::function<std::vector<Extended>()>& compute) {
@@ -115,10 +123,10 @@ Field Reference::replay(Perturbation::Kind kind, int number) {
   if (kind != Perturbation::none) truth();
   if (kind == Perturbation::spread && quantity_.check() == Check::value && quantity_.problem().is_exact())
     return truth().values;
-  const std::string name = fmt::format("replay {} {}", static_cast<int>(kind), number);
-  const std::vector<Extended> parts = remembered(name, [&] {
+  const std::vector<Extended> parts = remembered(replay_name(kind, number), [&] {
     std::vector<Extended> numbers;
-    for (const ExtendedComplex z : entries(quantity_.problem().test().inputs, level_, {kind, derive_seed(0, name)})) {
+    for (const ExtendedComplex z :
+         entries(quantity_.problem().test().inputs, level_, replay_perturbation(kind, number))) {
       numbers.insert(numbers.end(), {z.real(), z.imag()});
     }
     return numbers;

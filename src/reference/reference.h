@@ -29,6 +29,9 @@ struct Spread {
 // The numbers of replays after which a grade may stop.
 constexpr std::array replay_stages{1, 4, 16};
 
+// The disturbance of the replay with that number.
+Perturbation replay_perturbation(Perturbation::Kind kind, int number);
+
 // The true answer to one check and what rounding can do to it (docs/grading.md). Each part is computed when first
 // needed, and depends on the case alone.
 class Reference {

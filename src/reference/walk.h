@@ -63,7 +63,10 @@ std::vector<Value> walk(const Plan& plan, Index index, std::vector<Value> values
     }
     for (std::size_t k = 0; k < node.out.size(); ++k) values[node.out[k]] = std::move(results[k]);
   }
-  return copies(function.outputs);
+  if (function.outputs.size() > 1) return copies(function.outputs);
+  std::vector<Value> only;
+  only.push_back(std::move(values[function.outputs[0]]));
+  return only;
 }
 
 }  // namespace assay

@@ -82,6 +82,8 @@ Digest digest_of(const Json& run) {
       note((fails(result.verdict.grade) ? failures : imprecisions)[{subject, test["topic"]}], test, result);
     }
   }
+  for (std::size_t i = 0; run.contains("search") && i < run["search"].value("counts", Json::array()).size(); ++i)
+    tallies[i] += Tally(run["search"]["counts"][i]);
   Digest digest;
   for (const auto& [subject, tally] : tallies) digest.tallies.emplace_back(labels.at(subject), tally);
   for (const auto& [key, trouble] : failures) digest.failures.push_back(trouble);

@@ -8,22 +8,14 @@
 
 #include "base/json.h"
 #include "report/escape.h"
+#include "report/findings.h"
+#include "report/markdown.h"
 #include "report/spectra.h"
+#include "report/study.h"
 #include "report/timings.h"
 
 namespace assay {
 namespace {
-
-using Row = std::vector<std::string>;
-
-// The cells are Markdown already.
-std::string table(const Row& header, const std::vector<Row>& rows) {
-  std::string text = fmt::format("| {} |\n|{}|\n", fmt::join(header, " | "), fmt::join(Row(header.size(), "---"), "|"));
-  for (const Row& row : rows) text += fmt::format("| {} |\n", fmt::join(row, " | "));
-  return text;
-}
-
-std::string section(std::string_view title, std::string_view body) { return fmt::format("\n## {}\n\n{}", title, body); }
 
 // As a POSIX shell reads it back, on one line.
 std::string shell_word(const std::string& word) {
@@ -121,7 +113,8 @@ std::string provenance_section(const Json& run) {
 std::string run_markdown(const Json& run) {
   const Digest digest = digest_of(run);
   std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
-  text += wrong_section(digest);
+  if (run.contains("study")) return text + study_markdown(run["study"]) + provenance_section(run);
+  text += run.contains("search") ? search_markdown(run) : wrong_section(digest);
   if (!digest.comparisons.empty()) text += slow_section(digest);
   if (const std::string spectra = spectra_markdown(run); !spectra.empty())
     text += section("Degenerate spectra", spectra);

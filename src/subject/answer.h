@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,14 @@ struct Answer {
   std::string reason;
   // In the order of `slots_of`, with the types that the library returned.
   std::vector<Tensor> tensors;
+
+  // What a worker saw of a user's kernel, besides its results.
+  struct Watch {
+    std::vector<Tensor> inputs_after;
+    // From a second call on the same inputs.
+    std::vector<Tensor> again;
+  };
+  std::optional<Watch> watch;
 };
 
 }  // namespace assay

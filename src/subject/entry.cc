@@ -57,6 +57,14 @@ Texts read_packages(const Json& list) {
   return packages;
 }
 
+Texts read_requirements(const Json& list) {
+  Texts packages = read_texts(list);
+  for (const std::string& each : packages) {
+    if (!is_word(each, "._-=<>!~*,[] ")) throw InputError("'{}' is not a package of PyPI", each);
+  }
+  return packages;
+}
+
 std::map<std::string, Texts> read_pins(const Json& table) {
   std::map<std::string, Texts> pins;
   for (const auto& item : as_object(table).items()) pins[item.key()] = field(table, item.key(), read_packages);
@@ -107,8 +115,9 @@ Source source_of(const Json& table) {
   }
   if (present.size() > 1) throw InputError("has '{}'; keep one of them", fmt::join(present, "' and '"));
   if (table.contains("rev") != (source == Source::git)) throw InputError("'git' and 'rev' go together");
-  if (table.contains("conda") && source >= Source::python) {
-    throw InputError("'conda' does not go with '{}', for which assay installs nothing", present[0]);
+  for (const char* key : {"conda", "pip"}) {
+    if (table.contains(key) && source >= Source::python)
+      throw InputError("'{}' does not go with '{}', for which assay installs nothing", key, present[0]);
   }
   if (table.contains("library") && source == Source::command) throw InputError("'library' does not go with 'command'");
   return source;
@@ -136,13 +145,15 @@ std::string resolve(const std::string& location, Source source, const fs::path& 
 Entry read_entry(const std::string& name, const Json& table, const std::vector<Library>& libraries,
                  const fs::path& folder) {
   if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
-  allow_only_keys(table, {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "env"});
+  allow_only_keys(table,
+                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env"});
   Entry entry{.name = name,
               .source = source_of(table),
               .command = field(table, "command", read_texts),
               .folder = folder,
               .modes = field(table, "modes", read_modes),
               .conda = field(table, "conda", read_packages),
+              .pip = field(table, "pip", read_requirements),
               .environment = field(table, "env", read_environment)};
   if (entry.source == Source::command) {
     if (entry.modes.empty()) entry.modes = {Mode::eager};
@@ -158,6 +169,9 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
   }
   if (entry.source == Source::python && entry.library.worker != Library::python) {
     throw InputError("python: {} is not a Python library", entry.library.name);
+  }
+  if (!entry.pip.empty() && entry.library.worker != Library::python) {
+    throw InputError("pip: {} is not a Python library", entry.library.name);
   }
   if (entry.source != Source::release) {
     const std::string location = field(table, source_keys.at(static_cast<int>(entry.source)), read_filled_text);

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "subject/environment.h"
+#include "subject/function_name.h"
 #include "subject/subject.h"
 
 namespace assay {
@@ -48,7 +50,11 @@ struct Entry {
   std::vector<Mode> modes;
   // Beyond the library's own.
   std::vector<std::string> conda;
+  // Packages of PyPI.
+  std::vector<std::string> pip;
   Environment environment;
+  // A user's function, which runs in place of every program.
+  std::optional<FunctionName> kernel;
 };
 
 // Throws an InputError unless `version` can name a release, or a revision where the source is git.

@@ -70,7 +70,9 @@ Environment environment_of(const Entry& entry, Environment base) {
   return base;
 }
 
-std::string settings_key(const Entry& entry) { return fmt::format("{} {}", conda_packages(entry), entry.environment); }
+std::string settings_key(const Entry& entry) {
+  return fmt::format("{} {}{}", conda_packages(entry), entry.environment, fmt::join(entry.pip, " "));
+}
 
 Launch install(const Subject& subject) {
   struct Memo {

@@ -8,18 +8,22 @@ namespace fs = std::filesystem;
 namespace {
 
 // A virtual environment on top of the conda one, so that each state of the source has its own.
-fs::path build_from_source(const Entry& entry, const SourceTree& tree, const fs::path& prefix, Installer& installer) {
+fs::path install_with_pip(const Entry& entry, const SourceTree& tree, const fs::path& prefix, Installer& installer) {
   const fs::path folder = keyed_folder("builds", entry.library.name, tree.fingerprint + settings_key(entry));
   fs::path python = folder / "bin" / "python";
   installer.provide(folder, [&] {
     const auto run = [&](const std::vector<std::string>& arguments) {
-      installer.run("building it with pip",
+      installer.run(entry.source == Source::release ? "adding packages with pip" : "building it with pip",
                     activated(prefix, {arguments, environment_of(entry, installer_environment())}));
     };
     run({prefix / "bin" / "python", "-m", "venv", "--system-site-packages", "--without-pip", folder});
+    std::vector<std::string> command{python, "-I", "-m", "pip", "install", "--verbose"};
+    command.insert(command.end(), entry.pip.begin(), entry.pip.end());
+    if (entry.source == Source::release) return run(command);
     // pip builds inside the tree, which other entries may share.
     const Descriptor held = installer.lock(keyed_folder("builds", "tree", tree.folder));
-    run({python, "-I", "-m", "pip", "install", "--verbose", tree.folder});
+    command.push_back(tree.folder);
+    run(command);
   });
   return python;
 }
@@ -41,8 +45,9 @@ Launch install_python_worker(const Entry& entry, Installer& installer) {
 
   const SourceTree tree = entry.source == Source::release ? SourceTree{} : source_tree(entry, installer);
   const fs::path prefix = installer.conda_environment(entry.library.name, conda_packages(entry));
-  const fs::path python =
-      entry.source == Source::release ? prefix / "bin" / "python" : build_from_source(entry, tree, prefix, installer);
+  const fs::path python = entry.source == Source::release && entry.pip.empty()
+                              ? prefix / "bin" / "python"
+                              : install_with_pip(entry, tree, prefix, installer);
   return {.invocation = activated(prefix, invocation(python, bare_environment())),
           .worker_build = content_hash(build + tree.fingerprint),
           .commit = tree.commit,

@@ -17,18 +17,6 @@ namespace {
 constexpr int format_version = 1;
 constexpr int message_lines = 20;
 
-Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
-  const std::string chosen = variable("ASSAY_PYTHON");
-  // -P keeps the files of the current folder from shadowing modules.
-  Invocation invocation{{chosen.empty() ? std::string(tracer_python()) : chosen, "-P", "-m", "assay.trace"},
-                        user_environment()};
-  invocation.arguments.insert(invocation.arguments.end(), flags.begin(), flags.end());
-  invocation.arguments.insert(invocation.arguments.end(), {"--", file.string()});
-  std::string& search = invocation.environment["PYTHONPATH"];
-  search = fmt::format("{}{}{}", tracer_packages(), search.empty() ? "" : ":", search);
-  return invocation;
-}
-
 std::string content_of(const Descriptor& file) { return read_file(fmt::format("/dev/fd/{}", file.get())); }
 
 Json run_tracer(const fs::path& file, const std::vector<std::string>& flags) {
@@ -85,6 +73,18 @@ TracedCase read_traced(const Json& workload, std::uint64_t seed) {
 }
 
 }  // namespace
+
+Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
+  const std::string chosen = variable("ASSAY_PYTHON");
+  // -P keeps the files of the current folder from shadowing modules.
+  Invocation invocation{{chosen.empty() ? std::string(tracer_python()) : chosen, "-P", "-m", "assay.trace"},
+                        user_environment()};
+  invocation.arguments.insert(invocation.arguments.end(), flags.begin(), flags.end());
+  invocation.arguments.insert(invocation.arguments.end(), {"--", file.string()});
+  std::string& search = invocation.environment["PYTHONPATH"];
+  search = fmt::format("{}{}{}", tracer_packages(), search.empty() ? "" : ":", search);
+  return invocation;
+}
 
 std::vector<TracedName> list_traced(const fs::path& file) {
   std::vector<TracedName> names;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "program/case.h"
+#include "subject/process.h"
 
 namespace assay {
 
@@ -28,6 +29,8 @@ struct TracedCase {
   bool quick = false;
   std::vector<Expectation> expectations;
 };
+
+Invocation tracer_invocation(const std::filesystem::path& file, const std::vector<std::string>& flags);
 
 // Both run the Python file, and throw an InputError with the tracer's message where the file is at fault.
 std::vector<TracedName> list_traced(const std::filesystem::path& file);

@@ -9,6 +9,8 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
 #include "base/json.h"
 #include "program/program_json.h"
 #include "subject/channel.h"
@@ -48,7 +50,13 @@ std::string recorded_text(const Json& object, std::string_view key) {
   return value == nullptr ? "" : fit_for_record(within(key, [&] { return as_text(*value); })).substr(0, longest_reason);
 }
 
+// The fault is in the user's file, and not in the worker.
+struct UnloadableKernel : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch) {
+  if (const Json* message = optional_member(greeting, "unloadable")) throw UnloadableKernel(as_text(*message));
   if (const auto found = as_integer(member(greeting, "assay_worker")); found != protocol_version) {
     throw InputError("it speaks version {}, and this assay speaks version {}", found, protocol_version);
   }
@@ -65,6 +73,12 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
       identity.setup.emplace_back(item.key(), recorded_text(*setup, item.key()));
     }
   }
+  if (const Json* layouts = optional_member(greeting, "layouts")) {
+    for (const MemoryLayout layout : all_layouts) {
+      if (std::ranges::count(as_array(*layouts), Json(name_of(layout))) > 0) identity.layouts.push_back(layout);
+    }
+  }
+  if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);
   for (const auto& [name, value] : entry.environment) {
     identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");
   }
@@ -137,6 +151,10 @@ struct Worker::State {
     stop();
     Invocation invocation = launch.invocation;
     invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
+    if (const auto& kernel = subject.entry->kernel) {
+      invocation.arguments.insert(invocation.arguments.end(),
+                                  {"--kernel-file=" + kernel->file.string(), "--kernel=" + kernel->function});
+    }
     try {
       channel = std::make_unique<Channel>(invocation, options.cpus, tensors.descriptor());
       Identity greeted = exchange("", std::max(options.timeout, least_start_timeout), [&](const Json& greeting) {
@@ -144,6 +162,8 @@ struct Worker::State {
       });
       // Another thread may be reading it during a restart.
       if (identity.source.empty()) identity = std::move(greeted);
+    } catch (const UnloadableKernel& error) {
+      throw InputError("{}", error.what());
     } catch (const std::runtime_error& error) {
       throw RunError("cannot start {}: {}", subject.label, error.what());
     }
@@ -156,7 +176,11 @@ struct Worker::State {
     Json request{{"request", kind}, {"mode", name_of(subject.mode)}};
     request["program"] = wire_json(test.program);
     Json& inputs = request["inputs"] = Json::array();
-    for (const Tensor& input : test.inputs) inputs.push_back(tensors.write(input));
+    for (std::size_t i = 0; i < test.inputs.size(); ++i) {
+      Json& input = inputs.emplace_back(tensors.write(test.inputs[i]));
+      if (test.layout(i) != MemoryLayout::compact && std::ranges::count(identity.layouts, test.layout(i)) > 0)
+        input["layout"] = name_of(test.layout(i));
+    }
     return request;
   }
 
@@ -173,15 +197,20 @@ struct Worker::State {
     return list;
   }
 
-  // Throws a WorkerFault.
-  std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
-    Json request = begin_request("run", test);
+  Json query_request(const char* kind, const Case& test, const std::vector<Query>& queries) {
+    Json request = begin_request(kind, test);
     const bool derives = std::ranges::any_of(queries, [](const Query& query) { return query.check != Check::value; });
     request["direction"] = write_probes(test.direction, test.inputs.size(), derives);
     request["cotangent"] = write_probes(test.cotangent, test.program.entry().outputs.size(), derives);
     for (const Query& query : queries) {
       request["queries"].push_back({{"check", name_of(query.check)}, {"nesting", query.nesting}});
     }
+    return request;
+  }
+
+  // Throws a WorkerFault.
+  std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
+    Json request = query_request("run", test, queries);
     return ask(request, [&](const Json& reply) {
       const Json& results = as_array(member(reply, "results"));
       if (results.size() != queries.size()) {
@@ -191,7 +220,11 @@ struct Worker::State {
       for (std::size_t i = 0; i < queries.size(); ++i) {
         Answer& answer = answers.emplace_back(read_status<Answer>(results[i]));
         if (answer.status != Answer::ok) continue;
-        answer.tensors = tensors.read(member(results[i], "tensors"), types_of(slots_of(test, queries[i].check)));
+        const std::vector<TensorType> expected = types_of(slots_of(test, queries[i].check));
+        answer.tensors = tensors.read(member(results[i], "tensors"), expected);
+        if (!subject.entry->kernel) continue;
+        answer.watch = {tensors.read(member(results[i], "inputs"), types_of(test.inputs)),
+                        tensors.read(member(results[i], "again"), expected)};
       }
       return answers;
     });
@@ -223,6 +256,8 @@ struct Worker::State {
 Worker::Worker(const Subject& subject, WorkerOptions options) {
   options.timeout = timeout_for(subject.mode, options.timeout);
   state_ = std::make_unique<State>(subject, std::move(options), install(subject));
+  if (const auto& kernel = subject.entry->kernel)
+    state_->launch.worker_build = content_hash(state_->launch.worker_build + read_file(kernel->file));
   state_->start();
 }
 
@@ -261,6 +296,18 @@ std::vector<Answer> Worker::run_queries(const Case& test, const std::vector<Quer
                test.name.empty() ? "a case" : test.name, joint_fault);
   }
   return answers;
+}
+
+std::optional<Script> Worker::source(const Case& test, const Query& query) {
+  Json request = state_->query_request("source", test, {query});
+  try {
+    return state_->ask(request, [](const Json& reply) -> std::optional<Script> {
+      if (read_status<Answer>(reply).status != Answer::ok) return std::nullopt;
+      return Script{as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
+    });
+  } catch (const WorkerFault&) {
+    return std::nullopt;
+  }
 }
 
 Timing Worker::load(int id, const Case& test) {

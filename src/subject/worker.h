@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,10 @@ struct Identity {
   std::vector<std::pair<std::string, std::string>> setup;
   // A hash of the worker's source and of what it was installed from.
   std::string worker_build;
+  // The views that it can give the library. It gets an input of another layout compact.
+  std::vector<MemoryLayout> layouts;
+  // For a user's kernel, the number of its parameters that have no default, where the worker can tell.
+  std::optional<int> operands;
 };
 
 Json identity_json(const Identity& identity);
@@ -47,6 +52,12 @@ struct Timing {
   // For `load`, preparing and one run. For `time`, all the calls together.
   double seconds = 0;
   std::vector<Tensor> outputs;
+};
+
+struct Script {
+  std::string text;
+  // Of a file's name, with its dot.
+  std::string suffix;
 };
 
 // One process of a subject. Threads may call `run` at once, and the other methods one at a time.
@@ -68,6 +79,9 @@ class Worker {
 
   // One answer per query, in the subject's mode. Derivatives need the case's probes (`draw_probes`).
   std::vector<Answer> run(const Case& test, const std::vector<Query>& queries);
+
+  // A program that repeats the query without assay. Nothing where the worker writes none.
+  std::optional<Script> source(const Case& test, const Query& query);
 
   // The caller chooses `id`. Loaded programs end with the process.
   Timing load(int id, const Case& test);

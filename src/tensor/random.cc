@@ -12,6 +12,10 @@ namespace {
 template <class Draw>
 Tensor filled(const TensorType& type, Draw draw) {
   Tensor tensor(type);
+  if (type.dtype == Dtype::float32) {
+    for (float& element : tensor.elements<float>()) element = static_cast<float>(draw());
+    return tensor;
+  }
   for (Index i = 0; i < tensor.size(); ++i) {
     const double real = draw();
     tensor.set(i, {real, is_complex(type.dtype) ? draw() : 0});

@@ -21,6 +21,11 @@ class Random {
   }
 
   double uniform(double low, double high) { return low + (high - low) * static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  template <class Items>
+  const auto& choice(const Items& items) {
+    return items[below(std::ssize(items))];
+  }
+  bool chance(double probability) { return uniform(0, 1) < probability; }
   double sign() { return (bits() & 1U) != 0 ? 1 : -1; }
   Index below(Index bound) { return static_cast<Index>(bits() % static_cast<std::uint64_t>(bound)); }
   double normal();

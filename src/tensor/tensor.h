@@ -28,6 +28,15 @@ class Tensor {
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
   std::span<std::byte> bytes() { return bytes_; }
+  // For loops that must be quick. T is the dtype's own C++ type.
+  template <class T>
+  [[nodiscard]] std::span<const T> elements() const {
+    return {reinterpret_cast<const T*>(bytes_.data()), bytes_.size() / sizeof(T)};
+  }
+  template <class T>
+  std::span<T> elements() {
+    return {reinterpret_cast<T*>(bytes_.data()), bytes_.size() / sizeof(T)};
+  }
 
   // Bit for bit.
   bool operator==(const Tensor&) const = default;

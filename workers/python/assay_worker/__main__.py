@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import json
 import os
 import socket
 import warnings
@@ -27,6 +28,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="assay_worker", description="A worker process. assay starts it.")
     parser.add_argument("library", choices=("torch", "jax", "numpy"))
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--kernel-file", help="a Python file or a shared library")
+    parser.add_argument("--kernel", help="its function, which runs in place of every program")
     arguments = parser.parse_args()
     if arguments.threads < 1:
         parser.error("--threads must be at least 1")
@@ -43,14 +46,20 @@ def main() -> None:
     # Warnings cost time in a timer, and crowd out the output that explains a crash.
     warnings.simplefilter("ignore")
 
+    from .kernel import LoadError, load_kernel
     from .memory import SharedMemory
     from .server import Server
 
     module = importlib.import_module(f".{arguments.library}_runtime", __package__)
     runtime = module.start(arguments.threads, os.environ.get("ASSAY_COMPILE_CACHE") or None)
     runtime.setup.update(variables)
+    try:
+        kernel = load_kernel(arguments.kernel_file, arguments.kernel, runtime) if arguments.kernel else None
+    except LoadError as error:
+        connection.sendall(json.dumps({"unloadable": str(error)}).encode() + b"\n")
+        return
     gc.freeze()  # Later collections need not walk the library's modules.
-    Server(runtime, SharedMemory(MEMORY_DESCRIPTOR)).serve(connection, arguments.threads)
+    Server(runtime, SharedMemory(MEMORY_DESCRIPTOR), kernel).serve(connection, arguments.threads)
 
 
 if __name__ == "__main__":

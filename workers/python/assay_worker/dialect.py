@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from .program import UnsupportedError, Value, joined, tuple_of
 from .table import Table
@@ -43,6 +44,8 @@ class Dialect(ABC):
     compile_decorator = ""
     # Opens the block in which a reproducer runs in plain mode.
     plain_statement = ""
+    # By layout, an expression that gives the elements of the compact `x` as such a view.
+    views: ClassVar[dict[str, str]] = {}
 
     @abstractmethod
     def tensor(self, value: Value, elements: str) -> str:

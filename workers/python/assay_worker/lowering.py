@@ -20,6 +20,8 @@ class Task:
     moving_inputs: tuple[int, ...] = ()
     differentiated_outputs: tuple[int, ...] = ()
     timed: bool = False
+    # Whether a function named `kernel`, which the source does not define, stands in for the program.
+    calls_kernel: bool = False
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,8 @@ class _Module:
 
     def _body(self, index: int, context: Context) -> list[str]:
         function, values = self._functions[index], self._values[index]
+        if self._task.calls_kernel:
+            return [f"return kernel({joined(self._parameters(index))})"]
         nodes = function["nodes"]
         dying = _last_uses(function) if len(nodes) > SHORT_FUNCTION_NODES else {}
         lines = []

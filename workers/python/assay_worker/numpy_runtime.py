@@ -9,12 +9,21 @@ import numpy as np
 from .linux import loaded_blas
 from .memory import HostTensor
 from .numpy_dialect import NumpyDialect
-from .runtime import Outputs, Runtime
+from .runtime import Outputs, Runtime, after_each_call
 
 UNSUPPORTED = re.compile(
     r"not supported|unsupported in linalg|did not contain a loop|not defined on empty arrays"
     r"|module '[\w.]+' has no attribute|unexpected keyword argument"
 )
+
+
+def poison_numpy() -> None:
+    def poison(array: Any) -> None:
+        if array.dtype.kind in "fc":
+            array.ravel("K").view(np.uint8).fill(0xFF)
+
+    for name in ("empty", "empty_like"):
+        after_each_call(np, name, poison)
 
 
 class NumpyRuntime(Runtime):
@@ -40,6 +49,9 @@ class NumpyRuntime(Runtime):
         if all(np.asarray(output).flags.c_contiguous for output in call()):
             return call
         return lambda: [np.asarray(output, order="C") for output in call()]
+
+    def poison_fresh_memory(self) -> None:
+        poison_numpy()
 
     def status_of(self, error: Exception) -> str:
         if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)):

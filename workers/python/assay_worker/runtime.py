@@ -1,5 +1,6 @@
 """What the server needs from a library once it is imported."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -33,6 +34,13 @@ class Runtime(ABC):
     def status_of(self, error: Exception) -> str:
         """Whether the library's exception means `unsupported`, `refused` or `error`."""
 
+    def poison_fresh_memory(self) -> None:  # noqa: B027 - a library without uninitialised arrays has none
+        """From now on, the library's `empty` arrays have all bits set."""
+
+    def is_cut_off(self, inputs: Sequence[Any], outputs: Outputs) -> bool:
+        """Whether the library is recording the inputs, and would silently take the outputs for constants."""
+        return False
+
     def entered(self, mode: str) -> AbstractContextManager[object]:
         """The context in which a mode's tensors are made and its programs run."""
         return nullcontext()
@@ -43,3 +51,16 @@ class Runtime(ABC):
 
     def forget(self) -> None:  # noqa: B027 - only a library that hoards compiled code overrides it
         """Drops the library's compiled code."""
+
+
+def after_each_call(owner: object, name: str, action: Callable[[Any], object]) -> None:
+    """Replaces a function of `owner` by one that hands each result to `action` first."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def replacement(*positional: Any, **keywords: Any) -> Any:
+        result = original(*positional, **keywords)
+        action(result)
+        return result
+
+    setattr(owner, name, replacement)

@@ -6,10 +6,11 @@ import json
 import re
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from .kernel import Kernel, KernelError
 from .lowering import Source, Task, lower
 from .memory import SharedMemory
 from .program import Json, UnsupportedError
@@ -30,21 +31,21 @@ class Loaded:
 
 
 @functools.lru_cache(CACHED_FUNCTIONS)
-def _executed(source: Source, mode: str) -> Callable[..., Outputs]:
+def _executed(source: Source, mode: str, kernel: Callable[..., Outputs] | None = None) -> Callable[..., Outputs]:
     """Programs that differ only in shapes often share their source. Constants belong to the mode that built them."""
-    namespace: dict[str, Any] = {}
+    namespace: dict[str, Any] = {"kernel": kernel}
     exec(compile(source.text, f"<{mode} program>", "exec"), namespace)
     function: Callable[..., Outputs] = namespace[source.entry]
     return function
 
 
-def _task(request: Json, query: Json) -> Task:
+def _task(request: Json, query: Json, calls_kernel: bool) -> Task:
     if not query["nesting"]:
-        return Task(request["mode"])
+        return Task(request["mode"], calls_kernel=calls_kernel)
     moving, differentiated = (
         tuple(at for at, tensor in enumerate(request[key]) if tensor is not None) for key in ("direction", "cotangent")
     )
-    return Task(request["mode"], query["nesting"], moving, differentiated)
+    return Task(request["mode"], query["nesting"], moving, differentiated, calls_kernel=calls_kernel)
 
 
 def _arguments(request: Json, derivative: bool) -> list[Json]:
@@ -66,7 +67,8 @@ def _timed(call: Callable[[], Outputs], calls: int) -> tuple[float, Outputs]:
 
 
 class Server:
-    def __init__(self, runtime: Runtime, memory: SharedMemory) -> None:
+    def __init__(self, runtime: Runtime, memory: SharedMemory, kernel: Kernel | None = None) -> None:
+        self._kernel = kernel
         self._runtime = runtime
         self._memory = memory
         self._loaded: dict[int, Loaded] = {}
@@ -100,6 +102,8 @@ class Server:
             "blas": runtime.blas,
             "threads": threads,
             "setup": runtime.setup,
+            "layouts": list(runtime.dialect.views),
+            "operands": self._kernel.operands if self._kernel else None,
         }
 
     def _answer(self, line: bytes) -> Json:
@@ -114,6 +118,8 @@ class Server:
     def _failure(self, error: Exception) -> Json:
         if isinstance(error, UnsupportedError):
             return {"status": "unsupported", "reason": str(error)}
+        if isinstance(error, KernelError):
+            return {"status": "error", "reason": DIRECTORIES.sub("", " ".join(str(error).split()))[:REASON_LENGTH]}
         message = DIRECTORIES.sub("", " ".join(str(error).split()))
         return {
             "status": self._runtime.status_of(error),
@@ -121,10 +127,20 @@ class Server:
         }
 
     def _build_function(self, program_text: str, task: Task) -> Callable[..., Outputs]:
-        return _executed(lower(json.loads(program_text), task, self._runtime.dialect), task.mode)
+        program = json.loads(program_text)
+        kernel = self._kernel.bound(program, bool(task.nesting)) if self._kernel else None
+        return _executed(lower(program, task, self._runtime.dialect), task.mode, kernel)
 
     def _read(self, tensors: list[Json]) -> list[Any]:
-        return [self._runtime.from_host(self._memory.read(tensor)) for tensor in tensors]
+        def read(tensor: Json) -> Any:
+            compact = self._runtime.from_host(self._memory.read(tensor))
+            if "layout" not in tensor:
+                return compact
+            dialect = self._runtime.dialect
+            view = f"{dialect.imports}\nview = lambda x: {dialect.views[tensor['layout']]}"
+            return _executed(Source(view, "view"), "eager")(compact)
+
+        return list(map(read, tensors))
 
     def _run(self, request: Json) -> Json:
         # A loaded program would have to compile again, inside a timer.
@@ -138,21 +154,34 @@ class Server:
         with self._runtime.entered(request["mode"]):
             for query in request["queries"]:
                 try:
-                    function = self._function(program_text, _task(request, query))
+                    function = self._function(program_text, _task(request, query, bool(self._kernel)))
                     needed = _arguments(request, bool(query["nesting"]))
                     arguments += self._read(needed[len(arguments) :])
-                    outputs = function(*arguments[: len(needed)])
-                    tensors, free = self._memory.write(map(self._runtime.to_host, outputs), free)
-                    results.append({"status": "ok", "tensors": tensors})
+                    result: Json = {"status": "ok"}
+                    for key, tensors in self._observe(function, arguments[: len(needed)], len(request["inputs"])):
+                        result[key], free = self._memory.write(map(self._runtime.to_host, tensors), free)
+                    results.append(result)
                 except Exception as error:
                     results.append(self._failure(error))
+                if self._kernel:
+                    arguments.clear()  # It may have changed them.
         return {"results": results}
+
+    def _observe(
+        self, function: Callable[..., Outputs], arguments: list[Any], inputs: int
+    ) -> Iterator[tuple[str, Outputs]]:
+        """The keys of a result. Each is copied out before the next is computed."""
+        yield "tensors", function(*arguments)
+        if self._kernel:
+            yield "inputs", arguments[:inputs]
+            yield "again", function(*arguments)
 
     def _source(self, request: Json) -> Json:
         (query,) = request["queries"]
-        dialect, task = self._runtime.dialect, _task(request, query)
-        arguments = [self._memory.read(tensor) for tensor in _arguments(request, bool(task.nesting))]
-        return {"status": "ok", "source": reproducer(request["program"], task, dialect, arguments)}
+        dialect, task = self._runtime.dialect, _task(request, query, bool(self._kernel))
+        arguments = [(self._memory.read(each), each.get("layout")) for each in _arguments(request, bool(task.nesting))]
+        preamble = self._kernel.source(request["program"]) if self._kernel else ""
+        return {"status": "ok", "source": reproducer(request["program"], task, dialect, arguments, preamble)}
 
     def _load(self, request: Json) -> Json:
         mode = request["mode"]

@@ -1,5 +1,7 @@
 """Source for PyTorch's tensors, derivatives and compilation."""
 
+from typing import ClassVar
+
 from .dialect import Context, Derivative, Dialect, nested
 from .program import Value, joined, literal, tuple_of
 from .torch_ops import OPS
@@ -32,6 +34,12 @@ class TorchDialect(Dialect):
     modes = ("eager", "compiled", "plain")
     compile_decorator = "@torch.compile(fullgraph=True, dynamic=False)"
     plain_statement = "with torch.inference_mode():"
+    # PyTorch has no negative strides.
+    views: ClassVar = {
+        "transposed": "x.permute(tuple(range(x.ndim))[::-1]).contiguous().permute(tuple(range(x.ndim))[::-1])",
+        "strided": "torch.stack([x, torch.ones_like(x)], -1)[..., 0]",
+        "offset": "torch.cat([x.new_ones(1), x.reshape(-1)])[1:].view(x.shape)",
+    }
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"torch.tensor({elements}, dtype=torch.{value.dtype}).reshape({literal(value.shape)})"

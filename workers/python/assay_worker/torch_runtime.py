@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import torch
 
 from .linux import loaded_blas, mkl_named_in
 from .memory import HostTensor
-from .runtime import Outputs, Runtime
+from .numpy_runtime import poison_numpy
+from .runtime import Outputs, Runtime, after_each_call
 from .torch_dialect import TorchDialect
 
 UNSUPPORTED = re.compile(
@@ -69,6 +70,19 @@ class TorchRuntime(Runtime):
         if any(base.__module__ in ("torch._dynamo.exc", "torch._inductor.exc") for base in type(error).__mro__):
             return "unsupported"
         return "unsupported" if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)) else "error"
+
+    def poison_fresh_memory(self) -> None:
+        def poison(tensor: Any) -> None:
+            # Tensors under a transform or a compiler have no storage.
+            with suppress(RuntimeError, NotImplementedError):
+                tensor.untyped_storage().fill_(0xFF)
+
+        poison_numpy()
+        for owner, name in ((torch, "empty"), (torch, "empty_like"), (torch.Tensor, "new_empty")):
+            after_each_call(owner, name, poison)
+
+    def is_cut_off(self, inputs: Sequence[Any], outputs: Outputs) -> bool:
+        return any(x.requires_grad for x in inputs) and not any(y.requires_grad for y in outputs)
 
     def entered(self, mode: str) -> AbstractContextManager[object]:
         context: AbstractContextManager[object] = torch.inference_mode() if mode == "plain" else nullcontext()

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "base/error.h"
+#include "cli/search.h"
+#include "fuzz/hunt.h"
+#include "fuzz/kernel_target.h"
+#include "judge/examination.h"
+#include "program/op_case.h"
+#include "subject/entry.h"
+
+namespace assay {
+namespace {
+
+constexpr double library_seconds = 60;
+constexpr double kernel_seconds = 10;
+constexpr double kernel_timeout = 10;
+constexpr int usual_composed_period = 8;
+
+struct FuzzArguments {
+  std::vector<std::string> subjects;
+  std::vector<std::string> ops;
+  std::vector<std::string> dtypes;
+  std::vector<std::string> checks;
+  std::vector<std::string> layouts;
+  std::string kernel;
+  KernelClaim claim;
+  std::string waivers;
+  bool composed = false;
+  int cases = 0;
+  HuntOptions options;
+};
+
+void validate(const FuzzArguments& arguments) {
+  const KernelClaim& claim = arguments.claim;
+  if (arguments.kernel.empty() && !(claim.like + claim.attrs + claim.shapes).empty())
+    throw InputError("--like, --attrs and --shapes go with --kernel");
+  if (!arguments.kernel.empty() && claim.like.empty())
+    throw InputError("--kernel needs --like: an op, or FILE.py:FUNCTION");
+  if (!arguments.kernel.empty() && (!arguments.ops.empty() || arguments.composed))
+    throw InputError("--op and --composed do not go with --kernel");
+  for (const double amount : {arguments.options.seconds, arguments.options.timeout, 1.0 * arguments.cases}) {
+    if (!std::isfinite(amount) || amount < 0)
+      throw InputError("--seconds, --cases and --timeout must be positive, not {}", amount);
+  }
+}
+
+// All that needs no worker, so that a mistake shows before anything is installed.
+Target target_of(const FuzzArguments& arguments, const std::vector<Subject>& subjects) {
+  const bool is_kernel = !arguments.kernel.empty();
+  Target target{.dtypes = parse_floating_dtypes(arguments.dtypes), .checks = parse_checks(arguments.checks)};
+  if (target.dtypes.empty()) target.dtypes = is_kernel ? std::vector{Dtype::float32} : floating_dtypes();
+  if (target.checks.empty()) {
+    target.checks =
+        is_kernel ? std::vector{Check::value, Check::vjp} : std::vector(all_checks.begin(), all_checks.end());
+    const auto has_autodiff = [](const Subject& each) {
+      return each.entry->library.name != "numpy" && each.mode != Mode::plain;
+    };
+    if (std::ranges::none_of(subjects, has_autodiff)) target.checks = {Check::value};
+  }
+  target.layouts.assign(all_layouts.begin(), all_layouts.end());
+  if (!arguments.layouts.empty()) target.layouts.resize(arguments.layouts.size());
+  std::ranges::transform(arguments.layouts, target.layouts.begin(), parse_layout);
+
+  const Op* like = find_op(arguments.claim.like);
+  if (!is_kernel || like != nullptr) target.ops = is_kernel ? std::vector{like} : ops_named(arguments.ops);
+  const auto lacks_dtypes = [&](const Op* op) { return !takes_any(*op, target.dtypes); };
+  if (const auto found = std::ranges::find_if(target.ops, lacks_dtypes);
+      found != target.ops.end() && (is_kernel || !arguments.ops.empty()))
+    throw InputError("{} takes none of these dtypes", (*found)->name);
+  std::erase_if(target.ops, lacks_dtypes);
+  target.composed_period = arguments.composed ? 1 : arguments.ops.empty() && !is_kernel ? usual_composed_period : 0;
+  return target;
+}
+
+Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
+  validate(arguments);
+  const bool is_kernel = !arguments.kernel.empty();
+  HuntOptions& options = arguments.options;
+  options.triage.seed = common.seed;
+  options.cases = arguments.cases;
+  if (options.seconds == 0 && options.cases == 0) options.seconds = is_kernel ? kernel_seconds : library_seconds;
+  const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
+  if (options.triage.needs_disagreement && subjects.size() < 2) throw InputError("--on needs two subjects or more");
+  if (options.timeout == 0 && is_kernel && std::ranges::count(subjects, Mode::compiled, &Subject::mode) == 0)
+    options.timeout = kernel_timeout;
+  Target target = target_of(arguments, subjects);
+  const Waivers waivers = read_waivers(arguments.waivers, common);
+
+  std::vector<Worker> workers = start_workers(subjects, {.timeout = options.timeout});
+  if (is_kernel) target.kernel = kernel_form(arguments.claim, workers[0].identity().operands);
+  std::erase_if(target.layouts, [&](MemoryLayout layout) {
+    const auto offers = [&](const Worker& each) { return std::ranges::count(each.identity().layouts, layout) > 0; };
+    return layout != MemoryLayout::compact && std::ranges::none_of(workers, offers);
+  });
+  if (target.layouts.empty()) throw InputError("--layouts: {} has no such view", subjects[0].label);
+  prepare_record(common.record);
+  Run run(common.arguments, common.seed);
+  for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  Hunt found = hunt(target, workers, options);
+  workers.clear();
+  run.add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}}, found.tallies);
+  return conclude_search(run, std::move(found.findings), waivers, common);
+}
+
+Command command_of(std::string name, std::string summary, std::string example, bool needs_disagreement) {
+  auto arguments = std::make_shared<FuzzArguments>();
+  arguments->options.triage.needs_disagreement = needs_disagreement;
+  return {
+      .name = std::move(name),
+      .summary = std::move(summary),
+      .example = std::move(example),
+      .options =
+          {{"--on", &arguments->subjects, "The subjects. Each gets the same cases"},
+           {"--op", &arguments->ops, "The ops; by default the whole table, and composed programs"},
+           {"--composed", &arguments->composed, "Draw composed programs alone"},
+           {"--dtype", &arguments->dtypes, "The dtypes; by default all six, or float32 for a kernel"},
+           {"--checks", &arguments->checks, "The checks; by default all seven, or value and vjp for a kernel"},
+           {"--layouts", &arguments->layouts, "Of compact, transposed, strided, offset and reversed; by default all"},
+           {"--seconds", &arguments->options.seconds, "How long to search; by default 60, or 10 for a kernel"},
+           {"--cases", &arguments->cases, "How many cases to try at most"},
+           {"--timeout", &arguments->options.timeout, "Seconds after which a call hangs; by default 10 for a kernel"},
+           kernel_option(arguments->kernel),
+           {"--like", &arguments->claim.like, "What the kernel computes: an op, or FILE.py:FUNCTION to trace"},
+           {"--attrs", &arguments->claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},
+           {"--shapes", &arguments->claim.shapes, "The shapes that the kernel takes, as in 'M,K=16..256/16;K,N'"},
+           waivers_option(arguments->waivers),
+           strict_option(arguments->options.triage.strict)},
+      .run = [arguments](const CommonOptions& common) { return run_fuzz(*arguments, common); }};
+}
+
+Command fuzz_command() {
+  return command_of(
+      "fuzz", "Search for inputs on which a library or your own kernel is wrong",
+      "assay fuzz --on torch --op det --seconds 20\n  assay fuzz --kernel k.py:softmax --like softmax --dtype float16",
+      false);
+}
+
+Command parity_command() {
+  return command_of("parity", "Search for inputs on which subjects disagree, and say which is right",
+                    "assay parity --on jax,jax:compiled --op softmax --seconds 20", true);
+}
+
+const Registration fuzz_registration(fuzz_command);
+const Registration parity_registration(parity_command);
+
+}  // namespace
+}  // namespace assay

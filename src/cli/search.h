@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/grading.h"
+#include "record/run.h"
+#include "record/waivers.h"
+
+namespace assay {
+
+// What the commands that search for findings share.
+
+Option waivers_option(std::string& file);
+// The file that was named, or else `waivers.toml` of the record if there is one.
+Waivers read_waivers(const std::string& file, const CommonOptions& common);
+
+// Adds the findings to a run that has its search, keeps it and prints it.
+Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& waivers, const CommonOptions& common);
+
+}  // namespace assay

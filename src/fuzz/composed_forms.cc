@@ -1,0 +1,58 @@
+#include "fuzz/composed_forms.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+
+namespace assay {
+namespace {
+
+constexpr int fewest_calls = 2;
+constexpr int most_calls = 10;
+constexpr int attempts = 200;
+constexpr Index most_elements_on_the_way = 48;
+constexpr double largest_on_the_way = 1e3;
+
+}  // namespace
+
+bool is_composable(const Op& op) {
+  const auto is_free = [](const Domain& domain) { return domain.structure <= Domain::invertible; };
+  return !op.gauge && op.auxiliary.empty() && std::ranges::all_of(op.domains, is_free);
+}
+
+bool is_tame(const Form& form, const std::vector<Tensor>& inputs) {
+  return std::ranges::all_of(values_of(form, inputs), [](const Tensor& value) {
+    for (Index i = 0; i < value.size(); ++i) {
+      if (!(std::abs(value.at(i)) < largest_on_the_way)) return false;
+    }
+    return is_floating(value.dtype()) && value.size() > 0 && value.size() <= most_elements_on_the_way;
+  });
+}
+
+Sketch composed_sketch(const std::vector<const Op*>& pool, Dtype dtype, Random& random) {
+  const Index rows = 2 + random.below(3);
+  const TensorType type{dtype, {rows, random.chance(0.6) ? rows : 2 + random.below(3)}};
+  Sketch sketch{.inputs = {balanced_tensor(type, random), balanced_tensor(type, random)}};
+  std::vector<Call>& calls = sketch.form.calls;
+  const Index wanted = fewest_calls + random.below(most_calls - fewest_calls + 1);
+  for (int attempt = 0; attempt < attempts && std::ssize(calls) < wanted; ++attempt) {
+    const Op& op = *random.choice(pool);
+    const Example& example = random.choice(op.examples);
+    const int values = static_cast<int>(sketch.inputs.size() + calls.size());
+    Call call{&op, example.attrs, {calls.empty() ? 0 : values - 1}};
+    while (call.operands.size() < example.shapes.size())
+      call.operands.push_back(static_cast<int>(random.below(values)));
+    calls.push_back(std::move(call));
+    try {
+      if (domain_of(op, 0, example.attrs).structure > Domain::invertible || !is_tame(sketch.form, sketch.inputs))
+        calls.pop_back();
+    } catch (const InputError&) {
+      calls.pop_back();
+    }
+  }
+  if (std::ssize(calls) < fewest_calls) throw InputError("these ops do not compose in {}", name_of(dtype));
+  return sketch;
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+#include "fuzz/degenerate.h"
+
+#include <array>
+
+#include "program/input_domains.h"
+
+namespace assay {
+namespace {
+
+using Entry = std::complex<double>;
+
+std::vector<Entry> small_integers(Index count, bool are_complex, Random& random) {
+  std::vector<Entry> entries(count);
+  for (Entry& entry : entries) {
+    const auto real = static_cast<double>(random.below(5) - 2);
+    entry = {real, are_complex ? static_cast<double>(random.below(3) - 1) : 0};
+  }
+  return entries;
+}
+
+}  // namespace
+
+Tensor degenerate_matrices(const TensorType& type, const Domain& domain, Random& random) {
+  enum Kind : std::uint8_t { identity, diagonal, product };
+  const Kind kind = random.choice(std::array{identity, diagonal, product, product});
+  const Index rows = type.shape.end()[-2];
+  const Index columns = type.shape.back();
+  const Index shorter = std::min(rows, columns);
+  const Index rank = std::max<Index>(shorter - 1 - random.below(2), 0);
+  const double sign = domain.structure == Domain::positive_definite ? 1 : random.sign();
+  const double multiple = sign * random.choice(std::array{1.0, 2.0, 0.5, 3.0});
+  Tensor tensor(type);
+  for (Index start = 0; start < tensor.size(); start += rows * columns) {
+    for (Index i = 0; kind != product && i < shorter; ++i) {
+      const double entry = i < rank || random.chance(0.3) ? static_cast<double>(1 + random.below(2)) : 0;
+      tensor.set(start + i * columns + i, kind == identity ? multiple : multiple * entry);
+    }
+    for (Index k = 0; kind == product && k < rank; ++k) {
+      const std::vector<Entry> left = small_integers(rows, is_complex(type.dtype), random);
+      const std::vector<Entry> right =
+          wants_hermitian(domain) ? left : small_integers(columns, is_complex(type.dtype), random);
+      for (Index i = 0; i < rows * columns; ++i)
+        tensor.set(start + i, tensor.at(start + i) + left[i / columns] * std::conj(right[i % columns]));
+    }
+  }
+  return tensor;
+}
+
+}  // namespace assay

@@ -1,0 +1,70 @@
+#include "fuzz/form.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "program/builder.h"
+#include "program/op_case.h"
+#include "reference/evaluate.h"
+
+namespace assay {
+namespace {
+
+// `normalized_shape` repeats the operand's last axes, so it follows them.
+Attrs attrs_for(const Call& call, const Shape& operand) {
+  Attrs attrs = call.attrs;
+  if (!attrs.contains("normalized_shape")) return attrs;
+  const Index count = std::min(std::ssize(attrs["normalized_shape"].integers()), std::ssize(operand));
+  attrs.set("normalized_shape", Shape(operand.end() - count, operand.end()));
+  return attrs;
+}
+
+Case composed_case(const std::vector<Call>& calls, std::vector<Tensor> inputs, bool outputs_every_call) {
+  Case test{.inputs = std::move(inputs)};
+  Builder builder(test.program, types_of(test.inputs));
+  ValueIds values;
+  for (ValueId k = 0; k < std::ssize(test.inputs); ++k) {
+    test.input_names.emplace_back(1, static_cast<char>('a' + k));
+    values.push_back(k);
+  }
+  for (const Call& call : calls) {
+    ValueIds operands;
+    for (const int position : call.operands) operands.push_back(values.at(position));
+    values.push_back(builder.apply(call.op->name, operands, attrs_for(call, builder.type(operands[0]).shape)));
+  }
+  test.output_names = {"y"};
+  builder.finish({outputs_every_call ? values.begin() + std::ssize(test.inputs) : values.end() - 1, values.end()});
+  return test;
+}
+
+}  // namespace
+
+std::string Form::topic() const {
+  if (traced) return traced->name();
+  std::string names;
+  for (const Call& call : calls) names += (names.empty() ? "" : "+") + call.op->name;
+  return names;
+}
+
+Case Form::case_for(std::vector<Tensor> inputs) const {
+  std::vector<Shape> shapes(inputs.size());
+  std::ranges::transform(inputs, shapes.begin(), &Tensor::shape);
+  if (accepted && !accepted->allows(shapes)) throw InputError("the kernel does not take these shapes");
+  if (traced) return traced->case_for(std::move(inputs));
+  if (!calls[0].operands.empty()) return composed_case(calls, std::move(inputs), false);
+  return op_case(*calls[0].op, attrs_for(calls[0], shapes.at(0)), std::move(inputs), as_invariants);
+}
+
+std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs) {
+  const Case test = composed_case(form.calls, inputs, true);
+  Perturbation none;
+  const Arrays<double> results = evaluate(Plan(test.program), to_arrays<double>(inputs), none);
+  std::vector<Tensor> values = inputs;
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    Tensor& value = values.emplace_back(test.program.entry().output_types()[k]);
+    for (Index i = 0; i < value.size(); ++i) value.set(i, std::complex<double>(extended_at(results[k], i)));
+  }
+  return values;
+}
+
+}  // namespace assay

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fuzz/shape_spec.h"
+#include "program/case.h"
+#include "subject/traced_function.h"
+
+namespace assay {
+
+struct Call {
+  const Op* op = nullptr;
+  Attrs attrs;
+  // Positions among the inputs and then the first result of each earlier call. Empty for all the inputs.
+  std::vector<int> operands;
+};
+
+// A program whose shapes are still open, so that a failure can be tried again at other sizes.
+struct Form {
+  // Empty where `traced` makes the program.
+  std::vector<Call> calls;
+  bool as_invariants = false;
+  std::shared_ptr<TracedFunction> traced;
+  // Null where any shape will do.
+  std::shared_ptr<const ShapeSpec> accepted;
+
+  // The op, the traced function, or several ops joined by '+'.
+  [[nodiscard]] std::string topic() const;
+  // Without probes. Throws an InputError where the inputs do not fit.
+  [[nodiscard]] Case case_for(std::vector<Tensor> inputs) const;
+};
+
+// The inputs, and then what each call of a composed form gives on them, rounded to its dtype.
+std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs);
+
+}  // namespace assay

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fuzz/form.h"
+#include "fuzz/values.h"
+#include "judge/options.h"
+
+namespace assay {
+
+// What a hunt draws its cases from.
+struct Target {
+  // Each gets single-op cases in turn. Empty for a kernel.
+  std::vector<const Op*> ops;
+  // One form in this many is a composed program. Zero for none.
+  int composed_period = 0;
+  // What a kernel is held to. It has `accepted`.
+  std::optional<Form> kernel;
+  std::vector<Dtype> dtypes;
+  std::vector<Check> checks;
+  std::vector<MemoryLayout> layouts{MemoryLayout::compact};
+};
+
+struct Drawn {
+  Form form;
+  Case test;
+  Filling filling = Filling::ordinary;
+};
+
+// What the cases are sized for: enough to decide each, and little enough to try many.
+JudgingOptions hunting_options(std::uint64_t seed);
+
+// The cases of the form with that number. They share a program, so that a compiling library compiles once.
+// `pool` has the ops that a composed program may use. Throws an InputError if the target admits no case.
+std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>& pool, std::uint64_t seed,
+                              Index number);
+
+// Whether the op has a case in one of the dtypes.
+bool takes_any(const Op& op, const std::vector<Dtype>& dtypes);
+
+}  // namespace assay

@@ -1,0 +1,34 @@
+#include "fuzz/kernel_target.h"
+
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "fuzz/op_forms.h"
+#include "program/program_json.h"
+
+namespace assay {
+
+Form kernel_form(const KernelClaim& claim, std::optional<int> operands) {
+  Form form;
+  if (!claim.shapes.empty())
+    form.accepted = within("--shapes", [&] { return std::make_shared<ShapeSpec>(claim.shapes); });
+  if (claim.like.find(':') != std::string::npos || claim.like.ends_with(".py")) {
+    if (!claim.attrs.empty()) throw InputError("--attrs goes with an op, not with a function");
+    form.traced = within("--like", [&] { return std::make_shared<TracedFunction>(parse_function_name(claim.like)); });
+    const std::vector<std::string> alike(std::max(form.traced->operands(), 1), "...,N");
+    if (!form.accepted) form.accepted = std::make_shared<ShapeSpec>(fmt::format("{}", fmt::join(alike, ";")));
+  } else {
+    const Op& op = within("--like", [&]() -> const Op& { return op_named(claim.like); });
+    form.calls = {within("--attrs", [&] {
+      return kernel_call(op, claim.attrs.empty() ? Attrs() : read_attrs(parse_json(claim.attrs)));
+    })};
+    if (!form.accepted) form.accepted = std::make_shared<ShapeSpec>(kernel_shapes(op, operands));
+  }
+  if (const auto given = static_cast<int>(form.accepted->operands()); operands.value_or(0) > given)
+    throw InputError("the kernel needs {} arguments, and {} would give it {}", *operands,
+                     claim.shapes.empty() ? claim.like : "--shapes", given);
+  return form;
+}
+
+}  // namespace assay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "fuzz/form.h"
+
+namespace assay {
+
+// What a user says of a kernel, as text.
+struct KernelClaim {
+  // An op, or FILE.py:FUNCTION.
+  std::string like;
+  // A JSON object. Empty for the op's defaults.
+  std::string attrs;
+  // A ShapeSpec. Empty for the usual shapes.
+  std::string shapes;
+};
+
+// `operands` is the number that the kernel's signature asks for. Throws an InputError that names the option at fault.
+Form kernel_form(const KernelClaim& claim, std::optional<int> operands);
+
+}  // namespace assay

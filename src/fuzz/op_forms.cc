@@ -1,0 +1,166 @@
+#include "fuzz/op_forms.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/error.h"
+#include "ops/kernel.h"
+#include "ops/rules.h"
+
+namespace assay {
+namespace {
+
+std::vector<Shape> broadcasting_shapes(std::size_t count, Sizes& sizes) {
+  Random& random = sizes.random();
+  Shape full(random.choice(std::array{0, 1, 1, 1, 1, 2, 2, 3}));
+  for (Index& size : full) size = &size == &full.back() ? sizes.next(true) : sizes.batch();
+  // One element tells little, and so few values are a waste of a compilation.
+  if (full.size() == 1 && full[0] > 0 && full[0] < 7 && random.chance(0.6)) full[0] = 17;
+  std::vector<Shape> shapes(count, full);
+  for (Shape& shape : shapes) {
+    if (count == 1 || random.chance(0.7)) continue;
+    for (Index& size : shape) size = random.chance(0.3) ? 1 : size;
+    shape.erase(shape.begin(), shape.begin() + random.below(std::ssize(shape) + 1));
+  }
+  return shapes;
+}
+
+// The example's pattern of equal sizes, with other sizes in it.
+std::vector<Shape> resized_shapes(const Op& op, const Example& example, Attrs& attrs, Sizes& sizes) {
+  Random& random = sizes.random();
+  std::map<Index, Index> replacements{{1, 1}, {-1, -1}};
+  const auto resized = [&](Shape shape) {
+    for (Index& size : shape) {
+      const bool is_batch = op.cost != nullptr && shape.size() > 2 && &size == shape.data();
+      if (!replacements.contains(size))
+        replacements[size] = is_batch ? sizes.batch() : sizes.next(size == example.shapes[0].back());
+      size = replacements[size];
+    }
+    return shape;
+  };
+  // Shapes that are tied in other ways, such as by a product, come only as they are.
+  if (random.chance(0.05)) return example.shapes;
+  std::vector<Shape> shapes(example.shapes.size());
+  std::ranges::transform(example.shapes, shapes.begin(), resized);
+  if (attrs.contains("shape")) attrs.set("shape", resized(attrs["shape"].integers()));
+  if (random.chance(0.15)) {
+    const Index batch = sizes.batch();
+    for (Shape& shape : shapes) {
+      if (random.chance(0.8)) shape.insert(shape.begin(), random.chance(0.9) ? batch : 1);
+    }
+  } else if (random.chance(0.15) && !shapes[0].empty()) {
+    shapes[0].erase(shapes[0].begin());
+  }
+  return shapes;
+}
+
+Attr drawn_axes(const Attribute& attribute, const Attr& example, Index rank, Random& random) {
+  Axes axes = random.permutation(rank);
+  for (Index& axis : axes) axis -= random.chance(0.3) ? rank : 0;
+  if (attribute.kind == Attribute::integer) return axes[0];
+  const bool keeps_count = !example.is_null() && random.chance(0.7);
+  axes.resize(keeps_count ? std::min(std::ssize(example.integers()), rank) : 1 + random.below(rank));
+  return axes;
+}
+
+// Numbers change together, which keeps a lower bound below an upper one.
+void vary_attributes(const Op& op, Attrs& attrs, Index rank, Random& random) {
+  const Attrs usual = complete(attrs, op.attributes);
+  const double factor = random.choice(std::array{1.0, 1.0, 1.0, 0.5, 2.0});
+  for (const Attribute& attribute : op.attributes) {
+    const Attr& value = usual[attribute.name];
+    if (attribute.kind == Attribute::number && !value.is_null() && factor != 1) {
+      attrs.set(attribute.name, value.number() * factor);
+    } else if (random.chance(0.6) || attribute.name == "vector") {
+      continue;
+    } else if (attribute.kind == Attribute::flag) {
+      attrs.set(attribute.name, random.chance(0.5));
+    } else if (!attribute.choices.empty()) {
+      attrs.set(attribute.name, random.choice(attribute.choices));
+    } else if (attribute.name.starts_with("dim") && rank > 0) {
+      attrs.set(attribute.name, drawn_axes(attribute, value, rank, random));
+    } else if (attribute.kind == Attribute::integer && !value.is_null()) {
+      attrs.set(attribute.name, value.integer() + random.below(5) - 2);
+    }
+  }
+}
+
+// Booleans are masks, 64-bit integers index the first operand, and 32-bit ones are LAPACK's pivots.
+Tensor drawn_auxiliary(const TensorType& type, const Call& call, const Shape& indexed, Random& random) {
+  Index extent = 2;
+  if (type.dtype == Dtype::int64) {
+    const Index axis = complete(call.attrs, call.op->attributes)["dim"].integer();
+    extent = indexed.empty() ? 1 : indexed[normal_axis(axis, std::ssize(indexed))];
+  }
+  Tensor tensor(type);
+  for (Index i = 0; i < tensor.size(); ++i) {
+    if (extent == 0 || (type.dtype == Dtype::int32 && type.rank() == 0)) throw InputError("there is nothing to index");
+    const Index row = type.dtype == Dtype::int32 ? i % type.shape.back() : 0;
+    const Index value =
+        type.dtype == Dtype::int32 ? row + 1 + random.below(type.shape.back() - row) : random.below(extent);
+    tensor.set(i, static_cast<double>(value));
+  }
+  return tensor;
+}
+
+}  // namespace
+
+std::vector<Tensor> inputs_for(const Call& call, Dtype dtype, const std::vector<Shape>& shapes, Random& random) {
+  std::vector<Tensor> inputs;
+  for (const Shape& shape : shapes) {
+    TensorType type{dtype, shape};
+    for (const auto& [position, given] : call.op->examples[0].given) {
+      if (position == std::ssize(inputs)) type.dtype = given.dtype();
+    }
+    inputs.push_back(is_floating(type.dtype) ? Tensor(type) : drawn_auxiliary(type, call, shapes[0], random));
+  }
+  return inputs;
+}
+
+Sketch op_sketch(const Op& op, Dtype dtype, Sizes& sizes) {
+  Random& random = sizes.random();
+  const Example& example = random.choice(op.examples);
+  Call call{&op, example.attrs};
+  const std::vector<Shape> shapes = op.reference->broadcasts_freely()
+                                        ? broadcasting_shapes(example.shapes.size(), sizes)
+                                        : resized_shapes(op, example, call.attrs, sizes);
+  vary_attributes(op, call.attrs, std::ssize(shapes[0]), random);
+  constexpr Index most = 1 << 19;
+  if (std::ranges::any_of(shapes, [](const Shape& shape) { return element_count(shape) > most; }))
+    throw InputError("too large");
+  return {{.calls = {call}}, inputs_for(call, dtype, shapes, random)};
+}
+
+Call kernel_call(const Op& op, Attrs attrs) {
+  for (const Attribute& attribute : op.attributes) {
+    if (attribute.fallback || attrs.contains(attribute.name)) continue;
+    if (attribute.name == "dim") attrs.set("dim", -1);
+    if (attribute.name == "normalized_shape") attrs.set("normalized_shape", 1);
+  }
+  within(op.name, [&] { complete(attrs, op.attributes); });
+  return {&op, std::move(attrs)};
+}
+
+ShapeSpec kernel_shapes(const Op& op, std::optional<int> operands) {
+  const int count = std::clamp(operands.value_or(0), op.fewest_operands, op.most_operands);
+  const auto longest =
+      std::ranges::find_if(op.examples, [&](const Example& each) { return std::ssize(each.shapes) >= count; });
+  std::vector<Shape> shapes = (longest != op.examples.end() ? *longest : op.examples[0]).shapes;
+  shapes.resize(count, shapes.back());
+  std::vector<std::string> texts;
+  for (const Shape& shape : shapes) {
+    if (op.reference->broadcasts_freely()) {
+      texts.emplace_back("...,N");
+    } else if (op.cost == nullptr && shape == shapes[0]) {
+      texts.push_back(fmt::format("...,N{}", shape.back()));
+    } else {
+      texts.push_back(fmt::format("N{}", fmt::join(shape, ",N")));
+    }
+  }
+  return ShapeSpec(fmt::format("{}", fmt::join(texts, ";")));
+}
+
+}  // namespace assay

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fuzz/sizes.h"
+
+namespace assay {
+
+// The shapes that a kernel takes, written as in "...,M,K=16..256/16; K,N=1|8" (docs/kernels.md).
+class ShapeSpec {
+ public:
+  // Throws an InputError.
+  explicit ShapeSpec(const std::string& text);
+
+  [[nodiscard]] std::size_t operands() const { return operands_.size(); }
+  [[nodiscard]] std::vector<Shape> draw(Sizes& sizes) const;
+  [[nodiscard]] bool allows(const std::vector<Shape>& shapes) const;
+
+ private:
+  struct Range {
+    Index low = 1;
+    Index high = most_elements;
+    Index step = 1;
+  };
+  // Empty for any size from 1 up.
+  using Ranges = std::vector<Range>;
+  struct Operand {
+    bool is_batched = false;
+    std::vector<std::string> axes;
+  };
+
+  static Ranges parse_ranges(const std::string& text);
+  static bool contains(const Ranges& ranges, Index size);
+  static Index draw_size(const Ranges& ranges, Sizes& sizes, bool is_last);
+  void add_axis(Operand& operand, const std::string& text);
+
+  std::vector<Operand> operands_;
+  std::map<std::string, Ranges> ranges_;
+};
+
+}  // namespace assay

@@ -1,0 +1,195 @@
+#include "fuzz/shrink.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "base/error.h"
+#include "fuzz/cuts.h"
+#include "ops/domain.h"
+#include "program/input_domains.h"
+
+namespace assay {
+namespace {
+
+constexpr int most_retries = 150;
+// Only a subject that hangs or compiles slowly gets this far.
+constexpr std::chrono::seconds longest_search{15};
+
+Tensor rounded(Tensor tensor, int bits) {
+  const auto round = [&](double x) {
+    return std::isnormal(x) ? std::ldexp(std::round(std::ldexp(x, bits - 1 - std::ilogb(x))), std::ilogb(x) + 1 - bits)
+                            : x;
+  };
+  for (Index i = 0; is_floating(tensor.dtype()) && i < tensor.size(); ++i) {
+    const std::complex<double> z{round(tensor.at(i).real()), round(tensor.at(i).imag())};
+    if (std::max(std::abs(z.real()), std::abs(z.imag())) <= largest_finite(tensor.dtype())) tensor.set(i, z);
+  }
+  return tensor;
+}
+
+std::string kind_of_values(const std::vector<Tensor>& inputs) {
+  double largest = 0;
+  bool has_small = false;
+  for (const Tensor& input : inputs) {
+    const double own = is_floating(input.dtype()) ? largest_magnitude(input) : 0;
+    largest = std::max(largest, own);
+    has_small |= own > 0 && own < 1.0 / 16;
+    for (Index i = 0; i < input.size(); ++i) {
+      if (!std::isfinite(input.at(i).real())) return "NaN or Inf";
+    }
+  }
+  return largest > 8 ? "large values" : has_small ? "small values" : "particular values";
+}
+
+class Shrinker {
+ public:
+  Shrinker(Failure failure, const Retry& retry, std::uint64_t seed)
+      : best_(std::move(failure)), retry_(&retry), seed_(seed) {
+    best_.test.checks = {best_.query.check};
+  }
+
+  Shrunk run() && {
+    if (best_.form.calls.size() > 1) shorten_program();
+    plain_layouts();
+    plain_probes();
+    plain_values();
+    while (cut_once()) {
+    }
+    plain_values();
+    plain_digits();
+    std::string words = trigger();
+    return {std::move(best_), std::move(words)};
+  }
+
+ private:
+  [[nodiscard]] bool is_spent() const {
+    return retries_ >= most_retries || std::chrono::steady_clock::now() - start_ > longest_search;
+  }
+
+  bool accepts(const Form& form, Case test) {
+    if (is_spent()) return false;
+    ++retries_;
+    test.name = form.topic();
+    test.checks = best_.test.checks;
+    if (best_.query.check != Check::value) draw_probes(test, seed_);
+    Failure candidate{form, std::move(test), best_.query};
+    if (!(*retry_)(candidate)) return false;
+    best_ = std::move(candidate);
+    return true;
+  }
+
+  template <class Edit>
+  bool accepts_edit(Edit edit) {
+    Case test = best_.test;
+    edit(test);
+    const Case& old = best_.test;
+    const bool is_same = test.inputs == old.inputs && test.direction == old.direction &&
+                         test.cotangent == old.cotangent && test.layouts == old.layouts;
+    return is_same || accepts(Form(best_.form), std::move(test));
+  }
+
+  // Tries each run of calls on the values that reach it, from the shortest runs up.
+  void shorten_program() {
+    const Form whole = best_.form;
+    const std::vector<Tensor> values = values_of(whole, best_.test.inputs);
+    const int inputs = static_cast<int>(best_.test.inputs.size());
+    for (int length = 1; length < std::ssize(whole.calls); ++length) {
+      for (int first = 0; first + length <= std::ssize(whole.calls); ++first) {
+        const Sketch part = part_of(whole, values, inputs, first, length);
+        if (accepts(part.form, part.form.case_for(part.inputs))) return;
+      }
+    }
+  }
+
+  void plain_layouts() {
+    for (std::size_t i = 0; i < best_.test.layouts.size(); ++i)
+      accepts_edit([&](Case& test) { test.layouts[i] = MemoryLayout::compact; });
+  }
+
+  void plain_probes() {
+    if (best_.query.check == Check::value) {
+      best_.test.direction = best_.test.cotangent = {};
+      return;
+    }
+    accepts_edit([&](Case& test) {
+      test.direction.clear();
+      test.cotangent.clear();
+      draw_probes(test, seed_);
+    });
+  }
+
+  void plain_values() {
+    if (has_plain_values_) return;
+    const auto make_ordinary = [&](Case& test, std::size_t i) {
+      Random random(seed_, test.input_names[i]);
+      if (is_floating(test.inputs[i].dtype()))
+        test.inputs[i] = ordinary_tensor(test.inputs[i].type(), input_domain(test.program, i), random);
+    };
+    const std::size_t count = best_.test.inputs.size();
+    has_plain_values_ = accepts_edit([&](Case& test) {
+      for (std::size_t i = 0; i < count; ++i) make_ordinary(test, i);
+    });
+    for (std::size_t i = 0; count > 1 && !has_plain_values_ && i < count; ++i)
+      accepts_edit([&](Case& test) { make_ordinary(test, i); });
+  }
+
+  bool cut_once() {
+    for (const Cut& cut : cuts_of(best_.test)) {
+      if (is_spent()) return false;
+      try {
+        if (accepts(Form(best_.form), cut_case(best_.form, best_.test, cut))) return true;
+      } catch (const InputError&) {
+        continue;  // The program does not take those shapes.
+      }
+    }
+    return false;
+  }
+
+  void plain_digits() {
+    retries_ = 0;
+    for (const int bits : {2, 5, 11}) {
+      if (accepts_edit([&](Case& test) {
+            for (Tensor& input : test.inputs) input = rounded(input, bits);
+          }))
+        break;
+    }
+    for (const int bits : {1, 3}) {
+      if (accepts_edit([&](Case& test) {
+            for (auto* probes : {&test.direction, &test.cotangent}) {
+              for (std::optional<Tensor>& probe : *probes) probe = probe ? std::optional(rounded(*probe, bits)) : probe;
+            }
+          }))
+        break;
+    }
+  }
+
+  [[nodiscard]] std::string trigger() const {
+    const Case& test = best_.test;
+    if (std::ranges::count(test.inputs, 0, &Tensor::size) > 0) return "an empty tensor";
+    std::string words = has_plain_values_ ? plain_trigger : kind_of_values(test.inputs);
+    if (std::ranges::any_of(test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; }))
+      words += " in a view";
+    const auto is_scaled = [](const std::optional<Tensor>& probe) {
+      return probe && probe->size() > 0 && std::abs(std::log2(largest_magnitude(*probe))) > 1.5;
+    };
+    const bool has_scaled =
+        std::ranges::any_of(test.direction, is_scaled) || std::ranges::any_of(test.cotangent, is_scaled);
+    return words + (has_scaled ? " with scaled probes" : "");
+  }
+
+  Failure best_;
+  const Retry* retry_;
+  std::uint64_t seed_;
+  int retries_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool has_plain_values_ = false;
+};
+
+}  // namespace
+
+Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed) {
+  return Shrinker(std::move(failure), retry, seed).run();
+}
+
+}  // namespace assay

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "fuzz/form.h"
+#include "judge/verdict.h"
+#include "subject/answer.h"
+
+namespace assay {
+
+struct Failure {
+  Form form;
+  Case test;
+  Query query;
+  Answer answer;
+  Verdict verdict;
+};
+
+// Runs the subject on the candidate, fills in its answer and verdict, and says whether it fails in the same way.
+using Retry = std::function<bool(Failure& candidate)>;
+
+struct Shrunk {
+  Failure failure;
+  // What the failure needs, in a few words that leave out sizes and exact values.
+  std::string trigger;
+};
+
+constexpr const char* plain_trigger = "ordinary values";
+
+// The smallest and plainest case that a bounded search finds to fail too.
+Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed);
+
+}  // namespace assay

@@ -1,0 +1,46 @@
+#include "fuzz/sizes.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace assay {
+namespace {
+
+// Closed forms for small matrices end at 3 or 4.
+constexpr std::array<Index, 8> tiny_sizes{1, 2, 2, 3, 3, 4, 5, 7};
+constexpr Index widest_vector = 64;
+
+// A power of two from 4 to `most`.
+Index tile(Index most, Random& random) {
+  return Index{4} << random.below(std::max<Index>(std::bit_width(static_cast<std::uint64_t>(most)) - 2, 1));
+}
+
+}  // namespace
+
+Index Sizes::next(bool is_last) {
+  Random& random = *random_;
+  if (scale_ == Scale::long_axis) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
+  if (scale_ == Scale::ragged) {
+    // The larger of two, since a fault between tiles needs more than one tile.
+    const Index most = std::min(cap_, largest_tile);
+    const Index first = tile(most, random);
+    const Index size = std::max(first, tile(most, random));
+    return size + (random.chance(0.5) ? 1 : -1);
+  }
+  if (may_be_empty_ && random.chance(0.04)) return 0;
+  if (previous_ > 0 && random.chance(0.15)) return previous_;
+  if (scale_ == Scale::tiny || random.chance(0.3)) return previous_ = std::min(random.choice(tiny_sizes), cap_);
+  const Index most = std::min(cap_, scale_ == Scale::medium ? widest_vector : largest_tile);
+  if (random.chance(0.1)) return previous_ = 1 + random.below(most);
+  const Index size = tile(most, random);
+  return previous_ = size + random.below(3) - 1;
+}
+
+Index Sizes::batch() {
+  if (scale_ == Scale::ragged) return 2 + random_->below(2);
+  if (may_be_empty_ && random_->chance(0.04)) return 0;
+  return scale_ == Scale::long_axis ? 1 : std::min(random_->choice(std::array<Index, 5>{1, 2, 2, 3, 7}), cap_);
+}
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tensor/random.h"
+
+namespace assay {
+
+// The sizes that the axes of one case take.
+enum class Scale : std::uint8_t {
+  tiny,      // 1 to 7
+  medium,    // Tiny, or at and beside the vector widths up to 64
+  large,     // Tiny, or at and beside the powers of two up to 1,024
+  ragged,    // Beside a power of two and never 1, so that every loop has a tail
+  long_axis  // One axis holds more elements than float16 can count
+};
+
+// Draws the sizes of one case's axes.
+class Sizes {
+ public:
+  // Apart from the long axis, none exceeds `cap`.
+  Sizes(Scale scale, Index cap, bool may_be_empty, Random& random)
+      : scale_(scale), cap_(cap), may_be_empty_(may_be_empty), random_(&random) {}
+
+  // `is_last` is for the axis that a long reduction runs along.
+  Index next(bool is_last = false);
+  // For an axis that only counts independent rows or matrices.
+  Index batch();
+  [[nodiscard]] Index cap() const { return cap_; }
+  Random& random() { return *random_; }
+
+ private:
+  Scale scale_;
+  Index cap_;
+  bool may_be_empty_;
+  Random* random_;
+  Index previous_ = 0;
+};
+
+constexpr Index largest_tile = 1024;
+
+}  // namespace assay

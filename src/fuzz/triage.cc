@@ -1,0 +1,116 @@
+#include "fuzz/triage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace assay {
+namespace {
+
+// A fault that shows on so few ordinary elements shows on nearly every case, and hides any other.
+constexpr Index few_elements = 9;
+
+Dtype main_dtype(const Case& test) {
+  const auto floating = std::ranges::find_if(test.inputs, is_floating, &Tensor::dtype);
+  return (floating != test.inputs.end() ? *floating : test.inputs[0]).dtype();
+}
+
+std::string look_of(std::size_t subject, const Form& form, const Case& test, const Query& query,
+                    const Verdict& verdict) {
+  return fmt::format("{} {} {} {} {}", subject, form.topic(), query.nesting, name_of(main_dtype(test)),
+                     symptom_of(verdict));
+}
+
+}  // namespace
+
+Trial try_case(const Case& test, const std::vector<Query>& queries, const std::vector<Worker*>& workers,
+               const JudgingOptions& options) {
+  Trial trial;
+  for (Worker* worker : workers) {
+    std::vector<Answer> answers = worker->run(test, queries);
+    for (std::size_t q = 0; q < queries.size(); ++q)
+      trial.testimonies.push_back({worker, queries[q], std::move(answers[q])});
+  }
+  trial.verdicts = grade_all(test, trial.testimonies, options);
+  return trial;
+}
+
+std::string symptom_of(const Verdict& verdict) {
+  if (verdict.grade == Grade::imprecise) return "imprecise";
+  if (verdict.evidence && !verdict.reason.starts_with("it ")) return "answer";
+  std::string words = verdict.reason.substr(0, verdict.reason.find_first_of(":.["));
+  std::erase_if(words, [](unsigned char c) { return std::isalpha(c) == 0; });
+  return words;
+}
+
+bool Triage::counts(const Trial& trial, std::size_t position) const {
+  if (!fails(trial.verdicts[position].grade, options_.strict)) return false;
+  const Testimony& own = trial.testimonies[position];
+  bool is_contested = false;
+  for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
+    const std::string& nesting = trial.testimonies[i].query.nesting;
+    if (trial.testimonies[i].worker != own.worker) {
+      is_contested |= nesting == own.query.nesting && trial.verdicts[i].grade == Grade::ok;
+    } else if (i != position && own.query.nesting.ends_with(nesting) &&
+               fails(trial.verdicts[i].grade, options_.strict)) {
+      return false;  // It is the derivative of something that is off already.
+    }
+  }
+  return is_contested || !options_.needs_disagreement;
+}
+
+void Triage::consider(const Drawn& drawn, const Trial& trial, Index number) {
+  const std::size_t queries = trial.verdicts.size() / workers_.size();
+  for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
+    if (!counts(trial, i)) continue;
+    const Query& query = trial.testimonies[i].query;
+    const std::string look = look_of(i / queries, drawn.form, drawn.test, query, trial.verdicts[i]);
+    const bool has_view =
+        std::ranges::any_of(drawn.test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; });
+    const std::string closer = fmt::format("{} {} {}", look, static_cast<int>(drawn.filling), has_view);
+    auto known = by_look_.find(look);
+    if (known == by_look_.end()) known = by_look_.find(closer);
+    const std::size_t position = known != by_look_.end() ? known->second : investigate(drawn, trial, i, number);
+    // No composed program comes twice.
+    if (drawn.form.calls.size() <= 1) by_look_[closer] = position;
+    Finding& finding = suspicions_[position].finding;
+    ++finding.hits;
+    if (std::ranges::count(finding.modes, query.nesting) == 0) finding.modes.push_back(query.nesting);
+  }
+}
+
+std::size_t Triage::investigate(const Drawn& drawn, const Trial& trial, std::size_t position, Index number) {
+  const std::size_t subject = position / (trial.verdicts.size() / workers_.size());
+  const Testimony& testimony = trial.testimonies[position];
+  const std::string symptom = symptom_of(trial.verdicts[position]);
+  const std::vector<Worker*> asked = options_.needs_disagreement ? workers_ : std::vector{workers_[subject]};
+  const Retry retry = [&](Failure& candidate) {
+    Trial again = try_case(candidate.test, {candidate.query}, asked, hunting_options(options_.seed));
+    const std::size_t own = options_.needs_disagreement ? subject : 0;
+    candidate.verdict = again.verdicts[own];
+    candidate.answer = again.testimonies[own].answer;
+    return counts(again, own) && symptom_of(candidate.verdict) == symptom;
+  };
+  auto [failure, trigger] = shrink(
+      {drawn.form, drawn.test, testimony.query, testimony.answer, trial.verdicts[position]}, retry, options_.seed);
+
+  const Check check = failure.query.check;
+  const Dtype dtype = main_dtype(failure.test);
+  const std::string cause =
+      fmt::format("{} {} {} {} {}", subject, failure.form.topic(), derivative_order(check), symptom, trigger);
+  const auto [entry, is_new] =
+      by_cause_.try_emplace(fmt::format("{} {} {}", cause, name_of(check), name_of(dtype)), suspicions_.size());
+  const auto is_small = [](const Tensor& input) { return input.size() <= few_elements; };
+  if (trigger == plain_trigger && std::ranges::all_of(failure.test.inputs, is_small))
+    by_look_[look_of(subject, failure.form, failure.test, failure.query, failure.verdict)] = entry->second;
+  if (is_new) {
+    const int group = groups_.try_emplace(cause, groups_.size() + 1).first->second;
+    Finding finding{
+        .op = failure.form.topic(), .dtype = dtype, .trigger = trigger, .group = group, .first_case = number};
+    suspicions_.push_back({subject, std::move(finding), std::move(failure)});
+  }
+  return entry->second;
+}
+
+}  // namespace assay

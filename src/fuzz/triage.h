@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fuzz/generator.h"
+#include "fuzz/shrink.h"
+#include "judge/panel.h"
+#include "record/finding.h"
+
+namespace assay {
+
+struct TriageOptions {
+  std::uint64_t seed = 0;
+  bool strict = false;
+  // Keeps only the failures of checks that another subject passes.
+  bool needs_disagreement = false;
+};
+
+// One finding before it is confirmed.
+struct Suspicion {
+  std::size_t subject = 0;
+  Finding finding;
+  Failure failure;
+};
+
+// Every worker's answer to every query of the case, and their grades in that order.
+struct Trial {
+  std::vector<Testimony> testimonies;
+  std::vector<Verdict> verdicts;
+};
+
+Trial try_case(const Case& test, const std::vector<Query>& queries, const std::vector<Worker*>& workers,
+               const JudgingOptions& options);
+
+// The way in which a verdict fails, without its numbers.
+std::string symptom_of(const Verdict& verdict);
+
+// Shrinks failures as they come, and keeps one for each op, check, dtype and cause.
+class Triage {
+ public:
+  // One worker for each subject.
+  Triage(std::vector<Worker*> workers, const TriageOptions& options)
+      : workers_(std::move(workers)), options_(options) {}
+
+  // `number` counts the hunt's cases from 1.
+  void consider(const Drawn& drawn, const Trial& trial, Index number);
+
+  [[nodiscard]] const std::vector<Suspicion>& suspicions() const { return suspicions_; }
+
+ private:
+  [[nodiscard]] bool counts(const Trial& trial, std::size_t position) const;
+  std::size_t investigate(const Drawn& drawn, const Trial& trial, std::size_t position, Index number);
+
+  std::vector<Worker*> workers_;
+  TriageOptions options_;
+  std::vector<Suspicion> suspicions_;
+  std::map<std::string, int> groups_;
+  // Both give positions in `suspicions_`: by what a failure looks like before it is shrunk, and after.
+  std::map<std::string, std::size_t> by_look_;
+  std::map<std::string, std::size_t> by_cause_;
+};
+
+}  // namespace assay

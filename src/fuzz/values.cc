@@ -1,0 +1,185 @@
+#include "fuzz/values.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "fuzz/degenerate.h"
+#include "ops/domain.h"
+#include "program/input_domains.h"
+
+namespace assay {
+namespace {
+
+using Draw = std::function<double()>;
+
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+// The same closeness to zero or to infinity, but to an end of the domain.
+double folded_into(const Domain& domain, double x) {
+  for (const double candidate : {x, -x}) {
+    if (candidate > domain.low && candidate < domain.high) return candidate;
+  }
+  if (domain.high == unbounded) return domain.low + std::abs(x);
+  return x == 0 ? (domain.low + domain.high) / 2 : domain.high - (domain.high - domain.low) / (2 + std::abs(x));
+}
+
+// Where exp(x), exp(2x), exp(x²) and exp(x²/2) overflow, underflow, or vanish beside 1.
+double exponential_edge(Dtype dtype, Random& random) {
+  const Dtype computed_in = is_half(dtype) && random.chance(0.5) ? Dtype::float32 : dtype;
+  const double logarithm = random.choice(std::array{
+      std::log(largest_finite(computed_in)), -std::log(smallest_normal(computed_in)), -std::log(epsilon(computed_in))});
+  return random.choice(std::array{logarithm, logarithm / 2, std::sqrt(logarithm), std::sqrt(2 * logarithm)});
+}
+
+// Where x, x², x³ or x⁴ does the same.
+double range_edge(Dtype dtype, Random& random) {
+  const double limit =
+      random.choice(std::array{largest_finite(dtype), smallest_normal(dtype), epsilon(dtype), 1 / epsilon(dtype)});
+  return std::pow(limit, 1.0 / random.choice(std::array{1, 2, 2, 3, 4}));
+}
+
+double band_centre(Dtype dtype, Random& random) {
+  const double top = std::log2(largest_finite(dtype)) - 1;
+  const double reach = std::min(random.choice(std::array{8.0, 8.0, 24.0, unbounded}), top);
+  return std::exp2(random.uniform(-reach, reach));
+}
+
+std::vector<double> special_points_of(const Program& program) {
+  std::vector<double> points{0};
+  for (const Function& function : program.functions) {
+    for (const Node& node : function.nodes) {
+      if (node.kind != Node::table_op) continue;
+      points.insert(points.end(), node.op->special_points.begin(), node.op->special_points.end());
+      for (const auto& [name, value] : node.attrs) {
+        const double* number = std::get_if<double>(&value.value());
+        if (number != nullptr && std::isfinite(*number)) points.insert(points.end(), {*number, -*number});
+      }
+    }
+  }
+  return points;
+}
+
+// `theme` chooses what all elements share, and `random` the rest.
+Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& points, Random& theme, Random& random) {
+  const double common_sign = theme.choice(std::array{1.0, -1.0, 0.0});
+  const auto sign = [common_sign, &random] { return common_sign != 0 ? common_sign : random.sign(); };
+  const auto band = [sign, &random, dtype](double centre, double width) {
+    return
+        [=, &random] { return sign() * std::min(centre * (1 + random.uniform(-width, width)), largest_finite(dtype)); };
+  };
+  switch (filling) {
+    case Filling::integers: {
+      const Index reach = theme.below(4);
+      return [reach, &random] { return static_cast<double>(random.below(2 * reach + 1) - reach); };
+    }
+    case Filling::special: {
+      const double distance = theme.chance(0.6) ? 0 : std::pow(epsilon(dtype), theme.uniform(0.1, 1));
+      return [=, &random] {
+        const double point = random.choice(points);
+        return point + sign() * distance * std::max(std::abs(point), 1.0);
+      };
+    }
+    case Filling::band: {
+      const double centre = band_centre(dtype, theme);
+      return band(centre, theme.choice(std::array{0.5, 0.5, 0.02}));
+    }
+    case Filling::range_edges:
+      return band(range_edge(dtype, theme), 0.5);
+    case Filling::exponential_edges:
+      return [=, &random] { return band(exponential_edge(dtype, random), 0.06)(); };
+    case Filling::mixed:
+      return [=, &random] { return band(std::exp2(random.uniform(-7, 7)), 0)(); };
+    default:
+      return [&random] {
+        return random.chance(0.85) ? random.uniform(-2, 2)
+                                   : random.choice(std::array{unbounded, -unbounded, std::nan("")});
+      };
+  }
+}
+
+void make_hermitian(Tensor& tensor, bool is_definite) {
+  const Index n = tensor.shape().back();
+  for (Index i = 0; i < tensor.size(); ++i) {
+    const Index mirror = mirrored(i, n);
+    if (mirror <= i) tensor.set(i, mirror == i ? tensor.at(i).real() : std::conj(tensor.at(mirror)));
+  }
+  for (Index row = 0; is_definite && row * n < tensor.size(); ++row) {
+    double dominant = 0;
+    for (Index j = 0; j < n; ++j) dominant += std::abs(tensor.at(row * n + j));
+    tensor.set(row * n + row % n, std::min(dominant, largest_finite(tensor.dtype())));
+  }
+}
+
+Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling, const std::vector<double>& points,
+                   Random theme, Random& random) {
+  if (filling == Filling::degenerate && type.rank() >= 2) return degenerate_matrices(type, domain, random);
+  if (filling == Filling::ordinary || filling == Filling::degenerate) {
+    const double reach = theme.choice(std::array{1.0, 1.0, 2.0, 5.0});
+    const bool is_free = domain.structure == Domain::any && domain.low == -unbounded && domain.high == unbounded;
+    return is_free ? uniform_tensor(type, -reach, reach, random) : ordinary_tensor(type, domain, random);
+  }
+  const Draw draw = element_draw(filling, type.dtype, points, theme, random);
+  const bool stays_inside = filling != Filling::special && filling != Filling::nonfinite && theme.chance(0.9);
+  const Index complex_form = theme.below(3);
+  Tensor tensor(type);
+  for (Index i = 0; i < tensor.size(); ++i) {
+    const double x = draw();
+    if (!is_complex(type.dtype)) {
+      tensor.set(i, stays_inside ? folded_into(domain, x) : x);
+      continue;
+    }
+    // Both parts alike, or one of them ordinary.
+    const double other =
+        complex_form == 0 || filling == Filling::integers ? random.sign() * draw() : random.uniform(-2, 2);
+    tensor.set(i, complex_form == 1 ? std::complex(other, x) : std::complex(x, other));
+  }
+  if (wants_hermitian(domain) && tensor.size() > 0)
+    make_hermitian(tensor, domain.structure == Domain::positive_definite);
+  return tensor;
+}
+
+}  // namespace
+
+std::vector<Filling> fillings_for(const Case& test) {
+  std::vector<Filling> fillings{Filling::ordinary, Filling::integers, Filling::band, Filling::band, Filling::mixed};
+  const std::vector<std::string> ops = ops_used(test.program);
+  if (std::ranges::any_of(ops, [](const std::string& op) { return op_named(op).rounding == Rounding::backward; })) {
+    // LAPACK promises nothing for NaN and Inf.
+    fillings.insert(fillings.end(), 5, Filling::degenerate);
+    fillings.insert(fillings.end(), {Filling::ordinary, Filling::range_edges});
+    return fillings;
+  }
+  for (const Filling twice : {Filling::special, Filling::exponential_edges, Filling::range_edges})
+    fillings.insert(fillings.end(), 2, twice);
+  // Libraries share no convention for complex infinities.
+  if (std::ranges::none_of(test.inputs, is_complex, &Tensor::dtype)) fillings.push_back(Filling::nonfinite);
+  return fillings;
+}
+
+void fill_inputs(Case& test, Filling filling, Random& random) {
+  const std::vector<double> points = special_points_of(test.program);
+  // The inputs are alike, or independent, or all but one are ordinary.
+  const Index relation = random.below(3);
+  const Index chosen = random.below(std::max<Index>(std::ssize(test.inputs), 1));
+  const Random common(random.bits());
+  for (Index i = 0; i < std::ssize(test.inputs); ++i) {
+    if (!is_floating(test.inputs[i].dtype())) continue;
+    const Random theme = relation == 0 ? common : Random(random.bits());
+    const Filling own = relation == 2 && i != chosen ? Filling::ordinary : filling;
+    test.inputs[i] = drawn_input(test.inputs[i].type(), input_domain(test.program, i), own, points, theme, random);
+  }
+}
+
+void scale_probes(Case& test, Random& random) {
+  const double reach = std::min(std::log2(largest_finite(coarsest_dtype(test.program))) / 4, 60.0);
+  const double sign = random.chance(0.7) ? 1 : -1;
+  const double factor = std::exp2(std::round(sign * reach * random.uniform(0.5, 1)));
+  for (std::optional<Tensor>& probe : random.chance(0.7) ? test.cotangent : test.direction) {
+    for (Index i = 0; probe && i < probe->size(); ++i) probe->set(i, probe->at(i) * factor);
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,79 @@
+#include "judge/conduct.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay {
+namespace {
+
+// Workers fill fresh memory with this byte, which makes a NaN in every floating dtype.
+constexpr std::byte poison{0xFF};
+
+std::string element_name(const std::string& name, const Tensor& tensor, Index position) {
+  return fmt::format("{}[{}]", name, fmt::join(unravel(position, tensor.shape()), ", "));
+}
+
+std::string element_text(const Tensor& tensor, Index position) {
+  const std::complex<double> z = tensor.at(position);
+  return is_complex(tensor.dtype()) ? fmt::format("{}{:+}i", z.real(), z.imag()) : fmt::format("{}", z.real());
+}
+
+// Where two tensors differ, in words. All NaNs are alike.
+std::optional<std::string> difference(const std::string& name, const Tensor& first, const Tensor& second) {
+  if (first == second) return std::nullopt;
+  if (first.type() != second.type())
+    return fmt::format("{} was {}, and then {}", name, describe(first.type()), describe(second.type()));
+  const auto alike = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  for (Index i = 0; i < first.size(); ++i) {
+    if (alike(first.at(i).real(), second.at(i).real()) && alike(first.at(i).imag(), second.at(i).imag())) continue;
+    return fmt::format("{} was {}, and then {}", element_name(name, first, i), element_text(first, i),
+                       element_text(second, i));
+  }
+  return std::nullopt;
+}
+
+std::optional<Index> first_poisoned(const Tensor& tensor) {
+  if (!is_floating(tensor.dtype())) return std::nullopt;
+  const std::size_t width = byte_size(tensor.dtype());
+  for (Index i = 0; i < tensor.size(); ++i) {
+    if (std::ranges::all_of(tensor.bytes().subspan(i * width, width), [](std::byte b) { return b == poison; }))
+      return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slots, const Answer& answer) {
+  if (!answer.watch) return std::nullopt;
+  const auto fault = [](std::string_view what, const std::string& detail) {
+    return Verdict{Grade::wrong, fmt::format("{}: {}", what, detail)};
+  };
+  for (std::size_t k = 0; k < test.inputs.size(); ++k) {
+    if (const auto change = difference(test.input_names[k], test.inputs[k], answer.watch->inputs_after[k]))
+      return fault("it changed an input", *change);
+  }
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    const Tensor& got = answer.tensors[k];
+    if (got.dtype() != slots[k].type.dtype) {
+      return fault("it returned the wrong dtype",
+                   fmt::format("{} is {}, not {}", slots[k].name, name_of(got.dtype()), name_of(slots[k].type.dtype)));
+    }
+    if (const auto change = difference(slots[k].name, got, answer.watch->again[k]))
+      return fault("it is not repeatable", *change);
+  }
+  return std::nullopt;
+}
+
+void note_unwritten(const std::vector<Slot>& slots, const Answer& answer, Verdict& verdict) {
+  for (std::size_t k = 0; k < slots.size() && answer.watch && verdict.grade == Grade::nonfinite; ++k) {
+    if (const std::optional<Index> position = first_poisoned(answer.tensors[k])) {
+      verdict.reason = fmt::format("it left output unwritten: {} holds fresh memory",
+                                   element_name(slots[k].name, answer.tensors[k], *position));
+    }
+  }
+}
+
+}  // namespace assay

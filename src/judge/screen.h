@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "judge/verdict.h"
+#include "reference/problem.h"
+
+namespace assay {
+
+// A quick way to `ok` for one large real output of a narrow dtype: the test e ≤ E of docs/grading.md in the float64
+// tier, without a mark for each element. Nothing where the whole rule has to decide.
+std::optional<Verdict> screened(Problem& problem, const std::vector<Tensor>& tensors);
+
+}  // namespace assay

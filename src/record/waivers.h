@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "record/finding.h"
+
+namespace assay {
+
+// Known findings that are not to fail a run. The format is in docs/fuzzing.md.
+class Waivers {
+ public:
+  Waivers() = default;
+  // Throws an InputError that names the file and the place.
+  explicit Waivers(const std::filesystem::path& file);
+
+  // That of the first entry that matches. Empty if none does.
+  [[nodiscard]] std::string reason_for(const Finding& finding) const;
+
+ private:
+  struct Entry {
+    // By key, the values of which a finding must have one.
+    std::map<std::string, std::vector<std::string>> conditions;
+    std::string reason;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace assay
