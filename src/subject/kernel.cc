@@ -1,5 +1,6 @@
 #include "subject/kernel.h"
 
+#include <algorithm>
 #include <regex>
 
 #include "base/error.h"

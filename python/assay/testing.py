@@ -1,0 +1,56 @@
+"""One-line checks for pytest."""
+
+import inspect
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+Function = Callable[..., Any] | str
+SUBJECT = "own-interpreter"
+
+
+def _name_of(function: Function) -> str:
+    if isinstance(function, str):
+        return function
+    function = inspect.unwrap(function)
+    if "." in function.__qualname__ or function.__name__ == "<lambda>":
+        raise ValueError(f"{function.__qualname__} must stand at the top of its file, for another process to load it")
+    return f"{inspect.getfile(function)}:{function.__name__}"
+
+
+def check_kernel(
+    kernel: Function,
+    like: Function,
+    *,
+    arrays: str = "numpy",
+    dtype: str = "float32",
+    shapes: str | None = None,
+    attrs: Mapping[str, Any] | None = None,
+    cases: int = 100,
+    seed: int = 0,
+    record: str | Path = "assay-record",
+) -> None:
+    """Runs `assay fuzz` on the kernel in this interpreter's environment, and raises an AssertionError with what fails."""
+    __tracebackhide__ = True
+    options = {"kernel": _name_of(kernel), "like": _name_of(like), "on": SUBJECT, "dtype": dtype, "shapes": shapes}
+    options |= {"attrs": json.dumps(attrs) if attrs else None, "cases": str(cases), "seed": str(seed), "record": str(record)}
+    binary = Path(os.environ["ASSAY_BUILD"], "assay") if "ASSAY_BUILD" in os.environ else "assay"
+    with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as subjects:
+        library, python = (json.dumps(text, ensure_ascii=False) for text in (arrays, sys.executable))
+        subjects.write(f"assay_subjects = 1\n[subjects.{SUBJECT}]\nlibrary = {library}\npython = {python}\n")
+        subjects.flush()
+        process = subprocess.run(
+            [binary, "fuzz", *(f"--{name}={value}" for name, value in options.items() if value is not None)],
+            env={**os.environ, "ASSAY_SUBJECTS": subjects.name},
+            capture_output=True,
+            text=True,
+        )
+    if process.returncode == 1:
+        raise AssertionError(process.stdout)
+    if process.returncode != 0:
+        raise RuntimeError(process.stderr)
