@@ -17,10 +17,10 @@ SUBJECT = "own-interpreter"
 def _name_of(function: Function) -> str:
     if isinstance(function, str):
         return function
-    function = inspect.unwrap(function)
-    if "." in function.__qualname__ or function.__name__ == "<lambda>":
-        raise ValueError(f"{function.__qualname__} must stand at the top of its file, for another process to load it")
-    return f"{inspect.getfile(function)}:{function.__name__}"
+    plain = inspect.unwrap(function)
+    if not plain.__qualname__.isidentifier():
+        raise ValueError(f"{plain.__qualname__} must stand at the top of its file, for another process to load it")
+    return f"{inspect.getfile(plain)}:{plain.__name__}"
 
 
 def check_kernel(
@@ -35,18 +35,25 @@ def check_kernel(
     seed: int = 0,
     record: str | Path = "assay-record",
 ) -> None:
-    """Runs `assay fuzz` on the kernel in this interpreter's environment, and raises an AssertionError with what fails."""
+    """Runs `assay fuzz` on the kernel in this interpreter's environment. Findings raise an AssertionError."""
     __tracebackhide__ = True
     options = {"kernel": _name_of(kernel), "like": _name_of(like), "on": SUBJECT, "dtype": dtype, "shapes": shapes}
-    options |= {"attrs": json.dumps(attrs) if attrs else None, "cases": str(cases), "seed": str(seed), "record": str(record)}
+    options |= {
+        "attrs": json.dumps(attrs) if attrs else None,
+        "cases": str(cases),
+        "seed": str(seed),
+        "record": str(record),
+    }
     binary = Path(os.environ["ASSAY_BUILD"], "assay") if "ASSAY_BUILD" in os.environ else "assay"
+    # The kernel's file must find what it found when pytest imported it.
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
     with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as subjects:
         library, python = (json.dumps(text, ensure_ascii=False) for text in (arrays, sys.executable))
         subjects.write(f"assay_subjects = 1\n[subjects.{SUBJECT}]\nlibrary = {library}\npython = {python}\n")
         subjects.flush()
         process = subprocess.run(
             [binary, "fuzz", *(f"--{name}={value}" for name, value in options.items() if value is not None)],
-            env={**os.environ, "ASSAY_SUBJECTS": subjects.name},
+            env={**os.environ, "ASSAY_SUBJECTS": subjects.name, "PYTHONPATH": path, "ASSAY_USER_PYTHONPATH": path},
             capture_output=True,
             text=True,
         )

@@ -1,4 +1,4 @@
-"""Calls a function of a shared library on DLPack tensors. A reproducer holds this text, so it imports nothing of ours."""
+"""Calls a shared library on DLPack tensors. A reproducer holds this text, so it imports nothing of ours."""
 
 import ctypes
 from collections.abc import Callable, Sequence

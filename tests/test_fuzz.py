@@ -1,0 +1,70 @@
+"""`assay fuzz` and `parity` on the real libraries, and `assay lapack`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+DET = ["fuzz", "--on", "torch", "--op", "det", "--dtype", "float64", "--checks", "value,vjp", "--cases", 60]
+
+
+def test_a_finding_is_small_confirmed_and_fails_again_from_its_file(assay):
+    findings = assay.json(*DET, status=1)["findings"]
+    assert {(each["op"], each["check"], each["confirmed"]) for each in findings} == {("det", "vjp", True)}
+    finding = findings[0]
+    assert Path(finding["case"]).stat().st_size < 1500
+    assert "torch.linalg.det" in Path(finding["reproducer"]).read_text()
+    (again,) = assay.json("check", finding["case"], "--on", "torch", status=1)["results"]
+    assert again["grade"] == finding["grade"]
+
+
+def test_a_waived_finding_is_shown_and_does_not_fail(assay):
+    (assay.folder / "known.toml").write_text('assay_waivers = 1\n[[waive]]\nop = "det"\nreason = "singular"\n')
+    assert {each["waived"] for each in assay.json(*DET, "--waivers", "known.toml")["findings"]} == {"singular"}
+    (assay.folder / "known.toml").write_text('assay_waivers = 1\n[[waive]]\nop = "det"\n')
+    assert "waiver 1: the key 'reason' is missing" in assay(*DET, "--waivers", "known.toml", status=2).stderr
+
+
+def test_a_seed_repeats_a_hunt(assay):
+    command = ["fuzz", "--on", "numpy", "--op", "sin,cumsum", "--cases", 80, "--seed", 3]
+    first, second = (assay.json(*command, status=None) for _ in range(2))
+    assert first["counts"] == second["counts"]
+    assert first["counts"]["ok"] > 40
+
+
+def test_parity_names_the_subject_that_is_right(assay):
+    options = ["--op", "sgn", "--dtype", "complex128", "--checks", "vjp", "--cases", 10]
+    findings = assay.json("parity", "--on", "tenferro,torch", *options, status=1)["findings"]
+    assert ("tenferro", ["torch"]) in [(each["subject"], each["passing"]) for each in findings]
+
+
+def test_lapacks_families_pass_on_numpy_and_calls_are_counted(assay):
+    reply = assay.json("lapack", "--on", "numpy", "--op", "svd,eigh", "--draws", 1, "--largest", 3)
+    assert sum(each["calls"] for each in reply["ratios"]) == reply["counts"]["ok"] > 500
+    assert 0 < max(each["largest_passing_ratio"] for each in reply["ratios"]) < 50
+
+
+def test_lapacks_ratios_catch_a_planted_error(assay):
+    (assay.folder / "sitecustomize.py").write_text(
+        "import numpy.linalg as L\nright = L.svdvals\nL.svdvals = lambda a: right(a) * (1 + 1e-10)\n"
+    )
+    (assay.folder / "subjects.toml").write_text(
+        f'assay_subjects = 1\n[subjects.off]\nlibrary = "numpy"\npython = "{sys.executable}"\n'
+    )
+    assay.environment |= {"ASSAY_SUBJECTS": assay.folder / "subjects.toml", "ASSAY_USER_PYTHONPATH": assay.folder}
+    options = ["--op", "svd", "--dtype", "float64", "--draws", 1, "--largest", 3]
+    findings = assay.json("lapack", "--on", "off", *options, status=1)["findings"]
+    assert {each["op"] for each in findings} == {"svdvals"}
+
+
+def test_a_reproducer_runs_without_assay(assay):
+    (assay.folder / "k.py").write_text("def k(x):\n    return x * 0 + 7\n")
+    finding = assay.json("fuzz", "--kernel", "k.py:k", "--like", "sin", "--cases", 1, status=1)["findings"][0]
+    assert "7." in subprocess.check_output([sys.executable, "-I", finding["reproducer"]], text=True)
+
+
+def test_the_study_fails_a_seeded_bug_and_not_its_control(assay):
+    reply = assay.json("study", "--kernels", "softmax,softmax_bug", "--runs", 1, "--own-runs", 2)
+    ours = {each["kernel"]: each["judge"] for each in reply["series"] if each["strategy"] == "assay"}
+    assert set(ours["softmax"]) <= set("oiu")
+    assert "w" in ours["softmax_bug"][:8]
+    assert "w" in ours["softmax_bug"][8:]

@@ -1,0 +1,84 @@
+"""A user's own kernel: the examples, planted faults, and files that cannot be loaded."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from subject_helpers import ROOT
+
+from assay.testing import check_kernel
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "options", "least_ok"),
+    [
+        ("numpy_softmax.py:softmax", ["--like", "softmax", "--dtype", "float16,float32"], 12),
+        ("torch_backward.py:sine", ["--like", "sin", "--on", "torch"], 16),
+        ("jax_gate.py:gate", ["--like", f"{EXAMPLES}/definitions.py:gate", "--on", "jax"], 16),
+        ("triton_add.py:add", ["--like", "add"], 12),
+    ],
+)
+def test_an_example_passes(assay, kernel, options, least_ok):
+    assert assay.json("fuzz", "--kernel", EXAMPLES / kernel, *options, "--cases", 12)["counts"]["ok"] >= least_ok
+
+
+def test_a_shared_library_passes_as_what_it_is_and_fails_as_another_op(assay):
+    (compiler,) = (each for folder in os.get_exec_path()[:1] for each in ROOT.joinpath(folder).glob("*-linux-gnu-cc"))
+    build = [compiler, "-shared", "-fPIC", "-I", ROOT / "workers/native", EXAMPLES / "native_hypot.c", "-lm"]
+    subprocess.run([*build, "-o", assay.folder / "k.so"], check=True)
+    assert assay.json("fuzz", "--kernel", "k.so:hypotenuse", "--like", "hypot", "--cases", 30)["counts"]["ok"] >= 28
+    assay("fuzz", "--kernel", "k.so:hypotenuse", "--like", "add", "--cases", 2, status=1)
+
+
+@pytest.mark.parametrize(
+    ("body", "grade", "reason"),
+    [
+        ("x *= -1; return x", "wrong", "it changed an input"),
+        ("return -x.astype('float64')", "wrong", "the wrong dtype"),
+        ("return -x[None]", "wrong", "has shape"),
+        ("return np.empty_like(x)", "nonfinite", "unwritten"),
+        ("return -x + np.float32(np.random.rand())", "wrong", "not repeatable"),
+        ("raise NotImplementedError('unsupported')", "crashed", "NotImplementedError"),
+        ("os.kill(os.getpid(), 11)", "crashed", "the worker"),
+    ],
+)
+def test_misconduct_is_a_finding_and_the_hunt_goes_on(assay, body, grade, reason):
+    (assay.folder / "k.py").write_text(f"import os\nimport numpy as np\ndef k(x):\n    {body}\n")
+    reply = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", "--shapes", "N=2..4", "--cases", 3, status=1)
+    assert reply["cases"] == 3
+    assert any(each["grade"] == grade and reason in each["reason"] for each in reply["findings"])
+
+
+def test_a_wrong_backward_rule_is_found(assay):
+    (assay.folder / "k.py").write_text((EXAMPLES / "torch_backward.py").read_text().replace(".cos()", ".sin()"))
+    reply = assay.json("fuzz", "--kernel", "k.py:sine", "--like", "sin", "--on", "torch", "--cases", 6, status=1)
+    assert {each["check"] for each in reply["findings"]} == {"vjp"}
+
+
+def test_a_kernel_that_ignores_strides_fails_on_a_view(assay):
+    (assay.folder / "k.py").write_text("def k(x):\n    return -x.ravel('K').reshape(x.shape)\n")
+    reply = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", "--cases", 60, status=1)
+    assert all("in a view" in each["trigger"] for each in reply["findings"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("def kernal(x): ...", "did you mean 'kernal'?"), ("def kernel(x)\n", "SyntaxError")]
+)
+def test_a_kernel_that_cannot_be_loaded_gets_a_clear_error(assay, text, message):
+    (assay.folder / "k.py").write_text(text)
+    process = assay("fuzz", "--kernel", "k.py:kernel", "--like", "neg", status=2)
+    assert message in process.stderr
+    assert "Traceback" not in process.stderr
+
+
+def sine(x):
+    return np.sin(x)
+
+
+def test_the_pytest_helper_passes_and_fails(tmp_path):
+    check_kernel(sine, "sin", cases=10, record=tmp_path)
+    with pytest.raises(AssertionError, match="wrong in value"):
+        check_kernel(sine, "cos", cases=2, record=tmp_path)
