@@ -35,7 +35,7 @@ struct LapackRun {
 // Throws an InputError for an unknown routine.
 void validate(const LapackOptions& options);
 
-// Runs LAPACK's test families on each worker, and grades by LAPACK's ratios (docs/lapack.md).
+// Runs LAPACK's test families on each worker, and grades by LAPACK's ratios (docs/fuzzing.md).
 LapackRun run_lapack_families(std::vector<Worker>& workers, const LapackOptions& options);
 
 }  // namespace assay

@@ -9,7 +9,7 @@
 
 namespace assay {
 
-// The input strategies and the validator of the study that docs/study.md repeats.
+// The input strategies and the validator of the study that docs/fuzzing.md repeats.
 
 struct PaperStrategy {
   enum Values : std::uint8_t { uniform, injected, adversarial };

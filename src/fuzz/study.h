@@ -22,7 +22,7 @@ struct StudyOptions {
   std::uint64_t seed = 0;
 };
 
-// Runs the kernels of studies/kernels.toml under every strategy, and returns the raw outcomes (docs/study.md).
+// Runs the kernels of studies/kernels.toml under every strategy, and returns the raw outcomes (docs/fuzzing.md).
 Json run_study(const StudyOptions& options, Run& run);
 
 }  // namespace assay

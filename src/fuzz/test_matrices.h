@@ -15,7 +15,7 @@ using ExtendedMatrix = Dense<ExtendedComplex>;
 ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b);
 ExtendedMatrix conjugate_transpose(const ExtendedMatrix& a);
 
-// One of the matrix types of LAPACK's test programs (docs/lapack.md).
+// One of the matrix types of LAPACK's test programs (docs/fuzzing.md).
 struct MatrixFamily {
   enum Form : std::uint8_t { zero, identity, diagonal, rotated, uniform, bidiagonal, tridiagonal };
   enum Spectrum : std::uint8_t { linear, geometric, clustered };
