@@ -91,7 +91,7 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
 }
 
 void Run::add_search(Json summary, const std::vector<Tally>& tallies) {
-  for (std::size_t i = 0; i < tallies.size(); ++i) summary["counts"].push_back(tallies[i].json());
+  for (const Tally& tally : tallies) summary["counts"].push_back(tally.json());
   json_["search"] = std::move(summary);
   json_["findings"] = Json::array();
 }
