@@ -52,7 +52,7 @@ class Ratios {
   }
 
   void orthonormal(std::string condition, const ExtendedMatrix& q) {
-    const ExtendedMatrix gram = product(conjugate_transpose(q), q);
+    const ExtendedMatrix gram = product(adjoint(q), q);
     add(std::move(condition), one_norm(difference(gram, identity<ExtendedComplex>(q.columns(), q.columns()))),
         epsilon_ * static_cast<Extended>(q.rows()));
   }
@@ -119,12 +119,11 @@ std::vector<Ratio> ratios_of(const std::string& op, const std::vector<Tensor>& i
     ratios.reconstruction("U S Vᴴ = A",
                           product(product(y[0], diagonal_matrix(y[1], y[0].columns(), y[2].rows())), y[2]));
     ratios.orthonormal("UᴴU = I", y[0]);
-    ratios.orthonormal("VᴴV = I", conjugate_transpose(y[2]));
+    ratios.orthonormal("VᴴV = I", adjoint(y[2]));
     ratios.values(results[1], true, spectrum, nullptr);
   } else if (op == "eigh") {
     const Index order = y[0].size();
-    ratios.reconstruction("V Λ Vᴴ = A",
-                          product(product(y[1], diagonal_matrix(y[0], order, order)), conjugate_transpose(y[1])));
+    ratios.reconstruction("V Λ Vᴴ = A", product(product(y[1], diagonal_matrix(y[0], order, order)), adjoint(y[1])));
     ratios.orthonormal("VᴴV = I", y[1]);
     ratios.values(results[0], false, spectrum, nullptr);
   } else if (op == "svdvals" || op == "eigvalsh") {
@@ -139,7 +138,7 @@ std::vector<Ratio> ratios_of(const std::string& op, const std::vector<Tensor>& i
     ratios.triangular("L is triangular", y[1], false);
     ratios.triangular("U is triangular", y[2], true);
   } else if (op == "cholesky") {
-    ratios.reconstruction("L Lᴴ = A", product(y[0], conjugate_transpose(y[0])));
+    ratios.reconstruction("L Lᴴ = A", product(y[0], adjoint(y[0])));
     ratios.triangular("L is triangular", y[0], false);
   } else {
     ratios.solution(y[0], matrix_of(inputs[1]));

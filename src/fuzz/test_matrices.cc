@@ -74,7 +74,7 @@ ExtendedMatrix with_spectrum(const Family& family, const TensorType& type, std::
   if (family.form != Family::rotated) return a;
   const ExtendedMatrix left = unitary(a.rows(), type.dtype, random);
   const ExtendedMatrix right = family.symmetry >= Family::hermitian ? left : unitary(a.columns(), type.dtype, random);
-  return product(product(left, a), conjugate_transpose(right));
+  return product(product(left, a), adjoint(right));
 }
 
 ExtendedMatrix without_spectrum(const Family& family, const TensorType& type, Random& random) {
@@ -102,10 +102,6 @@ ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b) {
                                      }
                                      return ExtendedComplex(real, imaginary);
                                    });
-}
-
-ExtendedMatrix conjugate_transpose(const ExtendedMatrix& a) {
-  return tabulate<ExtendedComplex>(a.columns(), a.rows(), [&](Index i, Index j) { return std::conj(a(j, i)); });
 }
 
 std::string MatrixFamily::size_name() const {

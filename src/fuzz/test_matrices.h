@@ -13,7 +13,6 @@ namespace assay {
 using ExtendedMatrix = Dense<ExtendedComplex>;
 
 ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b);
-ExtendedMatrix conjugate_transpose(const ExtendedMatrix& a);
 
 // One of the matrix types of LAPACK's test programs (docs/fuzzing.md).
 struct MatrixFamily {

@@ -82,8 +82,8 @@ Digest digest_of(const Json& run) {
       note((fails(result.verdict.grade) ? failures : imprecisions)[{subject, test["topic"]}], test, result);
     }
   }
-  for (std::size_t i = 0; run.contains("search") && i < run["search"].value("counts", Json::array()).size(); ++i)
-    tallies[i] += Tally(run["search"]["counts"][i]);
+  const Json searched = run.value(Json::json_pointer("/search/counts"), Json::array());
+  for (std::size_t i = 0; i < searched.size(); ++i) tallies[i] += Tally(searched[i]);
   Digest digest;
   for (const auto& [subject, tally] : tallies) digest.tallies.emplace_back(labels.at(subject), tally);
   for (const auto& [key, trouble] : failures) digest.failures.push_back(trouble);

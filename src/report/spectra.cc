@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "judge/panel.h"
 #include "report/escape.h"
+#include "report/markdown.h"
 
 namespace assay {
 namespace {
@@ -47,7 +48,7 @@ struct Outcome {
 };
 
 // Subject, observable, dtype and order.
-using Row = std::tuple<std::string, std::string, Dtype, int>;
+using Series = std::tuple<std::string, std::string, Dtype, int>;
 // Widest gap first.
 using Outcomes = std::map<double, Outcome, std::greater<>>;
 
@@ -61,8 +62,8 @@ std::string first_loss(const Outcomes& outcomes, Dtype dtype) {
   return "never";
 }
 
-std::map<Row, Outcomes> rows_of(const Json& run) {
-  std::map<Row, Outcomes> rows;
+std::map<Series, Outcomes> rows_of(const Json& run) {
+  std::map<Series, Outcomes> rows;
   for (const Json& test : run["cases"]) {
     if (!test.contains("gap")) continue;
     const Dtype dtype = parse_dtype(as_text(test["dtype"]));
@@ -79,7 +80,7 @@ std::map<Row, Outcomes> rows_of(const Json& run) {
 }  // namespace
 
 std::string spectra_markdown(const Json& run) {
-  const std::map<Row, Outcomes> rows = rows_of(run);
+  const std::map<Series, Outcomes> rows = rows_of(run);
   if (rows.empty()) return {};
   std::string text = fmt::format(
       "These observables are smooth at every gap between two eigenvalues or singular values, 0 included. A cell has "
@@ -94,17 +95,16 @@ std::string spectra_markdown(const Json& run) {
   std::set<double, std::greater<>> gaps;
   for (const auto& [row, outcomes] : rows)
     std::ranges::copy(std::views::keys(outcomes), std::inserter(gaps, gaps.end()));
-  text += "\n\n| Subject | Observable | Dtype | Order | Loses digits from |";
-  for (const double gap : gaps) text += fmt::format(" {} |", gap_text(gap));
-  text += "\n|---|---|---|---|---|";
-  for (std::size_t k = 0; k < gaps.size(); ++k) text += "---|";
+  Row header{"Subject", "Observable", "Dtype", "Order", "Loses digits from"};
+  std::ranges::transform(gaps, std::back_inserter(header), gap_text);
+  std::vector<Row> lines;
   for (const auto& [row, outcomes] : rows) {
     const auto& [subject, observable, dtype, order] = row;
-    text += fmt::format("\n| {} | {} | {} | {} | {} |", markdown_text(subject), markdown_text(observable),
-                        name_of(dtype), order, first_loss(outcomes, dtype));
-    for (const double gap : gaps) text += fmt::format(" {} |", outcomes.contains(gap) ? outcomes.at(gap).text() : "");
+    Row& line = lines.emplace_back(Row{markdown_text(subject), markdown_text(observable), std::string(name_of(dtype)),
+                                       std::to_string(order), first_loss(outcomes, dtype)});
+    for (const double gap : gaps) line.push_back(outcomes.contains(gap) ? outcomes.at(gap).text() : "");
   }
-  return text + "\n";
+  return text + "\n\n" + table(header, lines);
 }
 
 }  // namespace assay
