@@ -61,6 +61,8 @@ add_room(bench yaml-cpp::yaml-cpp)
 add_room(report)
 add_room(workflow)
 
+set_source_files_properties(src/tensor/random.cc src/judge/screen.cc PROPERTIES COMPILE_OPTIONS -O3)
+
 include(cmake/build_info.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
@@ -74,4 +76,6 @@ include(cmake/python_module.cmake)
 if(BUILD_TESTING)
   add_executable(time_reference benchmarks/time_reference.cc)
   target_link_libraries(time_reference PRIVATE assay_reference)
+  add_executable(time_grading benchmarks/time_grading.cc)
+  target_link_libraries(time_grading PRIVATE assay_fuzz)
 endif()

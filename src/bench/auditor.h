@@ -1,22 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <set>
 
+#include "base/stopwatch.h"
 #include "bench/threads.h"
 
 namespace assay {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // Adds up what the threads of one process do in its turns.
 class Auditor {

@@ -88,8 +88,9 @@ Samples read_samples(const Json& json) {
 
 Observation read_observation(const Json& json) {
   const double imaginary = json.contains("got_imag") ? field(json, "got_imag", as_number) : 0;
-  return {{field(json, "output", as_text), field(json, "value", as_number), field(json, "tolerance", as_number)},
-          {field(json, "got", as_number), imaginary}};
+  return {
+      Expectation{field(json, "output", as_text), field(json, "value", as_number), field(json, "tolerance", as_number)},
+      {field(json, "got", as_number), imaginary}};
 }
 
 Series read_series(const Json& json) {

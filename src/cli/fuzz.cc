@@ -16,6 +16,7 @@ namespace {
 constexpr double library_seconds = 60;
 constexpr double kernel_seconds = 10;
 constexpr double kernel_timeout = 10;
+constexpr double library_timeout = 30;
 constexpr int usual_composed_period = 8;
 
 struct FuzzArguments {
@@ -83,8 +84,8 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   if (options.seconds == 0 && options.cases == 0) options.seconds = is_kernel ? kernel_seconds : library_seconds;
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
   if (options.triage.needs_disagreement && subjects.size() < 2) throw InputError("--on needs two subjects or more");
-  if (options.timeout == 0 && is_kernel && std::ranges::count(subjects, Mode::compiled, &Subject::mode) == 0)
-    options.timeout = kernel_timeout;
+  if (options.timeout == 0 && std::ranges::count(subjects, Mode::compiled, &Subject::mode) == 0)
+    options.timeout = is_kernel ? kernel_timeout : library_timeout;
   Target target = target_of(arguments, subjects);
   const Waivers waivers = read_waivers(arguments.waivers, common);
 
@@ -111,22 +112,24 @@ Command command_of(std::string name, std::string summary, std::string example, b
       .name = std::move(name),
       .summary = std::move(summary),
       .example = std::move(example),
-      .options =
-          {{"--on", &arguments->subjects, "The subjects. Each gets the same cases"},
-           {"--op", &arguments->ops, "The ops; by default the whole table, and composed programs"},
-           {"--composed", &arguments->composed, "Draw composed programs alone"},
-           {"--dtype", &arguments->dtypes, "The dtypes; by default all six, or float32 for a kernel"},
-           {"--checks", &arguments->checks, "The checks; by default all seven, or value and vjp for a kernel"},
-           {"--layouts", &arguments->layouts, "Of compact, transposed, strided, offset and reversed; by default all"},
-           {"--seconds", &arguments->options.seconds, "How long to search; by default 60, or 10 for a kernel"},
-           {"--cases", &arguments->cases, "How many cases to try at most"},
-           {"--timeout", &arguments->options.timeout, "Seconds after which a call hangs; by default 10 for a kernel"},
-           kernel_option(arguments->kernel),
-           {"--like", &arguments->claim.like, "What the kernel computes: an op, or FILE.py:FUNCTION to trace"},
-           {"--attrs", &arguments->claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},
-           {"--shapes", &arguments->claim.shapes, "The shapes that the kernel takes, as in 'M,K=16..256/16;K,N'"},
-           waivers_option(arguments->waivers),
-           strict_option(arguments->options.triage.strict)},
+      .options = {{"--on", &arguments->subjects, "The subjects. Each gets the same cases"},
+                  {"--op", &arguments->ops, "The ops; by default the whole table, and composed programs"},
+                  {"--composed", &arguments->composed, "Draw composed programs alone"},
+                  {"--dtype", &arguments->dtypes, "The dtypes; by default all six, or float32 for a kernel"},
+                  {"--checks", &arguments->checks, "The checks; by default all seven, or value and vjp for a kernel"},
+                  {"--layouts", &arguments->layouts,
+                   "Of compact, transposed, strided, offset and reversed; by default all"},
+                  {"--seconds", &arguments->options.seconds, "How long to search; by default 60, or 10 for a kernel"},
+                  {"--cases", &arguments->cases, "How many cases to try at most"},
+                  {"--timeout", &arguments->options.timeout,
+                   "Seconds after which a call hangs; by default 30, or 10 for a kernel"},
+                  kernel_option(arguments->kernel),
+                  {"--like", &arguments->claim.like, "What the kernel computes: an op, or FILE.py:FUNCTION to trace"},
+                  {"--attrs", &arguments->claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},
+                  {"--shapes", &arguments->claim.shapes,
+                   "The shapes that the kernel takes, as in 'M,K=16..256/16;K,N'"},
+                  waivers_option(arguments->waivers),
+                  strict_option(arguments->options.triage.strict)},
       .run = [arguments](const CommonOptions& common) { return run_fuzz(*arguments, common); }};
 }
 

@@ -12,11 +12,10 @@
 namespace assay {
 namespace {
 
-// A subject may be merely slow on more work than this, so it gets more time before it is said to hang.
+// A library may be merely slow, and so may a kernel on more work than this. Each gets more time before it is said to
+// hang.
 constexpr double trivial_work = 1e4;
 constexpr double patience = 6;
-
-bool timed_out(const Verdict& verdict) { return verdict.reason.starts_with("the worker timed out"); }
 
 std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, const std::vector<Worker*>& workers,
                                  const TriageOptions& options) {
@@ -49,35 +48,36 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
 
 std::vector<Finding> confirm(const std::vector<Suspicion>& suspicions, const std::vector<Worker*>& workers,
                              const TriageOptions& options, double timeout) {
-  std::vector<std::vector<const Suspicion*>> groups;
-  for (const Suspicion& each : suspicions) {
-    groups.resize(std::max<std::size_t>(groups.size(), each.finding.group));
-    groups[each.finding.group - 1].push_back(&each);
-  }
-  std::vector<std::vector<Finding>> found(groups.size());
-  Progress progress("groups confirmed", groups.size());
+  std::map<std::pair<std::size_t, std::string>, std::vector<const Suspicion*>> by_op;
+  for (const Suspicion& each : suspicions) by_op[{each.subject, each.finding.op}].push_back(&each);
+  std::vector<std::vector<Finding>> found(by_op.size());
+  Progress progress("ops confirmed", by_op.size());
   std::mutex advancing;
-  tbb::parallel_for(std::size_t{0}, groups.size(), [&](std::size_t g) {
-    const bool is_trivial = std::ranges::all_of(
-        groups[g], [](const Suspicion* each) { return evaluation_work(each->failure.test.program) < trivial_work; });
-    Worker fresh(workers[groups[g][0]->subject]->subject(), {.timeout = is_trivial ? timeout : patience * timeout});
-    // Otherwise a thread that waits for the reference would start another group's process.
+  tbb::parallel_for(Index{0}, std::ssize(by_op), [&](Index position) {
+    const std::vector<const Suspicion*>& members = std::next(by_op.begin(), position)->second;
+    const bool is_trivial = std::ranges::all_of(members, [](const Suspicion* each) {
+      return each->failure.form.accepted && evaluation_work(each->failure.test.program) < trivial_work;
+    });
+    Worker fresh(workers[members[0]->subject]->subject(), {.timeout = is_trivial ? timeout : patience * timeout});
+    // Otherwise a thread that waits for the reference would start another op's process.
     tbb::this_task_arena::isolate([&] {
-      for (const Suspicion* each : groups[g]) {
+      for (const Suspicion* each : members) {
         if (std::optional<Finding> finding = confirmed(*each, fresh, workers, options))
-          found[g].push_back(std::move(*finding));
+          found[position].push_back(std::move(*finding));
       }
     });
     const std::scoped_lock lock(advancing);
     progress.advance();
   });
 
-  std::erase_if(found, [](const std::vector<Finding>& group) { return group.empty(); });
-  std::ranges::stable_sort(
-      found, {}, [](const std::vector<Finding>& group) { return std::tie(group[0].result.subject, group[0].op); });
   std::vector<Finding> findings;
-  for (std::size_t g = 0; g < found.size(); ++g) {
-    for (Finding& finding : found[g]) findings.emplace_back(std::move(finding)).group = static_cast<int>(g) + 1;
+  std::map<int, int> numbers;
+  for (std::vector<Finding>& of_op : found) {
+    std::ranges::stable_sort(of_op, {}, &Finding::group);
+    for (Finding& finding : of_op) {
+      finding.group = numbers.try_emplace(finding.group, numbers.size() + 1).first->second;
+      findings.push_back(std::move(finding));
+    }
   }
   return findings;
 }

@@ -20,11 +20,20 @@ constexpr double most_work = 1e8;
 constexpr int attempts = 400;
 // Derivatives at extreme values take thousands of bits.
 constexpr Index most_extreme_elements = 70;
+// Every other one of an op's first forms is the kind that shows most faults, since a short hunt gets no further.
+constexpr Index surveying_turns = 12;
+// Values cost little once a program is compiled, so each form gets this much work of further cases without derivatives.
+constexpr double further_work = 3000;
+constexpr int most_further_rounds = 3;
 
 struct Outline {
   Form form;
   Case test;
   Scale scale = Scale::tiny;
+  // How many forms of its op came before.
+  Index turn = 0;
+
+  [[nodiscard]] bool is_small() const { return scale == Scale::tiny || scale == Scale::generic; }
 };
 
 std::vector<Dtype> dtypes_for(const Op* op, std::vector<Dtype> dtypes) {
@@ -48,7 +57,8 @@ double budget_for(Scale scale, Dtype dtype, const Op* op, Random& random) {
   const bool needs_wide = real_dtype(dtype) == Dtype::float64 || (op != nullptr && op->rounding == Rounding::backward);
   if (scale == Scale::long_axis && !needs_wide) return float64_work;
   // Derivatives are wide too.
-  return needs_wide || scale <= Scale::medium || random.chance(0.4) ? wide_work : float64_work;
+  const bool is_large = scale == Scale::large || scale == Scale::ragged || scale == Scale::one_long;
+  return needs_wide || !is_large || (scale != Scale::one_long && random.chance(0.4)) ? wide_work : float64_work;
 }
 
 Sketch kernel_sketch(const Form& form, Dtype dtype, Sizes& sizes) {
@@ -63,7 +73,7 @@ Sketch kernel_sketch(const Form& form, Dtype dtype, Sizes& sizes) {
 }
 
 // Draws smaller and smaller shapes until the program takes them and the budget does.
-Outline fitting_outline(const Target& target, const Op* op, Dtype dtype, Scale scale, Random& random) {
+Outline fitting_outline(const Target& target, const Op* op, Dtype dtype, Scale scale, Index turn, Random& random) {
   const double budget = budget_for(scale, dtype, op, random);
   std::optional<Outline> cheapest;
   std::string objection = "it is too large for the reference";
@@ -71,7 +81,7 @@ Outline fitting_outline(const Target& target, const Op* op, Dtype dtype, Scale s
   double cap = largest_tile;
   for (int attempt = 0; attempt < (cheapest ? attempts / 10 : attempts) && least_work > budget; ++attempt) {
     if (scale == Scale::long_axis && attempt == 3) scale = Scale::large;
-    Sizes sizes(scale, static_cast<Index>(cap), !target.kernel, random);
+    Sizes sizes(scale, static_cast<Index>(cap), !target.kernel, random, turn / 2);
     cap = std::max(cap * 0.8, 7.0);
     try {
       Sketch sketch = target.kernel ? kernel_sketch(*target.kernel, dtype, sizes) : op_sketch(*op, dtype, sizes);
@@ -82,7 +92,7 @@ Outline fitting_outline(const Target& target, const Op* op, Dtype dtype, Scale s
       const double work = evaluation_work(test.program);
       if (work >= least_work) continue;
       least_work = work;
-      cheapest = {std::move(sketch.form), std::move(test), scale};
+      cheapest = {std::move(sketch.form), std::move(test), scale, turn};
     } catch (const InputError& error) {
       objection = error.what();
     }
@@ -97,6 +107,7 @@ std::vector<Check> drawn_checks(const Target& target, const Outline& outline, Ra
   const bool has_raw_factors = !form.traced && form.calls[0].op->gauge && !form.as_invariants;
   int order = random.choice(outline.scale == Scale::tiny || target.kernel ? std::array{1, 2, 2, 3, 3}
                                                                           : std::array{0, 0, 1, 1, 2});
+  if (outline.scale == Scale::generic) order = outline.turn % 4 == 0 ? 2 : 3;
   order = std::max(order, derivative_order(std::ranges::min(target.checks, {}, derivative_order)));
   if (has_raw_factors || evaluation_work(outline.test.program) > wide_work) order = 0;
   std::vector<Check> checks = target.checks;
@@ -104,17 +115,33 @@ std::vector<Check> drawn_checks(const Target& target, const Outline& outline, Ra
   return checks;
 }
 
+std::vector<Filling> shuffled_fillings(const Case& test, Random& random) {
+  const std::vector<Filling> all = fillings_for(test);
+  std::vector<Filling> shuffled;
+  for (const Index position : random.permutation(std::ssize(all))) shuffled.push_back(all[position]);
+  return shuffled;
+}
+
 std::vector<Filling> drawn_fillings(const Target& target, const Outline& outline, Index number, Random& random) {
   if (is_plain_turn(target, number)) return {Filling::ordinary};
   if (outline.form.calls.size() > 1)
     return {Filling::ordinary, Filling::ordinary, Filling::ordinary, Filling::integers};
-  const std::vector<Filling> all = fillings_for(outline.test);
-  std::vector<Filling> chosen;
-  for (const Index position : random.permutation(std::ssize(all))) chosen.push_back(all[position]);
+  std::vector<Filling> chosen = shuffled_fillings(outline.test, random);
   if (target.kernel) return {chosen[0]};
-  if (outline.scale == Scale::tiny) return chosen;
+  if (outline.is_small()) return chosen;
   chosen.resize(outline.scale == Scale::medium ? 4 : 2);
   chosen[0] = Filling::ordinary;
+  return chosen;
+}
+
+// Those of the cases that check the value alone.
+std::vector<Filling> further_fillings(const Target& target, const Outline& outline, Random& random) {
+  std::vector<Filling> chosen;
+  if (target.kernel || outline.form.calls.size() > 1 || std::ranges::count(outline.test.checks, Check::value) == 0)
+    return chosen;
+  const double rounds = std::min<double>(further_work / evaluation_work(outline.test.program), most_further_rounds);
+  for (int round = 1; round <= rounds; ++round)
+    std::ranges::copy(shuffled_fillings(outline.test, random), std::back_inserter(chosen));
   return chosen;
 }
 
@@ -146,9 +173,10 @@ Outline outline_of(const Target& target, const std::vector<const Op*>& pool, std
   const Indices order =
       Random(seed, fmt::format("{} {}", op != nullptr ? op->name : "", turn / count)).permutation(count);
   const Dtype dtype = dtypes[order[turn % count]];
-  const Scale scale =
-      is_plain_turn(target, number) ? Scale::ragged : drawn_scale(op, dtype, target.kernel.has_value(), random);
-  return fitting_outline(target, op, dtype, scale, random);
+  Scale scale = drawn_scale(op, dtype, target.kernel.has_value(), random);
+  if (!target.kernel && turn < surveying_turns && turn % 2 == 0) scale = Scale::generic;
+  if (is_plain_turn(target, number)) scale = Scale::one_long;
+  return fitting_outline(target, op, dtype, scale, turn, random);
 }
 
 }  // namespace
@@ -164,7 +192,9 @@ std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>
   Random random(seed, fmt::format("form {}", number));
   Outline outline = outline_of(target, pool, seed, number, random);
   outline.test.checks = drawn_checks(target, outline, random);
-  const std::vector<Filling> fillings = drawn_fillings(target, outline, number, random);
+  std::vector<Filling> fillings = drawn_fillings(target, outline, number, random);
+  const Index with_derivatives = std::ssize(fillings);
+  std::ranges::copy(further_fillings(target, outline, random), std::back_inserter(fillings));
   std::vector<Drawn> cases;
   for (const Filling& filling : fillings) {
     Case test = &filling == &fillings.back() ? std::move(outline.test) : outline.test;
@@ -174,7 +204,8 @@ std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>
     const bool is_costly = is_extreme(filling) && test.inputs[0].size() > most_extreme_elements;
     const bool is_differentiable =
         std::ranges::any_of(test.program.entry().output_types(), is_floating, &TensorType::dtype);
-    if (is_costly || filling == Filling::nonfinite || !is_differentiable)
+    if (is_costly || filling == Filling::nonfinite || !is_differentiable ||
+        &filling - fillings.data() >= with_derivatives)
       std::erase_if(test.checks, [](Check check) { return check != Check::value; });
     if (std::ranges::any_of(test.checks, derivative_order)) {
       draw_probes(test, random.bits());

@@ -3,24 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <deque>
 #include <future>
+#include <map>
 #include <set>
 
 #include "base/error.h"
+#include "base/stopwatch.h"
 #include "fuzz/composed_forms.h"
 #include "fuzz/confirm.h"
+#include "subject/allocator.h"
 #include "subject/machine.h"
 
 namespace assay {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Fixed, because what has been learnt by the time that a form is drawn must not depend on the machine.
 constexpr std::size_t forms_in_flight = 4;
-constexpr std::chrono::seconds progress_period{10};
+constexpr double progress_period = 10;
+// Of the time, so that a subject with many faults is still searched.
+constexpr double shrinking_share = 1.0 / 3;
 // Checks that no drawn case can have, such as derivatives of comparisons, would otherwise never reach `cases`.
 constexpr Index most_barren_forms = 1000;
 
@@ -40,7 +42,7 @@ class Search {
   }
 
   Hunt run() && {
-    start_ = last_said_ = Clock::now();
+    clock_ = {};
     std::deque<std::future<Batch>> flying;
     for (Index number = 0;;) {
       while (flying.size() < forms_in_flight && wants_more()) flying.push_back(launch(number++));
@@ -51,7 +53,8 @@ class Search {
     result_.seconds = elapsed();
     result_.topics.assign(topics_.begin(), topics_.end());
     spares_.clear();
-    result_.findings = confirm(triage_.suspicions(), lanes_[0], options_.triage, options_.timeout);
+    while (triage_.backlog() > 0) shrink_next();
+    result_.findings = confirm(std::move(triage_).suspicions(), lanes_[0], options_.triage, options_.timeout);
     return std::move(result_);
   }
 
@@ -66,7 +69,7 @@ class Search {
     return lanes;
   }
 
-  [[nodiscard]] double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  [[nodiscard]] double elapsed() const { return clock_.seconds(); }
   [[nodiscard]] bool is_late() const { return options_.seconds > 0 && elapsed() > options_.seconds; }
   [[nodiscard]] bool wants_more() const {
     return !is_late() && (options_.cases == 0 || drawn_ < options_.cases) && barren_ < most_barren_forms;
@@ -74,6 +77,8 @@ class Search {
 
   std::future<Batch> launch(Index number) {
     Batch batch{draw_cases(*target_, pool_, options_.triage.seed, number)};
+    for (Drawn& drawn : batch.cases) spare_slow_checks(drawn);
+    std::erase_if(batch.cases, [](const Drawn& drawn) { return drawn.test.checks.empty(); });
     if (options_.cases > 0) batch.cases.resize(std::min(std::ssize(batch.cases), options_.cases - drawn_));
     drawn_ += std::ssize(batch.cases);
     barren_ = batch.cases.empty() ? barren_ + 1 : 0;
@@ -86,6 +91,7 @@ class Search {
         // Other values will not change that.
         if (std::ranges::count(trial.verdicts, Grade::unsupported, &Verdict::grade) == std::ssize(trial.verdicts))
           break;
+        if (std::ranges::any_of(trial.verdicts, timed_out)) break;
       }
       return std::move(batch);
     });
@@ -100,12 +106,48 @@ class Search {
       const Form& form = batch.cases[c].form;
       const bool was_checked = std::ranges::any_of(verdicts, is_checked, &Verdict::grade);
       if (was_checked && form.calls.size() <= 1 && topics_.insert(form.topic()).second) add_to_pool(form);
+      note_slow_checks(form, batch.trials[c]);
       triage_.consider(batch.cases[c], batch.trials[c], ++result_.cases);
     }
-    if (Clock::now() - last_said_ < progress_period) return;
-    last_said_ = Clock::now();
-    fmt::print(stderr, "assay: {:.0f} s, {} cases, {} findings to confirm\n", elapsed(), result_.cases,
-               triage_.suspicions().size());
+    while (triage_.backlog() > 0 && (options_.seconds == 0 || shrinking_ < shrinking_share * elapsed())) shrink_next();
+    report_progress();
+  }
+
+  void shrink_next() {
+    // Some of the time is kept for failures that are yet to come.
+    constexpr double expected = 8;
+    const double left = shrinking_share * options_.seconds - shrinking_;
+    const double share = std::max(left / (static_cast<double>(triage_.backlog()) + expected), 1.0);
+    const Stopwatch spent;
+    triage_.investigate_next(options_.seconds > 0 ? share : longest_shrinking);
+    shrinking_ += spent.seconds();
+    report_progress();
+  }
+
+  void report_progress() {
+    if (elapsed() - last_said_ < progress_period) return;
+    last_said_ = elapsed();
+    fmt::print(stderr, "assay: {:.0f} s, {} cases, {} failures to shrink, {} findings to confirm\n", elapsed(),
+               result_.cases, triage_.backlog(), triage_.suspicion_count());
+  }
+
+  // A derivative that timed out would do so again, and take the time of all the rest.
+  void note_slow_checks(const Form& form, const Trial& trial) {
+    for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
+      const int order = derivative_order(trial.testimonies[i].query.check);
+      if (order == 0 || !timed_out(trial.verdicts[i])) continue;
+      int& lowest = slow_orders_.try_emplace(form.topic(), order).first->second;
+      lowest = std::min(lowest, order);
+    }
+  }
+
+  void spare_slow_checks(Drawn& drawn) const {
+    std::vector<std::string> topics = ops_used(drawn.test.program);
+    topics.push_back(drawn.form.topic());
+    for (const std::string& topic : topics) {
+      if (const auto slow = slow_orders_.find(topic); slow != slow_orders_.end())
+        std::erase_if(drawn.test.checks, [&](Check check) { return derivative_order(check) >= slow->second; });
+    }
   }
 
   // A program with one op that the subject lacks would test nothing.
@@ -124,13 +166,17 @@ class Search {
   Hunt result_;
   Index drawn_ = 0;
   Index barren_ = 0;
-  Clock::time_point start_;
-  Clock::time_point last_said_;
+  // By topic, the lowest order of derivative that has timed out.
+  std::map<std::string, int> slow_orders_;
+  Stopwatch clock_;
+  double shrinking_ = 0;
+  double last_said_ = 0;
 };
 
 }  // namespace
 
 Hunt hunt(const Target& target, std::vector<Worker>& workers, const HuntOptions& options) {
+  keep_freed_memory();
   return Search(target, workers, options).run();
 }
 

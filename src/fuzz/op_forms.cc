@@ -15,6 +15,8 @@ namespace {
 
 std::vector<Shape> broadcasting_shapes(std::size_t count, Sizes& sizes) {
   Random& random = sizes.random();
+  // Four vectors of four, and a tail.
+  if (sizes.scale() == Scale::generic) return {count, Shape{17}};
   Shape full(random.choice(std::array{0, 1, 1, 1, 1, 2, 2, 3}));
   for (Index& size : full) size = &size == &full.back() ? sizes.next(true) : sizes.batch();
   // One element tells little, and so few values are a waste of a compilation.
@@ -42,7 +44,7 @@ std::vector<Shape> resized_shapes(const Op& op, const Example& example, Attrs& a
     return shape;
   };
   // Shapes that are tied in other ways, such as by a product, come only as they are.
-  if (random.chance(0.05)) return example.shapes;
+  if (random.chance(sizes.scale() == Scale::generic ? 0.01 : 0.05)) return example.shapes;
   std::vector<Shape> shapes(example.shapes.size());
   std::ranges::transform(example.shapes, shapes.begin(), resized);
   if (attrs.contains("shape")) attrs.set("shape", resized(attrs["shape"].integers()));
@@ -131,7 +133,8 @@ Sketch op_sketch(const Op& op, Dtype dtype, Sizes& sizes) {
   constexpr Index most = 1 << 19;
   if (std::ranges::any_of(shapes, [](const Shape& shape) { return element_count(shape) > most; }))
     throw InputError("too large");
-  return {{.calls = {call}}, inputs_for(call, dtype, shapes, random)};
+  // GCC 14 destroys a member in bare braces twice if a later one throws.
+  return {Form{.calls = {call}}, inputs_for(call, dtype, shapes, random)};
 }
 
 Call kernel_call(const Op& op, Attrs attrs) {

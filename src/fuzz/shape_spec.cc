@@ -80,6 +80,7 @@ Index ShapeSpec::draw_size(const Ranges& ranges, Sizes& sizes, bool is_last) {
 }
 
 std::vector<Shape> ShapeSpec::draw(Sizes& sizes) const {
+  sizes.expect_axes(std::ssize(ranges_));
   Shape batch(sizes.random().below(3));
   std::ranges::generate(batch, [&] { return sizes.batch(); });
   std::map<std::string, Index> chosen;

@@ -1,10 +1,10 @@
 #include "fuzz/shrink.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "base/error.h"
+#include "base/stopwatch.h"
 #include "fuzz/cuts.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
@@ -13,8 +13,6 @@ namespace assay {
 namespace {
 
 constexpr int most_retries = 150;
-// Only a subject that hangs or compiles slowly gets this far.
-constexpr std::chrono::seconds longest_search{15};
 
 Tensor rounded(Tensor tensor, int bits) {
   const auto round = [&](double x) {
@@ -44,8 +42,8 @@ std::string kind_of_values(const std::vector<Tensor>& inputs) {
 
 class Shrinker {
  public:
-  Shrinker(Failure failure, const Retry& retry, std::uint64_t seed)
-      : best_(std::move(failure)), retry_(&retry), seed_(seed) {
+  Shrinker(Failure failure, const Retry& retry, std::uint64_t seed, double patience)
+      : best_(std::move(failure)), retry_(&retry), seed_(seed), patience_(patience) {
     best_.test.checks = {best_.query.check};
   }
 
@@ -63,12 +61,15 @@ class Shrinker {
   }
 
  private:
-  [[nodiscard]] bool is_spent() const {
-    return retries_ >= most_retries || std::chrono::steady_clock::now() - start_ > longest_search;
-  }
+  [[nodiscard]] bool is_spent() const { return retries_ >= most_retries || spent_.seconds() > longest_shrinking; }
 
   bool accepts(const Form& form, Case test) {
     if (is_spent()) return false;
+    const std::vector<TensorType> types = types_of(test.inputs);
+    if (types != types_of(best_.test.inputs) && std::ranges::count(tried_, types) == 0) {
+      if (spent_.seconds() > patience_ && !tried_.empty()) return false;
+      tried_.push_back(types);
+    }
     ++retries_;
     test.name = form.topic();
     test.checks = best_.test.checks;
@@ -168,8 +169,7 @@ class Shrinker {
     const Case& test = best_.test;
     if (std::ranges::count(test.inputs, 0, &Tensor::size) > 0) return "an empty tensor";
     std::string words = has_plain_values_ ? plain_trigger : kind_of_values(test.inputs);
-    if (std::ranges::any_of(test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; }))
-      words += " in a view";
+    if (has_view(test)) words += " in a view";
     const auto is_scaled = [](const std::optional<Tensor>& probe) {
       return probe && probe->size() > 0 && std::abs(std::log2(largest_magnitude(*probe))) > 1.5;
     };
@@ -181,15 +181,21 @@ class Shrinker {
   Failure best_;
   const Retry* retry_;
   std::uint64_t seed_;
+  double patience_;
   int retries_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch spent_;
+  std::vector<std::vector<TensorType>> tried_;
   bool has_plain_values_ = false;
 };
 
 }  // namespace
 
-Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed) {
-  return Shrinker(std::move(failure), retry, seed).run();
+bool has_view(const Case& test) {
+  return std::ranges::any_of(test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; });
+}
+
+Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed, double patience) {
+  return Shrinker(std::move(failure), retry, seed, patience).run();
 }
 
 }  // namespace assay

@@ -29,7 +29,13 @@ struct Shrunk {
 
 constexpr const char* plain_trigger = "ordinary values";
 
-// The smallest and plainest case that a bounded search finds to fail too.
-Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed);
+// Only a subject that hangs or compiles slowly needs this long.
+constexpr double longest_shrinking = 15;
+
+bool has_view(const Case& test);
+
+// The smallest and plainest case that a bounded search finds to fail too. After `patience` seconds it tries no new
+// shapes, each of which some libraries must compile.
+Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed, double patience);
 
 }  // namespace assay

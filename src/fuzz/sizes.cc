@@ -21,6 +21,12 @@ Index tile(Index most, Random& random) {
 Index Sizes::next(bool is_last) {
   Random& random = *random_;
   if (scale_ == Scale::long_axis) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
+  if (scale_ == Scale::generic) return std::min<Index>(4 + random.below(2), cap_);
+  if (scale_ == Scale::one_long) {
+    const auto longest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(cap_)));
+    const Index size = turn_-- == 0 ? std::max<Index>(longest >> random.below(3), 4) : tile(cap_ / 16, random);
+    return size + (random.chance(0.75) ? 1 : -1);
+  }
   if (scale_ == Scale::ragged) {
     // The larger of two, since a fault between tiles needs more than one tile.
     const Index most = std::min(cap_, largest_tile);
@@ -38,7 +44,8 @@ Index Sizes::next(bool is_last) {
 }
 
 Index Sizes::batch() {
-  if (scale_ == Scale::ragged) return 2 + random_->below(2);
+  if (scale_ == Scale::generic) return 2;
+  if (scale_ == Scale::ragged || scale_ == Scale::one_long) return 2 + random_->below(2);
   if (may_be_empty_ && random_->chance(0.04)) return 0;
   return scale_ == Scale::long_axis ? 1 : std::min(random_->choice(std::array<Index, 5>{1, 2, 2, 3, 7}), cap_);
 }

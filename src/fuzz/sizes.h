@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "tensor/random.h"
@@ -11,7 +12,9 @@ enum class Scale : std::uint8_t {
   tiny,      // 1 to 7
   medium,    // Tiny, or at and beside the vector widths up to 64
   large,     // Tiny, or at and beside the powers of two up to 1,024
+  generic,   // 4 or 5: the least that is beyond closed forms for small matrices
   ragged,    // Beside a power of two and never 1, so that every loop has a tail
+  one_long,  // Ragged, with many tiles along one axis and few along the others
   long_axis  // One axis holds more elements than float16 can count
 };
 
@@ -19,13 +22,17 @@ enum class Scale : std::uint8_t {
 class Sizes {
  public:
   // Apart from the long axis, none exceeds `cap`.
-  Sizes(Scale scale, Index cap, bool may_be_empty, Random& random)
-      : scale_(scale), cap_(cap), may_be_empty_(may_be_empty), random_(&random) {}
+  // Successive values of `turn` give each axis its turn to be the long one.
+  Sizes(Scale scale, Index cap, bool may_be_empty, Random& random, Index turn = 0)
+      : scale_(scale), cap_(cap), may_be_empty_(may_be_empty), random_(&random), turn_(turn) {}
 
+  // Says how often `next` will be called.
+  void expect_axes(Index count) { turn_ %= std::max<Index>(count, 1); }
   // `is_last` is for the axis that a long reduction runs along.
   Index next(bool is_last = false);
   // For an axis that only counts independent rows or matrices.
   Index batch();
+  [[nodiscard]] Scale scale() const { return scale_; }
   [[nodiscard]] Index cap() const { return cap_; }
   Random& random() { return *random_; }
 
@@ -34,6 +41,7 @@ class Sizes {
   Index cap_;
   bool may_be_empty_;
   Random* random_;
+  Index turn_;
   Index previous_ = 0;
 };
 

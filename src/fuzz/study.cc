@@ -16,6 +16,7 @@
 #include "fuzz/kernel_target.h"
 #include "fuzz/paper.h"
 #include "fuzz/triage.h"
+#include "subject/allocator.h"
 #include "subject/kernel.h"
 #include "subject/toml.h"
 
@@ -141,6 +142,7 @@ Json run_study(const StudyOptions& options, Run& run) {
   for (const PaperStrategy& each : paper_strategies()) strategies.push_back(each.name);
   strategies.emplace_back(own_strategy);
 
+  keep_freed_memory();
   std::vector<Json> series(names.size() * strategies.size());
   Progress progress("series", series.size());
   std::mutex sharing;

@@ -44,6 +44,8 @@ std::string symptom_of(const Verdict& verdict) {
   return words;
 }
 
+bool timed_out(const Verdict& verdict) { return verdict.reason.starts_with("the worker timed out"); }
+
 bool Triage::counts(const Trial& trial, std::size_t position) const {
   if (!fails(trial.verdicts[position].grade, options_.strict)) return false;
   const Testimony& own = trial.testimonies[position];
@@ -64,37 +66,57 @@ void Triage::consider(const Drawn& drawn, const Trial& trial, Index number) {
   const std::size_t queries = trial.verdicts.size() / workers_.size();
   for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
     if (!counts(trial, i)) continue;
-    const Query& query = trial.testimonies[i].query;
-    const std::string look = look_of(i / queries, drawn.form, drawn.test, query, trial.verdicts[i]);
-    const bool has_view =
-        std::ranges::any_of(drawn.test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; });
-    const std::string closer = fmt::format("{} {} {}", look, static_cast<int>(drawn.filling), has_view);
-    auto known = by_look_.find(look);
-    if (known == by_look_.end()) known = by_look_.find(closer);
-    const std::size_t position = known != by_look_.end() ? known->second : investigate(drawn, trial, i, number);
-    // No composed program comes twice.
-    if (drawn.form.calls.size() <= 1) by_look_[closer] = position;
-    Finding& finding = suspicions_[position].finding;
-    ++finding.hits;
-    if (std::ranges::count(finding.modes, query.nesting) == 0) finding.modes.push_back(query.nesting);
+    const Testimony& testimony = trial.testimonies[i];
+    const std::string look =
+        fmt::format("{} {} {}", look_of(i / queries, drawn.form, drawn.test, testimony.query, trial.verdicts[i]),
+                    static_cast<int>(drawn.filling), has_view(drawn.test));
+    const auto [entry, is_new] = sighting_by_look_.try_emplace(look, sightings_.size());
+    if (is_new) {
+      sightings_.push_back({i / queries, testimony.query.nesting, number});
+      backlog_.push_back({drawn.form, drawn.test, testimony.query, testimony.answer, trial.verdicts[i]});
+    }
+    ++sightings_[entry->second].hits;
   }
 }
 
-std::size_t Triage::investigate(const Drawn& drawn, const Trial& trial, std::size_t position, Index number) {
-  const std::size_t subject = position / (trial.verdicts.size() / workers_.size());
-  const Testimony& testimony = trial.testimonies[position];
-  const std::string symptom = symptom_of(trial.verdicts[position]);
+void Triage::investigate_next(double patience) {
+  Sighting& sighting = sightings_[sightings_.size() - backlog_.size()];
+  Failure failure = std::move(backlog_.front());
+  backlog_.pop_front();
+  const auto known =
+      by_look_.find(look_of(sighting.subject, failure.form, failure.test, failure.query, failure.verdict));
+  sighting.suspicion = known != by_look_.end() ? known->second : investigate(sighting, std::move(failure), patience);
+}
+
+std::vector<Suspicion> Triage::suspicions() && {
+  for (const Sighting& sighting : sightings_) {
+    Finding& finding = suspicions_[sighting.suspicion].finding;
+    finding.hits += sighting.hits;
+    if (std::ranges::count(finding.modes, sighting.nesting) == 0) finding.modes.push_back(sighting.nesting);
+  }
+  return std::move(suspicions_);
+}
+
+std::size_t Triage::investigate(const Sighting& sighting, Failure original, double patience) {
+  const std::size_t subject = sighting.subject;
   const std::vector<Worker*> asked = options_.needs_disagreement ? workers_ : std::vector{workers_[subject]};
+  Verdict latest = original.verdict;
+  std::size_t calls = original.form.calls.size();
   const Retry retry = [&](Failure& candidate) {
     Trial again = try_case(candidate.test, {candidate.query}, asked, hunting_options(options_.seed));
     const std::size_t own = options_.needs_disagreement ? subject : 0;
     candidate.verdict = again.verdicts[own];
     candidate.answer = again.testimonies[own].answer;
-    return counts(again, own) && symptom_of(candidate.verdict) == symptom;
+    // The ops around a faulty one change the wording of its error.
+    const bool is_part = candidate.form.calls.size() < calls && candidate.verdict.grade == latest.grade;
+    if (!counts(again, own) || (!is_part && symptom_of(candidate.verdict) != symptom_of(latest))) return false;
+    latest = candidate.verdict;
+    calls = candidate.form.calls.size();
+    return true;
   };
-  auto [failure, trigger] = shrink(
-      {drawn.form, drawn.test, testimony.query, testimony.answer, trial.verdicts[position]}, retry, options_.seed);
+  auto [failure, trigger] = shrink(std::move(original), retry, options_.seed, patience);
 
+  const std::string symptom = symptom_of(failure.verdict);
   const Check check = failure.query.check;
   const Dtype dtype = main_dtype(failure.test);
   const std::string cause =
@@ -106,8 +128,11 @@ std::size_t Triage::investigate(const Drawn& drawn, const Trial& trial, std::siz
     by_look_[look_of(subject, failure.form, failure.test, failure.query, failure.verdict)] = entry->second;
   if (is_new) {
     const int group = groups_.try_emplace(cause, groups_.size() + 1).first->second;
-    Finding finding{
-        .op = failure.form.topic(), .dtype = dtype, .trigger = trigger, .group = group, .first_case = number};
+    Finding finding{.op = failure.form.topic(),
+                    .dtype = dtype,
+                    .trigger = trigger,
+                    .group = group,
+                    .first_case = sighting.first_case};
     suspicions_.push_back({subject, std::move(finding), std::move(failure)});
   }
   return entry->second;

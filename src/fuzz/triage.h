@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -37,7 +38,9 @@ Trial try_case(const Case& test, const std::vector<Query>& queries, const std::v
 // The way in which a verdict fails, without its numbers.
 std::string symptom_of(const Verdict& verdict);
 
-// Shrinks failures as they come, and keeps one for each op, check, dtype and cause.
+bool timed_out(const Verdict& verdict);
+
+// Shrinks failures in the order in which they came, and keeps one for each op, check, dtype and cause.
 class Triage {
  public:
   // One worker for each subject.
@@ -46,18 +49,38 @@ class Triage {
 
   // `number` counts the hunt's cases from 1.
   void consider(const Drawn& drawn, const Trial& trial, Index number);
+  // The failures that are still to be shrunk.
+  [[nodiscard]] std::size_t backlog() const { return backlog_.size(); }
+  // `patience` is that of `shrink`.
+  void investigate_next(double patience);
 
-  [[nodiscard]] const std::vector<Suspicion>& suspicions() const { return suspicions_; }
+  [[nodiscard]] std::size_t suspicion_count() const { return suspicions_.size(); }
+  // The backlog must be empty.
+  std::vector<Suspicion> suspicions() &&;
 
  private:
+  // Failures that look alike before they are shrunk.
+  struct Sighting {
+    std::size_t subject = 0;
+    std::string nesting;
+    Index first_case = 0;
+    Index hits = 0;
+    // Its position in `suspicions_`, once it has been investigated.
+    std::size_t suspicion = 0;
+  };
+
   [[nodiscard]] bool counts(const Trial& trial, std::size_t position) const;
-  std::size_t investigate(const Drawn& drawn, const Trial& trial, std::size_t position, Index number);
+  std::size_t investigate(const Sighting& sighting, Failure original, double patience);
 
   std::vector<Worker*> workers_;
   TriageOptions options_;
+  std::vector<Sighting> sightings_;
+  std::map<std::string, std::size_t> sighting_by_look_;
+  // The first failure of each of the last sightings.
+  std::deque<Failure> backlog_;
   std::vector<Suspicion> suspicions_;
   std::map<std::string, int> groups_;
-  // Both give positions in `suspicions_`: by what a failure looks like before it is shrunk, and after.
+  // Both give positions in `suspicions_`. The first has the faults that show on any values.
   std::map<std::string, std::size_t> by_look_;
   std::map<std::string, std::size_t> by_cause_;
 };

@@ -62,13 +62,30 @@ std::vector<double> special_points_of(const Program& program) {
   return points;
 }
 
+bool factorises(const Program& program) {
+  const auto is_backward = [](const std::string& op) { return op_named(op).rounding == Rounding::backward; };
+  return std::ranges::any_of(ops_used(program), is_backward);
+}
+
+// LAPACK's own tests stay a factor of epsilon inside the dtype's range.
+void leave_headroom(Tensor& tensor) {
+  const double room = is_half(tensor.dtype()) ? std::sqrt(epsilon(tensor.dtype())) : epsilon(tensor.dtype());
+  const double largest = largest_magnitude(tensor);
+  const double allowed =
+      std::clamp(largest, smallest_normal(tensor.dtype()) / room, largest_finite(tensor.dtype()) * room);
+  if (largest == 0 || largest == allowed) return;
+  const double factor = std::exp2(std::ilogb(allowed) - std::ilogb(largest));
+  for (Index i = 0; i < tensor.size(); ++i) tensor.set(i, tensor.at(i) * factor);
+}
+
 // `theme` chooses what all elements share, and `random` the rest.
 Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& points, Random& theme, Random& random) {
   const double common_sign = theme.choice(std::array{1.0, -1.0, 0.0});
   const auto sign = [common_sign, &random] { return common_sign != 0 ? common_sign : random.sign(); };
-  const auto band = [sign, &random, dtype](double centre, double width) {
-    return
-        [=, &random] { return sign() * std::min(centre * (1 + random.uniform(-width, width)), largest_finite(dtype)); };
+  // The modulus of a complex number must be finite too.
+  const double top = largest_finite(dtype) / (is_complex(dtype) ? 2 : 1);
+  const auto band = [sign, &random, top](double centre, double width) {
+    return [=, &random] { return sign() * std::min(centre * (1 + random.uniform(-width, width)), top); };
   };
   switch (filling) {
     case Filling::integers: {
@@ -89,7 +106,11 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
     case Filling::range_edges:
       return band(range_edge(dtype, theme), 0.5);
     case Filling::exponential_edges:
-      return [=, &random] { return band(exponential_edge(dtype, random), 0.06)(); };
+      // A formula fails between the point where one of its terms leaves the range and that where the result does.
+      return [=, &random] {
+        const double distance = (random.chance(0.7) ? -1 : 1) * std::exp2(random.uniform(-10, -3));
+        return band(exponential_edge(dtype, random) * (1 + distance), 0)();
+      };
     case Filling::mixed:
       return [=, &random] { return band(std::exp2(random.uniform(-7, 7)), 0)(); };
     default:
@@ -118,8 +139,10 @@ Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling
   if (filling == Filling::degenerate && type.rank() >= 2) return degenerate_matrices(type, domain, random);
   if (filling == Filling::ordinary || filling == Filling::degenerate) {
     const double reach = theme.choice(std::array{1.0, 1.0, 2.0, 5.0});
-    const bool is_free = domain.structure == Domain::any && domain.low == -unbounded && domain.high == unbounded;
-    return is_free ? uniform_tensor(type, -reach, reach, random) : ordinary_tensor(type, domain, random);
+    if (domain.structure != Domain::any) return ordinary_tensor(type, domain, random);
+    const double margin = std::min(domain.high - domain.low, 2.0) / 16;
+    const double low = std::max(domain.low + margin, -reach);
+    return uniform_tensor(type, low, std::min(domain.high - margin, low + 2 * reach), random);
   }
   const Draw draw = element_draw(filling, type.dtype, points, theme, random);
   const bool stays_inside = filling != Filling::special && filling != Filling::nonfinite && theme.chance(0.9);
@@ -145,8 +168,7 @@ Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling
 
 std::vector<Filling> fillings_for(const Case& test) {
   std::vector<Filling> fillings{Filling::ordinary, Filling::integers, Filling::band, Filling::band, Filling::mixed};
-  const std::vector<std::string> ops = ops_used(test.program);
-  if (std::ranges::any_of(ops, [](const std::string& op) { return op_named(op).rounding == Rounding::backward; })) {
+  if (factorises(test.program)) {
     // LAPACK promises nothing for NaN and Inf.
     fillings.insert(fillings.end(), 5, Filling::degenerate);
     fillings.insert(fillings.end(), {Filling::ordinary, Filling::range_edges});
@@ -170,6 +192,7 @@ void fill_inputs(Case& test, Filling filling, Random& random) {
     const Random theme = relation == 0 ? common : Random(random.bits());
     const Filling own = relation == 2 && i != chosen ? Filling::ordinary : filling;
     test.inputs[i] = drawn_input(test.inputs[i].type(), input_domain(test.program, i), own, points, theme, random);
+    if (is_extreme(own) && factorises(test.program)) leave_headroom(test.inputs[i]);
   }
 }
 

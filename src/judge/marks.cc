@@ -35,7 +35,8 @@ Field to_field(const std::vector<Tensor>& tensors) {
 
 Extended distance(ExtendedComplex a, ExtendedComplex b) {
   const auto apart = [](Extended x, Extended y) { return x == y ? 0 : x - y; };
-  const Extended result = std::hypot(apart(a.real(), b.real()), apart(a.imag(), b.imag()));
+  const Extended real = apart(a.real(), b.real());
+  const Extended result = a.imag() == b.imag() ? std::abs(real) : std::hypot(real, apart(a.imag(), b.imag()));
   return std::isnan(result) ? infinity : result;
 }
 

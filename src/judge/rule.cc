@@ -45,6 +45,9 @@ class Marker {
     for (Segment segment : segments) {
       for (Index i = start; i < start + segment.size; ++i) {
         const Extended size = is_finite(truth_->values[i]) ? std::abs(truth_->values[i]) : 0;
+        has_lost_entry_ |= !is_finite(truth_->values[i]) || size > largest_finite(segment.dtype) ||
+                           truth_->certainties[i] == Certainty::unsettled;
+        has_kink_ |= truth_->certainties[i] == Certainty::no_derivative;
         if (size > largest_finite(segment.dtype)) continue;
         largest_truth_ = std::max(largest_truth_, size);
         if (problem_->factorises()) segment.least_magnitude = std::max(segment.least_magnitude, size);
@@ -138,6 +141,9 @@ class Marker {
     if (!is_finite(got) && (has_nan(mark.right) || (!is_finite(mark.right) && is_complex(entry.dtype)))) {
       return "neither is finite";
     }
+    // Any order of elimination is sound, and each spreads one infinity to other entries.
+    if (problem_->factorises() && has_lost_entry_ && !is_finite(got)) return "part of the result is not finite";
+    if (problem_->factorises() && has_kink_) return "part of the result has no derivative";
     // A lone op's operands are exact, so there rounding cannot carry them to a pole.
     if ((problem_->factorises() || !problem_->is_single_op()) && !(is_finite(got) && is_finite(mark.right))) {
       const Spread& spread = reference_->spread(replay_stages.size() - 1);
@@ -187,6 +193,9 @@ class Marker {
   Extended margin_;
   bool has_free_branch_;
   Extended largest_truth_ = 0;
+  // Whether the truth of some entry is no number of its dtype.
+  bool has_lost_entry_ = false;
+  bool has_kink_ = false;
   std::optional<Extended> zero_scale_;
   std::vector<Mark> marks_;
   // The entries that have not passed yet.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vectorised.h"
 #include "judge/marks.h"
 #include "reference/evaluate.h"
 #include "reference/reference.h"
@@ -14,10 +15,32 @@ namespace {
 constexpr Index least_size = 4096;
 constexpr int most_replays = replay_stages[1];
 
+constexpr Index block_size = 128;
+
+ASSAY_VECTORISED void widen(std::span<const float> narrow, std::span<double> wide) {
+  for (std::size_t i = 0; i < narrow.size(); ++i) wide[i] = narrow[i];
+}
+
+Array<double> as_array(const Tensor& tensor) {
+  if (tensor.dtype() != Dtype::float32) return to_array<double>(tensor);
+  Dense<double> dense(tensor.shape());
+  widen(tensor.elements<float>(), dense.data);
+  return dense;
+}
+
+// Whether each error is at most `relative`·|right| + `floor`.
+ASSAY_VECTORISED bool all_within(std::span<const float> got, std::span<const double> right, double relative,
+                                 double floor) {
+  Index within = 0;
+  for (std::size_t i = 0; i < got.size(); ++i)
+    within += std::abs(got[i] - right[i]) - relative * std::abs(right[i]) <= floor ? 1 : 0;
+  return within == std::ssize(got);
+}
+
 std::vector<double> output_under(Problem& problem, Perturbation perturbation) {
   Arrays<double> inputs;
   for (const Tensor& input : problem.test().inputs) {
-    inputs.push_back(perturbation.kind() == Perturbation::none ? to_array<double>(input)
+    inputs.push_back(perturbation.kind() == Perturbation::none ? as_array(input)
                                                                : disturbed<double>(input, perturbation));
   }
   return std::move(std::get<Dense<double>>(evaluate(problem.plan(), std::move(inputs), perturbation)[0]).data);
@@ -38,8 +61,16 @@ class Screen {
         margin_(static_cast<double>(margin_for(coarsest))),
         relative_(margin_ * epsilon(coarsest)),
         floor_(smallest_normal(output)) {
-    for (Index i = 0; i < std::ssize(right_); ++i) {
-      if (!passes(i, 0)) pending_.push_back(i);
+    for (Index start = 0; start < std::ssize(right_); start += block_size) {
+      const Index length = std::min(block_size, std::ssize(right_) - start);
+      // Nearly every block ends here: all of it passes, and none is the worst so far.
+      const double share = worst_error_ / worst_allowed_;
+      if (all_within(got_.subspan(start, length), std::span(right_).subspan(start, length), share * relative_,
+                     share * floor_))
+        continue;
+      for (Index i = start; i < start + length; ++i) {
+        if (!passes(i, 0)) pending_.push_back(i);
+      }
     }
   }
 
@@ -70,7 +101,6 @@ class Screen {
   bool passes(Index i, double spread) {
     const double error = std::abs(got_[i] - right_[i]);
     const double allowed = relative_ * std::abs(right_[i]) + margin_ * spread + floor_;
-    // Nearly every element ends here: it passes, and is not the worst so far.
     if (error * worst_allowed_ < worst_error_ * allowed || error == 0) return true;
     if (!std::isfinite(error)) return got_[i] == right_[i] || (std::isnan(got_[i]) && std::isnan(right_[i]));
     if (error > allowed) return false;

@@ -77,6 +77,8 @@ void norm_rule(Signature& signature) {
   const Axes axes = norm_axes(signature);
   if (axes.size() > 2 && !(order.is_null() && signature.attrs["dim"].is_null()))
     throw InputError("takes one axis or two");
+  if (x.rank() == 0 && !order.is_null() && signature.attrs["dim"].is_null())
+    throw InputError("needs an axis or `dim` for an order");
   if (axes.size() == 2) check_matrix_order(order);
   if (axes.size() != 2 && is_named(order)) throw InputError("order '{}' needs two axes", order.text());
   signature.results = {{real_dtype(x.dtype), reduced_shape(signature, axes)}};

@@ -39,9 +39,12 @@ std::vector<Tensor> ordinary_inputs(const Case& test) {
   return inputs;
 }
 
+// Most entries are real, and a hypotenuse is slow.
+Extended modulus(ExtendedComplex z) { return z.imag() == 0 ? std::abs(z.real()) : std::abs(z); }
+
 Extended largest_of(const Field& field) {
   Extended largest = 0;
-  for (const ExtendedComplex z : field) largest = is_finite(z) ? std::max(largest, std::abs(z)) : largest;
+  for (const ExtendedComplex z : field) largest = is_finite(z) ? std::max(largest, modulus(z)) : largest;
   return largest;
 }
 
@@ -123,12 +126,13 @@ Field Reference::replay(Perturbation::Kind kind, int number) {
   if (kind != Perturbation::none) truth();
   if (kind == Perturbation::spread && quantity_.check() == Check::value && quantity_.problem().is_exact())
     return truth().values;
+  const auto compute = [&] {
+    return entries(quantity_.problem().test().inputs, level_, replay_perturbation(kind, number));
+  };
+  if (!is_cached_) return compute();
   const std::vector<Extended> parts = remembered(replay_name(kind, number), [&] {
     std::vector<Extended> numbers;
-    for (const ExtendedComplex z :
-         entries(quantity_.problem().test().inputs, level_, replay_perturbation(kind, number))) {
-      numbers.insert(numbers.end(), {z.real(), z.imag()});
-    }
+    for (const ExtendedComplex z : compute()) numbers.insert(numbers.end(), {z.real(), z.imag()});
     return numbers;
   });
   Field field;
@@ -146,7 +150,7 @@ const Spread& Reference::spread(std::size_t stage) {
     for (int number = first; number < replay_stages.at(spreads_.size()); ++number) {
       const Field moved = replay(Perturbation::spread, number);
       for (std::size_t i = 0; i < right.size(); ++i) {
-        const Extended deviation = std::abs(moved[i] - right[i]);
+        const Extended deviation = modulus(moved[i] - right[i]);
         if (std::isfinite(deviation)) spread.deviations[i] = std::max(spread.deviations[i], deviation);
         if (is_finite(moved[i]) != is_finite(right[i])) spread.fragile[i] = true;
       }

@@ -24,7 +24,9 @@ struct Tracked {
 // Differences of one op's results, as the operand elements that depend on an input move in a random direction.
 class LocalDifferences {
  public:
-  LocalDifferences(const Step& step, const std::vector<const Tracked*>& operands, int order, int step_bits) {
+  // `alone` is the one operand that moves, or null for all.
+  LocalDifferences(const Step& step, const std::vector<const Tracked*>& operands, const Tracked* alone, int order,
+                   int step_bits) {
     Extent extent;
     for (const Tracked* operand : operands) extent.include(operand->array);
     largest_ = extent.largest;
@@ -34,7 +36,7 @@ class LocalDifferences {
       Arrays<Wide> moved;
       for (const Tracked* operand : operands) {
         Array<Wide>& array = moved.emplace_back(operand->array);
-        for (Index i = 0; point != 0 && i < size_of(array); ++i) {
+        for (Index i = 0; point != 0 && (alone == nullptr || alone == operand) && i < size_of(array); ++i) {
           if (operand->groups[i] == Groups::none) continue;
           const Extended size = std::abs(extended_at(array, i));
           const Wide reach = ldexp(from_extended<Wide>(size > noise && size < 1 ? size : 1), -step_bits) * point;
@@ -71,6 +73,19 @@ class LocalDifferences {
   Extended largest_;
 };
 
+// The first result, once the first operand has moved by that share of its largest element.
+Array<Wide> result_beside(const Step& step, Operands<Wide> operands, double share) {
+  Array<Wide> moved = *operands[0];
+  Extent extent;
+  extent.include(moved);
+  const Wide reach = from_extended<Wide>((extent.largest > 0 ? extent.largest : 1) * share);
+  Random random(0);
+  for (Index i = 0; i < size_of(moved); ++i) nudge(moved, i, WideComplex(random.uniform(-1, 1), 0) * reach);
+  operands[0] = &moved;
+  Perturbation none;
+  return std::move(step.run(operands, none)[0]);
+}
+
 // The policy of `walk` that evaluates, links, and notes the groups that reach a singular point.
 struct Scan {
   const Plan& plan;
@@ -92,7 +107,9 @@ struct Scan {
     Perturbation none;
     std::vector<Tracked> results = paired(step.run(arrays, none), step.link(members, groups));
     // Raw factors are never smooth at a repeated value, and what is made from them may well be.
-    if (order > 0 && !node.op->gauge) test(node, step, operands, results);
+    if (order == 0 || node.op->gauge) return results;
+    test(node, step, operands, results);
+    if (node.op->rounding == Rounding::backward) test_cut_off(node, step, arrays, results[0]);
     return results;
   }
 
@@ -139,8 +156,32 @@ struct Scan {
           note(operand->groups[i], node, "has an infinite operand");
       }
     }
-    const LocalDifferences coarse(step, operands, order, coarse_step_bits);
-    const LocalDifferences fine(step, operands, order, fine_step_bits);
+    test_line(node, step, operands, nullptr, results);
+    // A kink in one operand and a jump in another can cancel on every other line, as in copysign(0, 0).
+    if (operands.size() != 2) return;
+    for (const Tracked* alone : operands) test_line(node, step, operands, alone, results);
+  }
+
+  // A cut-off on small singular values hides a pole from small steps. Beyond it, a shorter step changes the result
+  // more.
+  void test_cut_off(const Node& node, const Step& step, const Operands<Wide>& operands, const Tracked& result) {
+    const double share = std::sqrt(accumulator_epsilon(coarsest_dtype(plan.program())));
+    const Array<Wide> far = result_beside(step, operands, share);
+    const Array<Wide> near = result_beside(step, operands, share / 16);
+    Extent far_change;
+    Extent near_change;
+    for (Index i = 0; i < size_of(far); ++i) {
+      far_change.include(extended_at(far, i) - extended_at(result.array, i));
+      near_change.include(extended_at(near, i) - extended_at(result.array, i));
+    }
+    if (near_change.largest <= 4 * far_change.largest) return;
+    for (const Index group : result.groups) note(group, node, "has no derivative where the rank changes");
+  }
+
+  void test_line(const Node& node, const Step& step, const std::vector<const Tracked*>& operands, const Tracked* alone,
+                 const std::vector<Tracked>& results) {
+    const LocalDifferences coarse(step, operands, alone, order, coarse_step_bits);
+    const LocalDifferences fine(step, operands, alone, order, fine_step_bits);
     constexpr int gain = fine_step_bits - coarse_step_bits;
     for (std::size_t k = 0; k < results.size(); ++k) {
       for (Index i = 0; i < size_of(results[k].array); ++i) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "base/vectorised.h"
 
 namespace assay {
 namespace {
@@ -12,15 +13,16 @@ namespace {
 template <class Draw>
 Tensor filled(const TensorType& type, Draw draw) {
   Tensor tensor(type);
-  if (type.dtype == Dtype::float32) {
-    for (float& element : tensor.elements<float>()) element = static_cast<float>(draw());
-    return tensor;
-  }
   for (Index i = 0; i < tensor.size(); ++i) {
     const double real = draw();
     tensor.set(i, {real, is_complex(type.dtype) ? draw() : 0});
   }
   return tensor;
+}
+
+ASSAY_VECTORISED Random fill_uniform(std::span<float> elements, double low, double high, Random random) {
+  for (float& element : elements) element = static_cast<float>(random.uniform(low, high));
+  return random;
 }
 
 }  // namespace
@@ -43,7 +45,10 @@ Tensor normal_tensor(const TensorType& type, double deviation, Random& random) {
 }
 
 Tensor uniform_tensor(const TensorType& type, double low, double high, Random& random) {
-  return filled(type, [&] { return random.uniform(low, high); });
+  if (type.dtype != Dtype::float32) return filled(type, [&] { return random.uniform(low, high); });
+  Tensor tensor(type);
+  random = fill_uniform(tensor.elements<float>(), low, high, random);
+  return tensor;
 }
 
 Tensor balanced_tensor(const TensorType& type, Random& random) {

@@ -118,7 +118,9 @@ OPS: Table = {
     "einsum": pair_by_pair("torch.einsum"),
     "multi_dot": "torch.linalg.multi_dot([{operands}])",
     # Linear algebra
-    **same_names("torch.linalg", "svdvals eig eigvals inv det slogdet lu lu_factor matrix_exp householder_product"),
+    **same_names("torch.linalg", "svdvals eig eigvals inv det slogdet lu matrix_exp householder_product"),
+    # `lu_factor` itself declines a singular matrix, which has factors too.
+    "lu_factor": "torch.linalg.lu_factor_ex({0})[:2]",
     "svd": "torch.linalg.svd({0}, full_matrices={full_matrices})",
     **same_names("torch.linalg", "eigh eigvalsh", "{0}, UPLO={UPLO}"),
     "qr": "torch.linalg.qr({0}, mode={mode})",

@@ -1,4 +1,4 @@
-//! One call of tenferro, with its arguments bound, in the form that each of the three tiers takes.
+//! One call of tenferro, with its arguments bound, in the form that each of the three tiers takes, and as source.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -9,6 +9,7 @@ use tenferro_runtime::TracedTensor;
 use tenferro_tensor::Tensor;
 
 use crate::failure::Result;
+use crate::script::{Script, tensor_literal};
 
 /// The traits that give tensors and sessions the methods that `call!` names.
 pub mod methods {
@@ -22,11 +23,14 @@ pub type Stack<T> = Vec<Rc<T>>;
 type PlainForm = dyn Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<()>;
 type EagerForm = dyn Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<()>;
 type TracedForm = dyn Fn(&mut Stack<TracedTensor>) -> Result<()>;
+/// Gives the eager form as an expression in the names of the operands.
+type WrittenForm = dyn Fn(&mut Script, &mut Stack<String>) -> Result<String>;
 
 pub struct Call {
     pub plain: Box<PlainForm>,
     pub eager: Box<EagerForm>,
     pub traced: Box<TracedForm>,
+    pub written: Box<WrittenForm>,
 }
 
 /// What a tenferro function returns: a tensor or a tuple of them.
@@ -74,8 +78,10 @@ impl Call {
         plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
         eager: impl Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<E> + 'static,
         traced: impl Fn(&mut Stack<TracedTensor>) -> Result<T> + 'static,
+        written: impl Fn(&mut Script, &mut Stack<String>) -> Result<String> + 'static,
     ) -> Self {
         Self {
+            written: Box::new(written),
             plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| replace_operands(out, stack))),
             eager: Box::new(move |session, stack| eager(session, stack).map(|out| replace_operands(out, stack))),
             traced: Box::new(move |stack| traced(stack).map(|out| replace_operands(out, stack))),
@@ -98,6 +104,7 @@ impl Call {
         let plain = Rc::new(tensor);
         let (for_eager, eager) = (plain.clone(), OnceCell::new());
         let (for_traced, traced) = (plain.clone(), OnceCell::new());
+        let for_script = plain.clone();
         Self::new(
             move |_, _| Ok(plain.clone()),
             move |session, _| once(&eager, || Ok(Rc::new(session.constant_from(for_eager.duplicate()?)?))).cloned(),
@@ -105,6 +112,7 @@ impl Call {
                 let leaf = || Ok(Rc::new(TracedTensor::from_tensor_concrete_shape(for_traced.duplicate()?)?));
                 once(&traced, leaf).cloned()
             },
+            move |_, _| Ok(format!("session.constant_from({})?", tensor_literal(&for_script)?)),
         )
     }
 }
@@ -142,10 +150,14 @@ macro_rules! call {
                     Ok(session.$name($first $(, $other)* $($(, $argument)+)?)?)
                 }
             },
-            move |stack| {
-                let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
-                Ok(tenferro_runtime::TracedTensor::$name($first $(, $other)* $($(, $argument)+)?)?)
+            {
+                $(let $owned = $owned.clone();)*
+                move |stack| {
+                    let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
+                    Ok(tenferro_runtime::TracedTensor::$name($first $(, $other)* $($(, $argument)+)?)?)
+                }
             },
+            move |_, names| Ok($crate::script::method(stringify!($name), names, &[$($(&$argument),+)?])),
         )
     };
 }

@@ -14,6 +14,7 @@ use crate::failure::{Failure, Result};
 use crate::layout::Layout;
 use crate::program::real_number;
 use crate::protocol::SharedTensor;
+use crate::view::View;
 
 /// The protocol's name, tenferro's, and the size in bytes.
 const DTYPES: [(&str, DType, usize); 7] = [
@@ -90,6 +91,24 @@ impl HostTensor {
         Ok(Self { dtype, shape, bytes })
     }
 
+    /// The tensor of which this one is that view, with zeros elsewhere.
+    pub fn behind(self, view: Option<View>) -> Self {
+        let Some(view) = view else { return self };
+        let (mut whole, size) = (Self::zeros(self.dtype, &view.shape_behind(&self.shape)), name_and_size(self.dtype).1);
+        for (element, place) in self.bytes.chunks_exact(size).zip(view.places(&self.shape)) {
+            whole.bytes[place * size..][..size].copy_from_slice(element);
+        }
+        whole
+    }
+
+    /// The inverse of `behind`. A tensor of another shape stays as it is, for assay to judge.
+    pub fn seen_through(self, view: Option<View>, shape: &[usize]) -> Self {
+        let Some(view) = view.filter(|view| view.shape_behind(shape) == self.shape) else { return self };
+        let size = name_and_size(self.dtype).1;
+        let bytes = view.places(shape).flat_map(|place| &self.bytes[place * size..][..size]).copied().collect();
+        Self { dtype: self.dtype, shape: shape.to_vec(), bytes }
+    }
+
     pub fn to_tensor(&self, layout: &Layout) -> Result<Tensor> {
         fn typed<T: Pod + TensorScalar>(shape: Vec<usize>, bytes: &[u8]) -> tenferro_tensor::Result<Tensor> {
             Tensor::from_vec_col_major(shape, bytes.chunks_exact(size_of::<T>()).map(pod_read_unaligned::<T>).collect())
@@ -140,7 +159,7 @@ impl SharedMemory {
         let offset = free.next_multiple_of(RESULT_ALIGNMENT);
         self.0.write_all_at(&tensor.bytes, offset)?;
         *free = offset + tensor.bytes.len() as u64;
-        Ok(SharedTensor { dtype: name_and_size(tensor.dtype).0.into(), shape: tensor.shape, offset })
+        Ok(SharedTensor { dtype: name_and_size(tensor.dtype).0.into(), shape: tensor.shape, offset, layout: None })
     }
 }
 

@@ -82,6 +82,7 @@ impl Library {
             "commit": option_env!("ASSAY_TENFERRO_COMMIT").filter(|commit| !commit.is_empty()),
             "blas": "none (tenferro's native kernels)",
             "threads": self.engine.num_threads(),
+            "layouts": ["transposed", "strided", "offset"],
             "setup": {
                 "engine": "one for the life of the process",
                 "buffer pool limit": format!("{} MiB", self.engine.buffer_pool_limit_bytes() >> 20),

@@ -10,8 +10,10 @@ mod library;
 mod lower;
 mod program;
 mod protocol;
+mod script;
 mod server;
 mod tier;
+mod view;
 
 use std::fs::File;
 use std::os::fd::FromRawFd;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::program::Program;
+use crate::view::View;
 
 pub const VERSION: u32 = 1;
 
@@ -12,6 +13,8 @@ pub struct SharedTensor {
     pub dtype: String,
     pub shape: Vec<usize>,
     pub offset: u64,
+    #[serde(default, skip_serializing)]
+    pub layout: Option<View>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -26,6 +29,7 @@ pub enum Mode {
 #[serde(tag = "request", rename_all = "lowercase")]
 pub enum Request {
     Run(Run),
+    Source(Run),
     Load(Load),
     Time(Time),
     Unload { id: u64 },
@@ -42,6 +46,14 @@ pub struct Run {
     pub cotangent: Vec<Option<SharedTensor>>,
     pub free: u64,
     pub queries: Vec<Query>,
+}
+
+impl Run {
+    /// By input. Only the eager tier has lazy views, and a tensor without axes or elements has but one layout.
+    pub fn views(&self) -> Vec<Option<View>> {
+        let matters = |input: &SharedTensor| self.mode == Mode::Eager && input.shape.iter().min() > Some(&0);
+        self.inputs.iter().map(|input| input.layout.filter(|_| matters(input))).collect()
+    }
 }
 
 /// The nesting alone determines the quantity, so the check's name is not read.

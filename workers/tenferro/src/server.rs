@@ -14,9 +14,10 @@ use crate::failure::{Failure, Result, catching_panics};
 use crate::function::{Function, Value};
 use crate::host::{HostTensor, SharedMemory};
 use crate::library::Library;
-use crate::lower::lower;
-use crate::protocol::{Load, Request, Run, SharedTensor, Time};
-use crate::tier::{self, Loaded, Point};
+use crate::lower::{lower, through_views};
+use crate::protocol::{Load, Mode, Request, Run, SharedTensor, Time};
+use crate::tier::{self, Loaded, Point, recording};
+use crate::view::View;
 
 struct Server {
     library: Library,
@@ -45,6 +46,7 @@ impl Server {
     fn answer(&mut self, request: Request) -> Result<Json> {
         match request {
             Request::Run(run) => Ok(self.run(&run)),
+            Request::Source(run) => self.source(&run),
             Request::Load(load) => self.load(&load),
             Request::Time(time) => self.time(&time),
             Request::Unload { id } => {
@@ -54,7 +56,7 @@ impl Server {
     }
 
     fn run(&mut self, run: &Run) -> Json {
-        let function = catching_panics(|| lower(&run.program));
+        let function = catching_panics(|| Ok(through_views(lower(&run.program)?, &run.views())));
         let mut free = run.free;
         let results = run.queries.iter().map(|query| {
             self.guarded(|server| {
@@ -70,36 +72,53 @@ impl Server {
     }
 
     fn value(&mut self, run: &Run, function: Rc<Function>) -> Result<Vec<HostTensor>> {
-        let inputs = self.read(&run.inputs, &function.parameters)?;
+        let inputs = self.read(&run.inputs, &function.parameters, &run.views())?;
         let loaded = Loaded::new(&self.library, run.mode, function, inputs)?;
         to_host(&loaded.run(&mut self.library, 1)?.1, &loaded.function.outputs)
     }
 
+    fn point(&self, run: &Run, function: &Function) -> Result<Point> {
+        Ok(Point {
+            inputs: self.read(&run.inputs, &function.parameters, &run.views())?,
+            directions: self.read_seeds(&run.direction, &function.parameters, &run.views())?,
+            cotangents: self.read_seeds(&run.cotangent, &function.outputs, &[])?,
+        })
+    }
+
     fn derivative(&mut self, run: &Run, function: &Function, nesting: &str) -> Result<Vec<HostTensor>> {
         function.require_derivative_rules()?;
-        let point = Point {
-            inputs: self.read(&run.inputs, &function.parameters)?,
-            directions: self.read_seeds(&run.direction, &function.parameters)?,
-            cotangents: self.read_seeds(&run.cotangent, &function.outputs)?,
-        };
+        let point = self.point(run, function)?;
         let derivatives = tier::derivative(&mut self.library, run.mode, function, point, nesting)?;
-        let (values, seeds) = if nesting.contains('r') {
-            (&function.parameters, &run.direction)
+        let (values, seeds, views) = if nesting.contains('r') {
+            (&function.parameters, &run.direction, run.views())
         } else {
-            (&function.outputs, &run.cotangent)
+            (&function.outputs, &run.cotangent, Vec::new())
         };
-        let seeded = values.iter().zip(seeds).filter(|(_, seed)| seed.is_some());
-        let tensors = seeded.zip(derivatives).map(|((value, _), derivative)| match derivative {
-            Some(tensor) => HostTensor::from_tensor(&tensor, &value.layout),
-            None => Ok(HostTensor::zeros(value.dtype, &value.shape)),
+        let seeded = seeds.iter().enumerate().filter_map(|(at, seed)| Some((at, seed.as_ref()?)));
+        let tensors = seeded.zip(derivatives).map(|((at, seed), derivative)| {
+            let whole = match derivative {
+                Some(tensor) => HostTensor::from_tensor(&tensor, &values[at].layout)?,
+                None => HostTensor::zeros(values[at].dtype, &values[at].shape),
+            };
+            Ok(whole.seen_through(view_at(&views, at), &seed.shape))
         });
         tensors.collect()
+    }
+
+    fn source(&mut self, run: &Run) -> Result<Json> {
+        let ([query], Mode::Eager) = (&run.queries[..], run.mode) else {
+            return Err(Failure::unsupported("the worker writes source for one query in eager mode"));
+        };
+        let function = through_views(lower(&run.program)?, &run.views());
+        let point = self.point(run, &function)?;
+        let source = recording::source(&mut self.library, &function, point, &query.nesting)?;
+        Ok(json!({"status": "ok", "language": "rust", "source": source}))
     }
 
     fn load(&mut self, load: &Load) -> Result<Json> {
         let start = Instant::now();
         let function = lower(&load.program)?;
-        let inputs = self.read(&load.inputs, &function.parameters)?;
+        let inputs = self.read(&load.inputs, &function.parameters, &[])?;
         let loaded = Loaded::new(&self.library, load.mode, function, inputs)?;
         // The first call compiles, plans and builds constants.
         loaded.run(&mut self.library, 1)?;
@@ -118,18 +137,34 @@ impl Server {
         Ok(reply)
     }
 
-    fn read(&self, tensors: &[SharedTensor], values: &[Value]) -> Result<Vec<Tensor>> {
-        one_each(tensors, values)?.map(|(tensor, value)| self.memory.read(tensor)?.to_tensor(&value.layout)).collect()
+    fn read_one(&self, tensor: &SharedTensor, value: &Value, view: Option<View>) -> Result<Tensor> {
+        self.memory.read(tensor)?.behind(view).to_tensor(&value.layout)
     }
 
-    fn read_seeds(&self, seeds: &[Option<SharedTensor>], values: &[Value]) -> Result<Vec<Option<Tensor>>> {
-        let read = |seed, value: &Value| self.memory.read(seed)?.to_tensor(&value.layout);
-        one_each(seeds, values)?.map(|(seed, value)| seed.as_ref().map(|seed| read(seed, value)).transpose()).collect()
+    fn read(&self, tensors: &[SharedTensor], values: &[Value], views: &[Option<View>]) -> Result<Vec<Tensor>> {
+        let pairs = one_each(tensors, values)?.enumerate();
+        pairs.map(|(at, (tensor, value))| self.read_one(tensor, value, view_at(views, at))).collect()
+    }
+
+    fn read_seeds(
+        &self,
+        seeds: &[Option<SharedTensor>],
+        values: &[Value],
+        views: &[Option<View>],
+    ) -> Result<Vec<Option<Tensor>>> {
+        let read = |(at, (seed, value)): (usize, (&Option<SharedTensor>, &Value))| {
+            seed.as_ref().map(|seed| self.read_one(seed, value, view_at(views, at))).transpose()
+        };
+        one_each(seeds, values)?.enumerate().map(read).collect()
     }
 
     fn write(&self, tensors: Vec<HostTensor>, free: &mut u64) -> Result<Vec<SharedTensor>> {
         tensors.into_iter().map(|tensor| self.memory.write(tensor, free)).collect()
     }
+}
+
+fn view_at(views: &[Option<View>], position: usize) -> Option<View> {
+    views.get(position).copied().flatten()
 }
 
 fn one_each<'a, T>(entries: &'a [T], values: &'a [Value]) -> Result<impl Iterator<Item = (&'a T, &'a Value)>> {

@@ -7,6 +7,7 @@ use crate::call::{Call, call, methods::*};
 use crate::failure::Result;
 use crate::function::Value;
 use crate::layout::Layout;
+use crate::script::method;
 
 /// An operand, and for each of its axes the axis of the result that it becomes, or `None` for the contracted one.
 struct Factor {
@@ -71,11 +72,12 @@ pub fn vecdot(builder: &mut Builder, site: &Site) -> Result<Value> {
     let targets: Vec<_> = (0..axis).map(Some).chain([None]).chain((axis..rank - 1).map(Some)).collect();
     let [a, b] = [a, b].map(|x| Factor::new(builder, x, targets.clone(), &result.shape, length));
     let (config, layout) = configure(&a, &b);
-    let (for_plain, for_eager) = (config.clone(), config.clone());
+    let (for_plain, for_eager, for_script) = (config.clone(), config.clone(), config.clone());
     let call = Call::new(
         move |engine, x| Ok(x[0].dot_general_with_conj(&x[1], for_plain.clone(), true, false, engine)?),
         move |session, x| Ok(session.dot_general_with_conj(&x[0], &x[1], for_eager.clone(), true, false)?),
         move |x| Ok(x[0].conj()?.dot_general(&x[1], config.clone())?),
+        move |_, x| Ok(method("dot_general_with_conj", x, &[&for_script, &true, &false])),
     );
     Ok(builder.emit(call, &[&a.value, &b.value], &result.shape, layout))
 }

@@ -18,6 +18,7 @@ use super::builder::{Builder, Site};
 use crate::call::{Call, Stack, borrowed, once};
 use crate::failure::Result;
 use crate::function::Value;
+use crate::script::{list, literal};
 use crate::tier::traced::inline;
 
 type Labels = Vec<u32>;
@@ -115,6 +116,7 @@ pub fn einsum(builder: &mut Builder, site: &Site) -> Result<Value> {
     let path: Vec<(usize, usize)> = node.get("path")?;
     let steps = Rc::new(steps_along(&whole, &path, &node.get::<Vec<Labels>>("steps")?));
     let (eager_steps, broadcasting, graph) = (steps.clone(), broadcasts(&whole, &operands), OnceCell::new());
+    let written_steps = steps.clone();
     let call = Call::new(
         move |engine, stack| {
             run_steps(&steps, stack, |step, pair| {
@@ -135,6 +137,17 @@ pub fn einsum(builder: &mut Builder, site: &Site) -> Result<Value> {
         move |stack| {
             let graph = once(&graph, || trace(&whole, &path, &operands))?;
             Ok(inline(graph.program(), std::mem::take(stack))?.remove(0))
+        },
+        move |script, names| {
+            let last = run_steps(&written_steps, names, |step, pair| {
+                let (function, labels) = if broadcasting {
+                    ("einsum_notation", literal(&with_empty_ellipsis(&step.subscripts)))
+                } else {
+                    ("einsum_subscripts", literal(&step.subscripts))
+                };
+                Ok(script.bind(&format!("session.{function}({}, &{labels})?", list(pair))))
+            });
+            Ok(last?.to_string())
         },
     );
     Ok(builder.emit(call, &site.operands.iter().collect::<Vec<_>>(), &result.shape, result.layout.clone()))

@@ -11,6 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::function::{Action, Value};
 use crate::host::zeros;
 use crate::layout::Layout;
+use crate::script::method;
 
 /// Whether tenferro sees the program's matrices or their transposes.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +61,12 @@ pub fn factors(call: Call, ranks: &'static [usize]) -> Rule {
 
 /// Only the concrete tier has `svdvals`. The compiler drops the unread vectors of an `svd`; the eager tier cannot.
 pub fn singular_values() -> Call {
-    Call::new(|engine, a| Ok(a[0].svdvals(engine)?), |session, a| Ok(session.svd(&a[0])?.1), |a| Ok(a[0].svd()?.1))
+    Call::new(
+        |engine, a| Ok(a[0].svdvals(engine)?),
+        |session, a| Ok(session.svd(&a[0])?.1),
+        |a| Ok(a[0].svd()?.1),
+        |_, a| Ok(method("svd", a, &[]) + ".1"),
+    )
 }
 
 pub fn svd(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
@@ -111,6 +117,11 @@ pub fn qr(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
         move |a| {
             let packed = a[0].householder_qr()?;
             Ok((packed.q_columns(0..rows, options())?, packed.r(options())?))
+        },
+        move |script, a| {
+            let packed = script.bind(&method("householder_qr", a, &[]));
+            let rest = "Default::default(), session";
+            Ok(format!("({packed}.q_columns(0..{rows}, {rest})?, {packed}.r({rest})?)"))
         },
     );
     let mut factors = factorise(builder, site, call, &[2, 2], Seen::Upright);
@@ -192,6 +203,7 @@ pub fn lstsq(builder: &mut Builder, site: &Site) -> Result<Vec<Value>> {
         |_, _| Err::<Tensor, _>(Failure::unsupported("tenferro's concrete tier has no lstsq")),
         |session, x| Ok(session.lstsq(&x[0], &x[1])?),
         |x| Ok(x[0].lstsq(&x[1])?),
+        |_, x| Ok(method("lstsq", x, &[])),
     );
     let mut results = vec![solve_system(builder, site, call, vector, Seen::Upright)];
     if residuals.read {

@@ -23,11 +23,44 @@ use crate::function::{Action, Function, Gradient, Value};
 use crate::host::dtype_named;
 use crate::layout::Layout;
 use crate::program::{Definition, Node, Program};
+use crate::view::View;
 
 /// Returns the entry function.
 pub fn lower(program: &Program) -> Result<Rc<Function>> {
     let entry = program.functions.len().checked_sub(1).ok_or_else(|| Failure::error("the program has no function"))?;
     Lowering { program, lowered: HashMap::new() }.function(entry, false)
+}
+
+/// A function of the tensors behind the views. It takes the views, and calls `function` on them.
+pub fn through_views(function: Rc<Function>, views: &[Option<View>]) -> Rc<Function> {
+    if views.iter().all(Option::is_none) {
+        return function;
+    }
+    let mut builder = Builder::default();
+    let behind = |(wanted, view): (&Value, &Option<View>)| match view {
+        Some(View::Transposed) => (wanted.shape.clone(), Layout::new(wanted.layout.axes().iter().rev().copied())),
+        Some(view) => (view.shape_behind(&wanted.shape), wanted.layout.clone()),
+        None => (wanted.shape.clone(), wanted.layout.clone()),
+    };
+    let parameters: Vec<_> = (function.parameters.iter().zip(views).map(behind).zip(&function.parameters))
+        .map(|((shape, layout), wanted)| builder.value(wanted.dtype, &shape, layout))
+        .collect();
+    let mut arguments = Vec::new();
+    for ((x, wanted), view) in parameters.iter().zip(&function.parameters).zip(views) {
+        arguments.push(match view {
+            Some(View::Transposed) => builder.transposed(x, &wanted.layout),
+            Some(view) => {
+                let (mut starts, mut steps) = (vec![0; x.rank()], vec![1; x.rank()]);
+                (starts[x.rank() - 1], steps[x.rank() - 1]) = view.start_and_step();
+                structure::sliced(&mut builder, x, &starts, &x.shape, &steps)
+            }
+            None => x.clone(),
+        });
+    }
+    let outputs: Vec<_> = function.outputs.iter().map(|y| builder.value(y.dtype, &y.shape, y.layout.clone())).collect();
+    builder.missing_rule = function.missing_rule.clone();
+    builder.push(Action::Invoke(function), &arguments.iter().collect::<Vec<_>>(), &outputs);
+    Rc::new(builder.finish(parameters, outputs, false))
 }
 
 struct Lowering<'a> {

@@ -13,6 +13,7 @@ use crate::call::{Call, call, methods::*};
 use crate::failure::Result;
 use crate::function::Value;
 use crate::layout::Layout;
+use crate::script::method;
 
 /// Emits `call`, which removes `axes` from `x`, and puts them back with size 1 where the program keeps them.
 fn reduce(builder: &mut Builder, site: &Site, call: Call, x: &Value, axes: &[usize]) -> Value {
@@ -90,6 +91,10 @@ pub fn normalise(builder: &mut Builder, site: &Site) -> Result<Value> {
                     Ok(eager.$name(&x[0], axis, x.get(1).map(Rc::as_ref), x.get(2).map(Rc::as_ref), eps)?)
                 },
                 move |x| Ok(x[0].$name(axis, x.get(1).map(Rc::as_ref), x.get(2).map(Rc::as_ref), eps)?),
+                move |_, x| {
+                    let [weight, bias] = [1, 2].map(|at| x.get(at).map_or("None".into(), |x| format!("Some(&{x})")));
+                    Ok(format!("session.{}(&{}, {axis}, {weight}, {bias}, {eps:?})?", stringify!($name), x[0]))
+                },
             )
         };
     }
@@ -115,6 +120,7 @@ pub fn fourier(builder: &mut Builder, site: &Site) -> Result<Value> {
                 move |engine, x| Ok(executor.borrow_mut().$name(&x[0], length, axis, norm, engine)?),
                 move |session, x| Ok(session.$name(&x[0], length, axis, norm)?),
                 move |x| Ok(x[0].$name(length, axis, norm)?),
+                move |_, x| Ok(method(stringify!($name), x, &[&length, &axis, &norm])),
             )
         };
     }

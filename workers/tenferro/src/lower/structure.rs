@@ -9,6 +9,7 @@ use crate::failure::Result;
 use crate::function::Value;
 use crate::host::HostTensor;
 use crate::layout::Layout;
+use crate::script::{list, method};
 
 pub fn constant(builder: &mut Builder, site: &Site) -> Result<Value> {
     let result = &site.results[0];
@@ -50,7 +51,7 @@ pub fn broadcast_to(builder: &mut Builder, site: &Site) -> Result<Value> {
 /// tenferro cannot differentiate a slice of an extent that it knows only as min(m, n), as in the factors of an SVD.
 /// A reshape to the same shape states the extents and moves nothing.
 fn slice_call(config: SliceConfig, stored: Vec<usize>) -> Call {
-    let (for_plain, for_eager) = (config.clone(), config.clone());
+    let (for_plain, for_eager, for_script, shape) = (config.clone(), config.clone(), config.clone(), stored.clone());
     Call::new(
         move |engine, x| Ok(x[0].slice(for_plain.clone(), engine)?),
         move |session, x| {
@@ -58,10 +59,14 @@ fn slice_call(config: SliceConfig, stored: Vec<usize>) -> Call {
             Ok(session.slice(stated.as_ref().unwrap_or(&x[0]), for_eager.clone())?)
         },
         move |x| Ok(x[0].reshape(stored.as_slice())?.slice(config.clone())?),
+        move |script, x| {
+            let stated = script.bind(&method("reshape", x, &[&shape]));
+            Ok(method("slice", &[stated.into()], &[&for_script]))
+        },
     )
 }
 
-fn sliced(builder: &mut Builder, x: &Value, starts: &[usize], limits: &[usize], steps: &[usize]) -> Value {
+pub fn sliced(builder: &mut Builder, x: &Value, starts: &[usize], limits: &[usize], steps: &[usize]) -> Value {
     let shape: Vec<_> = (0..x.rank()).map(|axis| (limits[axis] - starts[axis]).div_ceil(steps[axis])).collect();
     let [starts, limits, strides] = [starts, limits, steps].map(|per_axis| x.layout.arrange(per_axis));
     builder.emit(slice_call(SliceConfig { starts, limits, strides }, x.stored_shape()), &[x], &shape, x.layout.clone())
@@ -120,6 +125,7 @@ pub fn cat(builder: &mut Builder, site: &Site) -> Result<Value> {
         move |engine, parts| Ok(Tensor::concatenate(&borrowed(parts), axis, engine)?),
         move |session, parts| Ok(session.concatenate(&borrowed(parts), axis)?),
         move |parts| Ok(TracedTensor::concatenate(&borrowed(parts), axis)?),
+        move |_, parts| Ok(format!("session.concatenate({}, {axis})?", list(parts))),
     );
     Ok(join(builder, site, call, layout))
 }
@@ -134,6 +140,7 @@ pub fn stack(builder: &mut Builder, site: &Site) -> Result<Value> {
         move |engine, parts| Ok(Tensor::stack(&borrowed(parts), position as isize, engine)?),
         move |session, parts| Ok(session.stack(&borrowed(parts), position as isize)?),
         move |parts| Ok(TracedTensor::stack(&borrowed(parts), position as isize)?),
+        move |_, parts| Ok(format!("session.stack({}, {position})?", list(parts))),
     );
     Ok(join(builder, site, call, Layout::new(axes)))
 }

@@ -57,11 +57,11 @@ impl Eager<'_, '_> {
         Ok(Rc::new(self.session.duplicate_value(tensor)?))
     }
 
-    fn constant(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
+    pub fn constant(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
         Ok(Rc::new(self.session.constant_from(tensor)?))
     }
 
-    fn variable(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
+    pub fn variable(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
         Ok(Rc::new(self.session.variable_from(tensor)?))
     }
 

@@ -3,6 +3,7 @@
 pub mod compiled;
 pub mod eager;
 mod plain;
+pub mod recording;
 pub mod traced;
 
 use std::rc::Rc;

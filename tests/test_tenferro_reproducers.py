@@ -1,0 +1,67 @@
+"""Inputs reach tenferro as views, and its findings come with Rust programs that compile and show them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from case_helpers import case, save, step
+from subject_helpers import ROOT
+
+CRATE = ROOT / "workers" / "tenferro"
+
+
+@pytest.mark.parametrize("layout", ["transposed", "strided", "offset"])
+def test_values_and_derivatives_are_right_through_a_view(assay, layout):
+    generator = np.random.default_rng(0)
+    inputs = {"a": generator.uniform(1, 2, (2, 3, 4)), "b": generator.uniform(1, 2, (4, 2))}
+    content = case(inputs, step("sin", "a", "s"), step("matmul", "s b", "y"))
+    for tensor in content["inputs"].values():
+        tensor["layout"] = layout
+    assert {each["grade"] for each in assay.json("check", save(assay, content), "--on", "tenferro")["results"]} == {
+        "ok"
+    }
+
+
+def built(assay, scripts):
+    """One binary that runs the script whose number it is given. It reuses the crates that the worker was built from."""
+    cache = Path(assay.json("doctor", "tenferro")["cache"])
+    lock = (CRATE / "Cargo.lock").read_text()
+    workspace = next(each.parent.parent for each in cache.glob("cargo/*/crate/Cargo.lock") if each.read_text() == lock)
+    (toolchain,) = (each.parent.parent for each in cache.glob("environments/rust-*/bin/cargo"))
+    crate = assay.folder / "crate"
+    (crate / "examples").mkdir(parents=True)
+    (crate / "src").mkdir()
+    (crate / "src" / "lib.rs").touch()
+    shutil.copy(CRATE / "Cargo.lock", crate)
+    (crate / "Cargo.toml").write_text((CRATE / "Cargo.toml").read_text() + "\n[workspace]\n")
+    modules = "".join(f"#[path = {json.dumps(str(path))}] mod script{at};\n" for at, path in enumerate(scripts))
+    mains = ", ".join(f"script{at}::main" for at in range(len(scripts)))
+    (crate / "examples" / "reproducers.rs").write_text(
+        f"{modules}fn main() -> Result<(), Box<dyn std::error::Error>> {{\n"
+        f"    [{mains}][std::env::args().nth(1).unwrap().parse::<usize>()?]()\n}}\n"
+    )
+    command = '. "$0"/etc/conda/activate.d/rust.sh && cargo build -q --offline --release --examples --target-dir "$1"'
+    environment = {**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-c", command, toolchain, workspace / "target"], cwd=crate, env=environment, check=True)
+    return workspace / "target" / "release" / "examples" / "reproducers"
+
+
+def test_a_reproducer_compiles_and_shows_its_finding(assay):
+    options = ["--op", "fmod,cat,prod", "--dtype", "float64", "--checks", "value,vjp,hvp", "--cases", 400]
+    findings = assay.json("fuzz", "--on", "tenferro", *options, status=1)["findings"]
+    assert {each["grade"] for each in findings} >= {"wrong", "crashed"}
+    binary = built(assay, [each["reproducer"] for each in findings])
+    for at, finding in enumerate(findings):
+        run = subprocess.run([binary, str(at)], capture_output=True, text=True)
+        if finding["grade"] == "crashed":
+            assert run.returncode != 0
+        else:
+            printed = [
+                0.0 if "zero" in each else float(each) for each in re.findall(r"is zero|-?\d[\d.e-]*", run.stdout)
+            ]
+            assert float(finding["evidence"]["got"]) in printed, run

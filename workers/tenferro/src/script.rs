@@ -1,0 +1,124 @@
+//! Rust source for a program that needs nothing but tenferro.
+
+use std::fmt::Debug;
+use std::rc::Rc;
+
+use num_complex::{Complex32, Complex64};
+use tenferro_tensor::{DType, Tensor};
+
+use crate::failure::Result;
+
+const OPENING: &str = "\
+// Needs num-complex, and tenferro-ad, -cpu, -einsum, -fft, -linalg, -runtime and -tensor, with the feature `autodiff`
+// where they have it. Results are printed in row-major order.
+#![allow(unused)]
+
+use num_complex::Complex;
+use tenferro_ad::{AdContext, EagerRuntime};
+use tenferro_einsum::{EagerSessionEinsumExt, EinsumAxis::*, EinsumNotation, EinsumSubscripts};
+use tenferro_fft::{EagerSessionFftExt, FftNorm::*};
+use tenferro_linalg::EagerSessionLinalgExt;
+use tenferro_runtime::{CompareDir::*, DotGeneralConfig, GatherConfig, PadConfig, SliceConfig};
+use tenferro_tensor::{DType::*, Tensor};
+
+pub fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let autodiff = AdContext::builder()
+        .with_semantic_extension_rules(tenferro_einsum::semantic_ad_rules()?)?
+        .with_semantic_extension_rules(tenferro_fft::semantic_ad_rules()?)?
+        .with_semantic_extension_rules(tenferro_linalg::semantic_ad_rules()?)?
+        .build()?;
+    let runtime = EagerRuntime::with_ad_context(&autodiff)?;
+    runtime.with_eager_session(&mut tenferro_cpu::CpuEngine::serial(), |session| {
+";
+
+#[derive(Default)]
+pub struct Script {
+    statements: Vec<String>,
+    names: usize,
+}
+
+impl Script {
+    /// Adds a statement that names each of the `count` results of the expression.
+    pub fn bind_all(&mut self, expression: &str, count: usize) -> Vec<String> {
+        let names: Vec<_> = (self.names..self.names + count).map(|number| format!("v{number}")).collect();
+        self.names += count;
+        let pattern = if count == 1 { names[0].clone() } else { format!("({})", names.join(", ")) };
+        self.statements.push(format!("let {pattern} = {expression};"));
+        names
+    }
+
+    pub fn bind(&mut self, expression: &str) -> String {
+        self.bind_all(expression, 1).remove(0)
+    }
+
+    pub fn print(&mut self, name: &str, dtype: DType) {
+        let element = element_type(dtype);
+        self.statements
+            .push(format!(r#"println!("{{:?}}", session.duplicate_value(&{name})?.as_slice::<{element}>()?);"#));
+    }
+
+    pub fn print_absence(&mut self) {
+        self.statements.push(r#"println!("tenferro finds no dependence, so this derivative is zero");"#.into());
+    }
+
+    pub fn text(&self) -> String {
+        let body: String = self.statements.iter().flat_map(|statement| ["        ", statement, "\n"]).collect();
+        format!("{OPENING}{body}        Ok(())\n    }})\n}}\n")
+    }
+}
+
+fn element_type(dtype: DType) -> &'static str {
+    match dtype {
+        DType::Bool => "bool",
+        DType::I32 => "i32",
+        DType::I64 => "i64",
+        DType::F32 => "f32",
+        DType::F64 => "f64",
+        DType::C32 => "Complex<f32>",
+        _ => "Complex<f64>",
+    }
+}
+
+fn with_named_limits(numbers: &str, float: &str) -> String {
+    numbers.replace("inf", &format!("{float}::INFINITY")).replace("NaN", &format!("{float}::NAN"))
+}
+
+/// An argument of a call: a number, a variant, a list of axes, or a configuration that owns its lists.
+pub fn literal(argument: &dyn Debug) -> String {
+    let text = format!("{argument:?}");
+    if text.starts_with("DotGeneralConfig") {
+        text.replace('[', "vec![").replace(']', "].into()")
+    } else if text.contains('{') {
+        text.replace('[', "vec![")
+    } else {
+        with_named_limits(&text, "f64").replace('[', "&[").replace(']', "] as &[usize]")
+    }
+}
+
+pub fn tensor_literal(tensor: &Tensor) -> Result<String> {
+    let elements = match tensor.dtype() {
+        DType::Bool => format!("{:?}", tensor.as_slice::<bool>()?),
+        DType::I32 => format!("{:?}", tensor.as_slice::<i32>()?),
+        DType::I64 => format!("{:?}", tensor.as_slice::<i64>()?),
+        DType::F32 => with_named_limits(&format!("{:?}", tensor.as_slice::<f32>()?), "f32"),
+        DType::F64 => with_named_limits(&format!("{:?}", tensor.as_slice::<f64>()?), "f64"),
+        DType::C32 => with_named_limits(&format!("{:?}", tensor.as_slice::<Complex32>()?), "f32"),
+        _ => with_named_limits(&format!("{:?}", tensor.as_slice::<Complex64>()?), "f64"),
+    };
+    let (shape, element) = (tensor.shape(), element_type(tensor.dtype()));
+    Ok(format!("Tensor::from_vec_col_major(Vec::<usize>::from({shape:?}), Vec::<{element}>::from({elements}))?"))
+}
+
+fn references(names: &[Rc<String>]) -> impl Iterator<Item = String> {
+    names.iter().map(|name| format!("&{name}"))
+}
+
+pub fn list(names: &[Rc<String>]) -> String {
+    format!("&[{}]", references(names).collect::<Vec<_>>().join(", "))
+}
+
+/// A call of a method of the eager session.
+pub fn method(name: &str, operands: &[Rc<String>], arguments: &[&dyn Debug]) -> String {
+    let all: Vec<_> = references(operands).chain(arguments.iter().map(|argument| literal(argument))).collect();
+    format!("session.{name}({})?", all.join(", "))
+}
