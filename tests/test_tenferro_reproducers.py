@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from case_helpers import case, save, step
-from subject_helpers import ROOT
+from case_helpers import case, save, step, truth
+from subject_helpers import ROOT, write_entries
 
 CRATE = ROOT / "workers" / "tenferro"
 
@@ -29,7 +30,7 @@ def test_values_and_derivatives_are_right_through_a_view(assay, layout):
 
 def built(assay, scripts):
     """One binary that runs the script whose number it is given. It reuses the crates that the worker was built from."""
-    cache = Path(assay.json("doctor", "tenferro")["cache"])
+    cache = Path(os.environ["ASSAY_BUILD"]).parent.parent
     lock = (CRATE / "Cargo.lock").read_text()
     workspace = next(each.parent.parent for each in cache.glob("cargo/*/crate/Cargo.lock") if each.read_text() == lock)
     (toolchain,) = (each.parent.parent for each in cache.glob("environments/rust-*/bin/cargo"))
@@ -45,7 +46,7 @@ def built(assay, scripts):
         f"{modules}fn main() -> Result<(), Box<dyn std::error::Error>> {{\n"
         f"    [{mains}][std::env::args().nth(1).unwrap().parse::<usize>()?]()\n}}\n"
     )
-    command = '. "$0"/etc/conda/activate.d/rust.sh && cargo build -q --offline --release --examples --target-dir "$1"'
+    command = '. "$0"/etc/conda/activate.d/rust.sh && cargo rustc -q --offline --release --example reproducers --target-dir "$1" -- -C opt-level=0'
     environment = {**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "-c", command, toolchain, workspace / "target"], cwd=crate, env=environment, check=True)
     return workspace / "target" / "release" / "examples" / "reproducers"
@@ -65,3 +66,22 @@ def test_a_reproducer_compiles_and_shows_its_finding(assay):
                 0.0 if "zero" in each else float(each) for each in re.findall(r"is zero|-?\d[\d.e-]*", run.stdout)
             ]
             assert float(finding["evidence"]["got"]) in printed, run
+
+
+def test_the_reproducer_of_every_op_compiles_and_prints_the_true_value(assay):
+    assay("doctor", "tenferro")
+    builds = Path(os.environ["ASSAY_BUILD"]).parent.parent.glob("builds/tenferro-*/assay-tenferro-worker")
+    relay = [sys.executable, str(ROOT / "tests" / "failing_relay.py"), str(max(builds, key=os.path.getmtime))]
+    write_entries(assay, f"[subjects.failing]\ncommand = {json.dumps(relay)}")
+    options = ["--dtype", "float64", "--checks", "value", "--layouts", "compact,strided", "--cases", 5000]
+    found = assay.json("fuzz", "--on", "failing", *options, status=1)["findings"]
+    findings = {each["op"]: each for each in found if each["trigger"] == "ordinary values"}
+    assert len(findings) > 70
+    binary = built(assay, [each["reproducer"] for each in findings.values()])
+    for at, (op, finding) in enumerate(findings.items()):
+        output = subprocess.check_output([binary, str(at)], text=True).replace("true", "1").replace("false", "0")
+        if op in ("svd", "eig", "eigh", "eigvals", "qr", "fft", "ifft"):
+            continue  # Their signs are free, or they print two parts for each element.
+        right = truth(assay, json.loads(Path(finding["case"]).read_text()))["value"].values()
+        printed = [float(each) for each in re.findall(r"-?\d[\d.e-]*", output)]
+        assert printed == pytest.approx([float(x) for tensor in right for x in tensor], abs=1e-9), op

@@ -87,11 +87,12 @@ fn with_named_limits(numbers: &str, float: &str) -> String {
 pub fn literal(argument: &dyn Debug) -> String {
     let text = format!("{argument:?}");
     if text.starts_with("DotGeneralConfig") {
-        text.replace('[', "vec![").replace(']', "].into()")
+        text.replace(']', "].as_slice().into()")
     } else if text.contains('{') {
         text.replace('[', "vec![")
     } else {
-        with_named_limits(&text, "f64").replace('[', "&[").replace(']', "] as &[usize]")
+        let typed = with_named_limits(&text, "f64").replace(']', "_usize][..]");
+        typed.replace("[_usize]", "[0_usize; 0]").replacen('[', "&[", 1)
     }
 }
 
