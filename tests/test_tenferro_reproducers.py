@@ -62,10 +62,8 @@ def test_a_reproducer_compiles_and_shows_its_finding(assay):
         if finding["grade"] == "crashed":
             assert run.returncode != 0
         else:
-            printed = [
-                0.0 if "zero" in each else float(each) for each in re.findall(r"is zero|-?\d[\d.e-]*", run.stdout)
-            ]
-            assert float(finding["evidence"]["got"]) in printed, run
+            numbers = re.findall(r"-?inf|NaN|-?\d[\d.e-]*", run.stdout.replace("is zero", "0"))
+            assert pytest.approx(float(finding["evidence"]["got"]), nan_ok=True) in list(map(float, numbers)), run
 
 
 def test_the_reproducer_of_every_op_compiles_and_prints_the_true_value(assay):

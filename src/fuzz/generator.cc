@@ -81,6 +81,8 @@ Outline fitting_outline(const Target& target, const Op* op, Dtype dtype, Scale s
   double cap = largest_tile;
   for (int attempt = 0; attempt < (cheapest ? attempts / 10 : attempts) && least_work > budget; ++attempt) {
     if (scale == Scale::long_axis && attempt == 3) scale = Scale::large;
+    // Some ops fix a size, as `cross` does.
+    if (!cheapest && attempt == attempts / 4) scale = Scale::tiny;
     Sizes sizes(scale, static_cast<Index>(cap), !target.kernel, random, turn / 2);
     cap = std::max(cap * 0.8, 7.0);
     try {
