@@ -62,6 +62,7 @@ add_room(report)
 add_room(workflow)
 
 set_source_files_properties(src/tensor/random.cc src/judge/screen.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(src/bench/probes.cc PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 include(cmake/build_info.cmake)
 

@@ -4,6 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from case_helpers import case, save, step
+
 DET = ["fuzz", "--on", "torch", "--op", "det", "--dtype", "float64", "--checks", "value,vjp", "--cases", 60]
 
 
@@ -68,3 +71,31 @@ def test_the_study_fails_a_seeded_bug_and_not_its_control(assay):
     assert set(ours["softmax"]) <= set("oiu")
     assert "w" in ours["softmax_bug"][:8]
     assert "w" in ours["softmax_bug"][8:]
+
+
+def test_a_case_that_cannot_be_drawn_does_not_end_the_hunt(assay):
+    reply = assay.json("fuzz", "--on", "numpy", "--op", "gather,cross", "--cases", 3000, status=None)
+    assert reply["cases"] == 3000
+
+
+@pytest.mark.parametrize(
+    ("subject", "content"),
+    [
+        ("torch", case({"a": [0.0], "b": [0.0]}, step("copysign", "a b", "y"), checks=["jvp"])),
+        ("torch", case({"a": [[-1.0, 1], [0, 0]]}, step("pinv", "a", "y"), checks=["jvp2"])),
+        ("torch", case({"a": [[0.0]]}, step("lu_factor", "a", "y p"), checks=["value"])),
+        (
+            "jax",
+            case(
+                {"a": [[4.0, 0, 0], [-2, 1, 0], [1, 1, 0]], "b": [[-1.0], [0.5], [1]]},
+                step("solve_triangular", "a b", "y", upper=False),
+                checks=["value"],
+                dtype="float16",
+            ),
+        ),
+    ],
+    ids=["two kinks that cancel", "a rank that changes", "a singular factor", "an infinity that spreads"],
+)
+def test_a_singular_point_is_no_fault_of_the_library(assay, subject, content):
+    results = assay.json("check", save(assay, content), "--on", subject)["results"]
+    assert {each["grade"] for each in results} <= {"ok", "undecided"}

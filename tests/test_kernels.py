@@ -1,7 +1,9 @@
 """A user's own kernel: the examples, planted faults, and files that cannot be loaded."""
 
+import functools
 import os
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -43,6 +45,8 @@ def test_a_shared_library_passes_as_what_it_is_and_fails_as_another_op(assay):
         ("return -x + np.float32(np.random.rand())", "wrong", "not repeatable"),
         ("raise NotImplementedError('unsupported')", "crashed", "NotImplementedError"),
         ("os.kill(os.getpid(), 11)", "crashed", "the worker"),
+        ("raise ValueError('\\udc80')", "crashed", "ValueError"),
+        ("return list(map(float, -x))", "crashed", "a list of float"),
     ],
 )
 def test_misconduct_is_a_finding_and_the_hunt_goes_on(assay, body, grade, reason):
@@ -82,3 +86,59 @@ def test_the_pytest_helper_passes_and_fails(tmp_path):
     check_kernel(sine, "sin", cases=10, record=tmp_path)
     with pytest.raises(AssertionError, match="wrong in value"):
         check_kernel(sine, "cos", cases=2, record=tmp_path)
+
+
+doubled_sine = functools.wraps(sine)(lambda x: 2 * sine(x))
+
+
+def test_the_pytest_helper_checks_the_very_object_that_it_is_given(tmp_path):
+    with pytest.raises(AssertionError, match="wrong in value"):
+        check_kernel(doubled_sine, "sin", cases=2, strict=True, record=tmp_path)
+    with pytest.raises(ValueError, match="must have a name at the top of a file"):
+        check_kernel(functools.partial(sine), "sin")
+
+
+@pytest.mark.parametrize("condition", ["True", "next(calls) > 6"])
+def test_a_hang_is_a_finding_even_if_a_fresh_process_does_not_show_it(assay, condition):
+    source = f"import itertools, time\ncalls = itertools.count()\ndef k(x):\n    time.sleep(99 * ({condition}))\n    return -x"
+    (assay.folder / "k.py").write_text(source)
+    options = ["--shapes", "1", "--layouts", "compact", "--cases", 1 if condition == "True" else 5, "--timeout", 0.5]
+    (finding,) = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", *options, status=1)["findings"]
+    assert ("timed out" in finding["reason"], finding["confirmed"]) == (True, condition == "True")
+
+
+@pytest.mark.parametrize(
+    ("body", "like"),
+    [
+        ("y = np.maximum(x, 0).copy(); y.reshape(-1, x.shape[-1])[128:] = 0; return y", ["relu", "--cases", 8]),
+        (
+            "return (x * x).mean(-1) - x.mean(-1) ** 2",
+            ["var", "--attrs", '{"dim": -1, "correction": 0}', "--cases", 100],
+        ),
+    ],
+)
+def test_common_faults_are_found_soon(assay, body, like):
+    (assay.folder / "k.py").write_text(f"import numpy as np\ndef k(x):\n    {body}\n")
+    assert assay.json("fuzz", "--kernel", "k.py:k", "--like", *like, status=1)["findings"]
+
+
+@pytest.mark.parametrize("fault", ["undefined_name", "(_ for _ in ()).throw(RuntimeError('not supported'))"])
+def test_a_backward_rule_that_raises_is_a_finding(assay, fault):
+    (assay.folder / "k.py").write_text((EXAMPLES / "torch_backward.py").read_text().replace(".cos()", f" * {fault}"))
+    reply = assay.json("fuzz", "--kernel", "k.py:sine", "--like", "sin", "--on", "torch", "--cases", 2, status=1)
+    assert {(each["check"], each["grade"]) for each in reply["findings"]} == {("vjp", "crashed")}
+
+
+def test_a_kernel_in_a_package_loads_and_so_does_its_reproducer(assay):
+    package = assay.folder / "my project" / "kernels"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("SIGN = -1")
+    (package / "k.py").write_text("from kernels import SIGN\nfrom . import SIGN as SAME\nk = lambda x: x * SIGN * SAME")
+    finding = assay.json("fuzz", "--kernel", package / "k.py:k", "--like", "neg", "--cases", 1, status=1)["findings"][0]
+    assert finding["grade"] == "wrong"
+    assert subprocess.check_output([sys.executable, "-I", finding["reproducer"]])
+
+
+def test_a_big_endian_answer_is_read_as_such(assay):
+    (assay.folder / "k.py").write_text("def k(x):\n    return (-x).astype('>f4')\n")
+    assert assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", "--cases", 3)["counts"]["ok"] == 3

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from _chains import random_mps
+
 import assay
 from assay import Random, Tensor
 
@@ -11,7 +13,9 @@ def contract_pair(equation: str, a: Tensor, b: Tensor) -> Any:
 
 
 def pair(name: str, equation: str, a: Random, b: Random, quick: bool = False) -> None:
-    assay.workload(f"einsum/{name}", contract_pair, equation, a, b, quick=quick, checks=["value"])
+    assay.workload(
+        f"einsum/{name}", contract_pair, equation, a, b, regime="permutations", quick=quick, checks=["value"]
+    )
 
 
 def inner_product(bra: list[Tensor], ket: list[Tensor]) -> Any:
@@ -27,17 +31,17 @@ def inner_product(bra: list[Tensor], ket: list[Tensor]) -> Any:
     return assay.einsum(operands, inputs=labels, output=[], path=path)
 
 
-def random_mps(sites: int, chi: int) -> list[Random]:
-    bonds = [min(2**cut, 2 ** (sites - cut), chi) for cut in range(sites + 1)]
-    # This deviation keeps the partial products near 1.
-    return [assay.normal((bonds[i], 2, bonds[i + 1]), deviation=(2 * bonds[i] ** 2) ** -0.25) for i in range(sites)]
-
-
 pair("matmul_256", "ij,jk->ik", assay.normal((256, 256)), assay.normal((256, 256)), quick=True)
 pair("matmul_complex_192", "ij,jk->ik", assay.normal((192, 192), "complex128"), assay.normal((192, 192), "complex128"))
 pair("batched_64x32", "bij,bjk->bik", assay.normal((64, 32, 32)), assay.normal((64, 32, 32)), quick=True)
 # Little arithmetic, and no axis stays beside its neighbour.
 pair("permuted_rank9", "abcdefghi,hxby->ygeicxfad", assay.normal([4] * 9), assay.normal([4] * 4), quick=True)
 assay.workload(
-    "einsum/mps_inner_n24_chi64", inner_product, random_mps(24, 64), random_mps(24, 64), quick=True, checks=["value"]
+    "einsum/mps_inner_n24_chi64",
+    inner_product,
+    random_mps(24, 64),
+    random_mps(24, 64),
+    regime="permutations",
+    quick=True,
+    checks=["value"],
 )

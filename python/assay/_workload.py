@@ -36,6 +36,7 @@ class Workload:
     body: Callable[..., Any]
     arguments: tuple[Any, ...]
     quick: bool
+    regime: str
     checks: Sequence[str] | None
     expect: dict[str, Near]
     # Blamed for a fault that no other line of the user's has.
@@ -53,6 +54,8 @@ class Workload:
 
     def json(self, with_case: bool) -> Json:
         entry: Json = {"name": self.name, "quick": self.quick}
+        if self.regime:
+            entry["regime"] = self.regime
         if with_case:
             entry["case"] = self.case().json
         if self.expect:
@@ -69,6 +72,7 @@ def workload(
     /,
     *arguments: Any,
     quick: bool = False,
+    regime: str = "",
     checks: Sequence[str] | None = None,
     expect: Mapping[str, Near] | None = None,
 ) -> None:
@@ -77,10 +81,12 @@ def workload(
         raise TraceError("workload takes a name, a function, and then the function's arguments")
     if name in declared:
         raise TraceError(f"the workload '{name}' is already declared, on line {declared[name].declared_at.lineno}")
+    if not isinstance(regime, str):
+        raise TraceError(f"regime must be a name, not {regime!r:.60}")
     expect = {} if expect is None else expect
     if not isinstance(expect, Mapping) or not all(isinstance(each, Near) for each in expect.values()):
         raise TraceError("write expect as {'OUTPUT': assay.near(VALUE, TOLERANCE)}")
     # The file may go on to change an array for its next workload.
     copies = mapped(lambda _, leaf: leaf.copy() if isinstance(leaf, np.ndarray) else leaf, arguments)
     caller = traceback.extract_stack(limit=2)[0]
-    declared[name] = Workload(name, body, copies, bool(quick), checks, dict(expect), caller)
+    declared[name] = Workload(name, body, copies, bool(quick), regime, checks, dict(expect), caller)

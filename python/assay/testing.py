@@ -14,13 +14,16 @@ Function = Callable[..., Any] | str
 SUBJECT = "own-interpreter"
 
 
-def _name_of(function: Function) -> str:
+def _name_of(function: Function, callers_globals: Mapping[str, Any]) -> str:
+    """The file and the name under which another process finds this very object, with whatever wraps it."""
     if isinstance(function, str):
         return function
-    plain = inspect.unwrap(function)
-    if not plain.__qualname__.isidentifier():
-        raise ValueError(f"{plain.__qualname__} must stand at the top of its file, for another process to load it")
-    return f"{inspect.getfile(plain)}:{plain.__name__}"
+    home = inspect.getmodule(inspect.unwrap(function))
+    for names in (vars(home) if home else {}, callers_globals):
+        for name, value in names.items():
+            if value is function and str(names.get("__file__")).endswith(".py"):
+                return f"{names['__file__']}:{name}"
+    raise ValueError(f"{function!r} must have a name at the top of a file, for another process to load it")
 
 
 def check_kernel(
@@ -31,14 +34,27 @@ def check_kernel(
     dtype: str = "float32",
     shapes: str | None = None,
     attrs: Mapping[str, Any] | None = None,
+    checks: str | None = None,
+    layouts: str | None = None,
+    timeout: float | None = None,
+    strict: bool = False,
     cases: int = 100,
     seed: int = 0,
     record: str | Path = "assay-record",
 ) -> None:
     """Runs `assay fuzz` on the kernel in this interpreter's environment. Findings raise an AssertionError."""
     __tracebackhide__ = True
-    options = {"kernel": _name_of(kernel), "like": _name_of(like), "on": SUBJECT, "dtype": dtype, "shapes": shapes}
-    options |= {
+    callers_globals = inspect.stack(0)[1].frame.f_globals
+    options = {
+        "kernel": _name_of(kernel, callers_globals),
+        "like": _name_of(like, callers_globals),
+        "on": SUBJECT,
+        "dtype": dtype,
+        "shapes": shapes,
+        "checks": checks,
+        "layouts": layouts,
+        "timeout": timeout,
+        "strict": "true" if strict else None,
         "attrs": json.dumps(attrs) if attrs else None,
         "cases": str(cases),
         "seed": str(seed),

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/json.h"
 #include "bench/validity.h"
@@ -10,16 +11,25 @@
 namespace assay {
 namespace {
 
-Times times_of(const Series& series) {
-  Times times(series.restarts.size());
-  std::ranges::transform(series.restarts, times.begin(), &Samples::seconds);
+std::span<const Samples> planned_of(const Measurement& measurement, const Series& series) {
+  const Index planned = measurement.planned_restarts > 0 ? measurement.planned_restarts : std::ssize(series.restarts);
+  return std::span(series.restarts).first(std::min(planned, std::ssize(series.restarts)));
+}
+
+Times times_of(std::span<const Samples> restarts) {
+  Times times(restarts.size());
+  std::ranges::transform(restarts, times.begin(), &Samples::seconds);
   return times;
 }
 
+Times confirming_times(const Measurement& measurement, const Series& series) {
+  return times_of(std::span(series.restarts).subspan(planned_of(measurement, series).size()));
+}
+
 template <class Figure>
-double median_over_restarts(const Series& series, Figure figure) {
-  std::vector<double> figures(series.restarts.size());
-  std::ranges::transform(series.restarts, figures.begin(), figure);
+double median_over(std::span<const Samples> restarts, Figure figure) {
+  std::vector<double> figures(restarts.size());
+  std::ranges::transform(restarts, figures.begin(), figure);
   return median(figures);
 }
 
@@ -29,10 +39,69 @@ bool are_paired(const Times& a, const Times& b) {
 
 Json optional_json(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
+}  // namespace
+
+Standing standing_of(const Measurement& measurement, std::size_t subject) {
+  const Series& series = measurement.series.at(subject);
+  Standing standing{.label = series.subject, .verification = series.verification, .observations = series.observations};
+  std::optional<Flaw> flaw = flaw_of(series, measurement.threads);
+  if (!flaw) flaw = impossible_speed(measurement, series);
+  if (flaw) {
+    standing.problem = flaw->reason;
+    standing.failed = flaw->is_failure;
+  } else if (!series.verification) {
+    standing.problem = "unverified: its outputs were not graded";
+  } else if (std::ssize(series.restarts) < fewest_restarts) {
+    standing.problem = fmt::format("it has {} of the {} restarts needed", series.restarts.size(), fewest_restarts);
+  } else {
+    const std::span<const Samples> restarts = planned_of(measurement, series);
+    standing.seconds = median_over(restarts, [](const Samples& samples) { return median(samples.seconds); });
+    standing.prepare_seconds = median_over(restarts, &Samples::prepare_seconds);
+    standing.peak_bytes = std::ranges::max_element(restarts, {}, &Samples::peak_bytes)->peak_bytes;
+    standing.share = share_of_limit(measurement, *standing.seconds);
+  }
+  return standing;
+}
+
+Comparison compare(const Measurement& measurement, std::size_t subject, std::size_t baseline) {
+  Comparison comparison{measurement.workload, measurement.threads, standing_of(measurement, subject),
+                        standing_of(measurement, baseline)};
+  comparison.regime = measurement.regime;
+  std::vector<std::string> reasons;
+  for (const Standing* side : {&comparison.subject, &comparison.baseline}) {
+    if (!side->problem.empty()) reasons.push_back(fmt::format("{}: {}", side->label, side->problem));
+  }
+  const Times subject_times = times_of(planned_of(measurement, measurement.series[subject]));
+  const Times baseline_times = times_of(planned_of(measurement, measurement.series[baseline]));
+  if (reasons.empty() && !are_paired(subject_times, baseline_times)) reasons.emplace_back("the samples are not paired");
+  comparison.reason = fmt::format("{}", fmt::join(reasons, "; "));
+  if (reasons.empty()) {
+    comparison.ratio = ratio_interval(subject_times, baseline_times);
+    comparison.verdict = speed_of(*comparison.ratio);
+  }
+  const Times again = confirming_times(measurement, measurement.series[subject]);
+  const Times baseline_again = confirming_times(measurement, measurement.series[baseline]);
+  if (is_gap(comparison.verdict) && std::ssize(again) >= fewest_restarts && are_paired(again, baseline_again))
+    comparison.confirmation = ratio_interval(again, baseline_again);
+  return comparison;
+}
+
+std::vector<Comparison> comparisons_of(const Measurement& measurement) {
+  std::vector<Comparison> comparisons;
+  for (const auto& [subject, baseline] : measurement.pairs)
+    comparisons.push_back(compare(measurement, subject, baseline));
+  for (std::size_t subject = 0; measurement.pairs.empty() && subject + 1 < measurement.series.size(); ++subject) {
+    comparisons.push_back(compare(measurement, subject, measurement.series.size() - 1));
+  }
+  return comparisons;
+}
+
 Json standing_json(const Standing& standing) {
   Json json;
   json["seconds"] = optional_json(standing.seconds);
   json["prepare_seconds"] = optional_json(standing.prepare_seconds);
+  json["peak_bytes"] = optional_json(standing.peak_bytes);
+  json["share_of_limit"] = optional_json(standing.share);
   json["verification"] = nullptr;
   if (standing.verification) add_verdict(json["verification"] = Json::object(), *standing.verification);
   Json& expectations = json["expectations"] = Json::array();
@@ -41,51 +110,6 @@ Json standing_json(const Standing& standing) {
     expectations.back()["holds"] = observation.holds();
   }
   return json;
-}
-
-}  // namespace
-
-Standing standing_of(const Measurement& measurement, std::size_t subject) {
-  const Series& series = measurement.series.at(subject);
-  Standing standing{.label = series.subject, .verification = series.verification, .observations = series.observations};
-  if (const std::optional<Flaw> flaw = flaw_of(series, measurement.threads)) {
-    standing.problem = flaw->reason;
-    standing.failed = flaw->is_failure;
-  } else if (!series.verification) {
-    standing.problem = "unverified: its outputs were not graded";
-  } else if (std::ssize(series.restarts) < fewest_restarts) {
-    standing.problem = fmt::format("it has {} of the {} restarts needed", series.restarts.size(), fewest_restarts);
-  } else {
-    standing.seconds = median_over_restarts(series, [](const Samples& samples) { return median(samples.seconds); });
-    standing.prepare_seconds = median_over_restarts(series, &Samples::prepare_seconds);
-  }
-  return standing;
-}
-
-Comparison compare(const Measurement& measurement, std::size_t subject, std::size_t baseline) {
-  Comparison comparison{measurement.workload, measurement.threads, standing_of(measurement, subject),
-                        standing_of(measurement, baseline)};
-  std::vector<std::string> reasons;
-  for (const Standing* side : {&comparison.subject, &comparison.baseline}) {
-    if (!side->problem.empty()) reasons.push_back(fmt::format("{}: {}", side->label, side->problem));
-  }
-  const Times subject_times = times_of(measurement.series[subject]);
-  const Times baseline_times = times_of(measurement.series[baseline]);
-  if (reasons.empty() && !are_paired(subject_times, baseline_times)) reasons.emplace_back("the samples are not paired");
-  comparison.reason = fmt::format("{}", fmt::join(reasons, "; "));
-  if (reasons.empty()) {
-    comparison.ratio = ratio_interval(subject_times, baseline_times);
-    comparison.verdict = speed_of(*comparison.ratio);
-  }
-  return comparison;
-}
-
-std::vector<Comparison> compare_with_last(const Measurement& measurement) {
-  std::vector<Comparison> comparisons;
-  for (std::size_t subject = 0; subject + 1 < measurement.series.size(); ++subject) {
-    comparisons.push_back(compare(measurement, subject, measurement.series.size() - 1));
-  }
-  return comparisons;
 }
 
 Json comparison_json(const Comparison& comparison) {
@@ -99,6 +123,8 @@ Json comparison_json(const Comparison& comparison) {
   json["high"] = ratio ? Json(ratio->high) : Json();
   json["verdict"] = name_of(comparison.verdict);
   json["reason"] = ratio ? Json() : Json(comparison.reason);
+  json["confirmed"] = comparison.confirmation ? Json(comparison.is_confirmed()) : Json();
+  json["regime"] = comparison.regime.empty() ? Json() : Json(comparison.regime);
   json["threads"] = comparison.threads;
   json["of_subject"] = standing_json(comparison.subject);
   json["of_baseline"] = standing_json(comparison.baseline);

@@ -21,6 +21,10 @@ struct Standing {
   std::optional<double> prepare_seconds;
   std::optional<Verdict> verification;
   std::vector<Observation> observations;
+  // The largest over the restarts.
+  std::optional<double> peak_bytes;
+  // Of the machine's limit.
+  std::optional<double> share;
 };
 
 struct Comparison {
@@ -33,16 +37,22 @@ struct Comparison {
   std::optional<Interval> ratio;
   // Why it is `invalid`, with the label of each side at fault.
   std::string reason;
+  std::string regime;
+  // For a gap, the same ratio from fresh restarts, if any were made.
+  std::optional<Interval> confirmation;
 
+  // Whether it is a gap that fresh restarts showed again, and so a finding.
+  [[nodiscard]] bool is_confirmed() const { return confirmation && speed_of(*confirmation) == verdict; }
   [[nodiscard]] bool failed() const { return subject.failed || baseline.failed; }
 };
 
 // These depend on the measurement alone. Subjects are given by their position in `series`.
 Standing standing_of(const Measurement& measurement, std::size_t subject);
 Comparison compare(const Measurement& measurement, std::size_t subject, std::size_t baseline);
-// Each other subject against the last.
-std::vector<Comparison> compare_with_last(const Measurement& measurement);
+// One for each of its pairs.
+std::vector<Comparison> comparisons_of(const Measurement& measurement);
 
+Json standing_json(const Standing& standing);
 // An entry of `results` in `bench --json`.
 Json comparison_json(const Comparison& comparison);
 

@@ -47,7 +47,7 @@ Speed with_audit(const Audit& audit, int threads) {
 }
 
 TEST(Comparison, TakesAnyPair) {
-  const std::vector<Comparison> against_last = compare_with_last(sound_measurement());
+  const std::vector<Comparison> against_last = comparisons_of(sound_measurement());
   ASSERT_EQ(against_last.size(), 2);
   EXPECT_DOUBLE_EQ(against_last[0].ratio->estimate, 3);
   EXPECT_EQ(against_last[0].verdict, Speed::slower);

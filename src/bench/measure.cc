@@ -1,59 +1,172 @@
 #include "bench/measure.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "bench/auditor.h"
+#include "bench/comparison.h"
+#include "bench/journal.h"
+#include "bench/limits.h"
 #include "bench/rounds.h"
-#include "bench/statistics.h"
+#include "bench/time_left.h"
 #include "bench/validity.h"
 #include "bench/verifier.h"
+#include "subject/entry.h"
 #include "subject/launch.h"
 #include "subject/machine.h"
 
 namespace assay {
 namespace {
 
+std::vector<int> first_cpus(int count) {
+  std::vector<int> cpus = usable_cpus();
+  cpus.resize(count);
+  return cpus;
+}
+
+Measurement blank_measurement(const Workload& workload, const std::vector<Subject>& subjects,
+                              const BenchOptions& options) {
+  Measurement measurement{.workload = workload.test.name,
+                          .content = content_hash(workload.test),
+                          .threads = options.threads,
+                          .cpus = first_cpus(options.threads),
+                          .regime = workload.regime,
+                          .pairs = options.pairs,
+                          .planned_restarts = options.effort.restarts,
+                          .demand = demand_of(workload.test.program)};
+  const double footprint = footprint_of(workload.test.program);
+  for (const Subject& subject : subjects) {
+    Series& series = measurement.series.emplace_back(Series{.subject = subject.label});
+    if (footprint > options.memory_limit) series.obstacle = memory_obstacle(footprint, options.memory_limit);
+  }
+  return measurement;
+}
+
+// Only the very same run may go on from a journal.
+std::filesystem::path journal_file(const std::vector<Measurement>& blanks, const std::vector<Subject>& subjects,
+                                   const BenchOptions& options) {
+  if (options.journal_folder.empty()) return {};
+  std::string key =
+      fmt::format("{} {} {} {} {} {}", machine_profile().id, options.seed, options.timeout, options.memory_limit,
+                  options.effort.budget_seconds, options.effort.confirming_restarts);
+  for (const Measurement& blank : blanks) key += json_text(measurement_json(blank));
+  for (const Subject& subject : subjects) {
+    key += install(subject).worker_build;
+    if (const auto& kernel = subject.entry->kernel) key += read_file(kernel->file);
+  }
+  return options.journal_folder / (content_hash(key).substr(0, 16) + ".jsonl");
+}
+
 class Schedule {
  public:
   Schedule(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects, const BenchOptions& options)
       : workloads_(&workloads),
         subjects_(&subjects),
-        effort_(options.effort),
-        placement_{.threads = options.threads, .cpus = usable_cpus()},
-        random_(options.seed, "bench order"),
-        workers_(subjects.size()) {
-    placement_.cpus.resize(options.threads);
+        options_(options),
+        placement_{options.threads, first_cpus(options.threads), options.timeout},
+        limits_(placement_.cpus),
+        time_left_(workloads.size()),
+        workers_(subjects.size()),
+        wanted_(workloads.size(), options.effort.restarts) {
     for (const Workload& workload : workloads) {
-      Measurement measurement{workload.test.name, content_hash(workload.test), options.threads, placement_.cpus};
-      for (const Subject& subject : subjects) measurement.series.push_back({.subject = subject.label});
-      result_.measurements.push_back(std::move(measurement));
-      verifiers_.emplace_back(workload, JudgingOptions{options.seed, effort_.work_limit});
+      result_.measurements.push_back(blank_measurement(workload, subjects, options));
+      verifiers_.emplace_back(workload, JudgingOptions{options.seed, options.effort.work_limit});
     }
     result_.identities.resize(subjects.size());
+    result_.journal = journal_file(result_.measurements, subjects, options);
   }
 
   Benchmark run() && {
-    for (restart_ = 0; restart_ < effort_.restarts && any_workload_is_open(); ++restart_) {
-      fmt::print(stderr, "Timing: restart {} of {}\n", restart_ + 1, effort_.restarts);
-      for (std::optional<Worker>& worker : workers_) worker.reset();
-      // A process inherits its allocator's state from the workloads before, so their order is part of the noise too.
-      for (const Index workload : random_.permutation(std::ssize(*workloads_))) time_workload(workload);
+    open_journal();
+    const Effort& effort = options_.effort;
+    for (int restart = 0; restart < effort.restarts; ++restart)
+      run_restart(restart, fmt::format("restart {} of {}", restart + 1, effort.restarts));
+    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+      if (std::ranges::any_of(comparisons_of(result_.measurements[i]), is_gap, &Comparison::verdict))
+        wanted_[i] += effort.confirming_restarts;
+    }
+    for (int restart = 0; restart < effort.confirming_restarts; ++restart)
+      run_restart(effort.restarts + restart,
+                  fmt::format("confirming {} of {}", restart + 1, effort.confirming_restarts));
+    for (std::size_t i = 0; i < subjects_->size(); ++i) {
+      if (result_.identities[i].worker_build.empty())
+        result_.identities[i] = Worker((*subjects_)[i], placement_).identity();
     }
     return std::move(result_);
   }
 
  private:
+  void open_journal() {
+    const Journal journal(result_.journal);
+    if (options_.resumes && !journal.restore(result_.measurements))
+      fmt::print(stderr,
+                 "assay: no unfinished run has these workloads, subjects and options, so this one starts anew\n");
+    if (!options_.resumes && std::filesystem::exists(result_.journal)) {
+      throw InputError("this run was begun before. Add --resume to go on with it, or remove {}",
+                       result_.journal.string());
+    }
+  }
+
   [[nodiscard]] bool is_open(const Series& series) const { return !flaw_of(series, placement_.threads); }
 
-  [[nodiscard]] bool any_workload_is_open() const {
-    return std::ranges::any_of(result_.measurements, [&](const Measurement& measurement) {
-      return std::ranges::any_of(measurement.series, [&](const Series& series) { return is_open(series); });
+  [[nodiscard]] int restarts_left(std::size_t workload) const {
+    const Measurement& measurement = result_.measurements[workload];
+    if (std::ranges::none_of(measurement.series, [&](const Series& series) { return is_open(series); })) return 0;
+    return std::max(wanted_[workload] - static_cast<int>(measurement.control.size()), 0);
+  }
+
+  void run_restart(int restart, const std::string& title) {
+    Random random(options_.seed, fmt::format("bench restart {}", restart));
+    std::vector<int> turns(wanted_.size());
+    // A process inherits its allocator's state from the workloads before, so their order is part of the noise too.
+    Indices due = random.permutation(std::ssize(turns));
+    std::erase_if(due, [&](Index i) {
+      turns[i] = restarts_left(i);
+      return turns[i] == 0 || std::ssize(result_.measurements[i].control) > restart;
     });
+    if (due.empty()) return;
+    fmt::print(stderr, "assay: {}\n", title);
+    measure_limits(due);
+    for (const Index workload : due) {
+      const std::string& name = result_.measurements[workload].workload;
+      time_left_.report(fmt::format("{}, at {}", title, last_lines(name, 1)), turns);
+      const Stopwatch clock;
+      // The number of rounds depends on the clock, and must not shift the orders drawn later.
+      Random own(random.bits());
+      time_workload(workload, own);
+      keep(workload);
+      time_left_.took(workload, clock.seconds());
+      turns[workload] = restarts_left(workload);
+    }
+    for (std::optional<Worker>& worker : workers_) worker.reset();
+  }
+
+  void measure_limits(const Indices& workloads) {
+    double most_bytes = 0;
+    for (const Index i : workloads) most_bytes = std::max(most_bytes, result_.measurements[i].demand.bytes);
+    limits_.measure(most_bytes);
+    for (const Index i : workloads) {
+      Measurement& measurement = result_.measurements[i];
+      measurement.flop_rate = std::max(measurement.flop_rate, limits_.flop_rate());
+      measurement.bandwidth = std::max(measurement.bandwidth, limits_.bandwidth(measurement.demand.bytes));
+    }
+  }
+
+  void keep(std::size_t workload) {
+    const Journal journal(result_.journal);
+    // Rewriting the file once drops a line that an interruption cut off.
+    std::exchange(has_journal_, true) ? journal.append(workload, result_.measurements[workload])
+                                      : journal.open(result_.measurements);
   }
 
   // A subject that started once and then does not has crashed.
   bool start(std::size_t subject, Series& series) {
-    if (workers_[subject]) return true;
+    if (workers_[subject] && workers_[subject]->pid() != 0) return true;
     try {
       result_.identities[subject] = workers_[subject].emplace((*subjects_)[subject], placement_).identity();
       return true;
@@ -65,36 +178,45 @@ class Schedule {
     }
   }
 
-  void time_workload(std::size_t workload) {
-    const Case& test = (*workloads_)[workload].test;
-    if (restart_ == 0) fmt::print(stderr, "  {}\n", last_lines(test.name, 1));
-    std::vector<Series>& series = result_.measurements[workload].series;
+  void time_workload(std::size_t workload, Random& random) {
+    Measurement& measurement = result_.measurements[workload];
+    std::vector<Series>& series = measurement.series;
     std::vector<Entrant> entrants;
-    for (const Index subject : random_.permutation(std::ssize(series))) {
-      if (is_open(series[subject]) && start(subject, series[subject])) {
-        entrants.push_back({&workers_[subject], &series[subject]});
-      }
+    for (const Index subject : random.permutation(std::ssize(series))) {
+      if (is_open(series[subject]) && start(subject, series[subject]))
+        entrants.push_back(
+            {&workers_[subject], &series[subject], std::ranges::count(options_.handicapped, subject) > 0});
     }
     // The judge sees the subjects in the user's order.
     std::ranges::sort(entrants, {}, &Entrant::series);
-    // The number of rounds depends on the clock, and must not shift the orders drawn later.
-    Random turns(random_.bits());
-    run_rounds(test, entrants, effort_, turns);
+    const double before = time_control(placement_.cpus[0]);
+    run_rounds((*workloads_)[workload].test, entrants, options_, random);
+    measurement.control.emplace_back(before, time_control(placement_.cpus[0]));
     verifiers_[workload].verify(entrants);
+    for (const std::optional<Worker>& worker : workers_) {
+      if (worker) wait_until_idle(worker->pid());
+    }
   }
 
   const std::vector<Workload>* workloads_;
   const std::vector<Subject>* subjects_;
-  Effort effort_;
+  BenchOptions options_;
   WorkerOptions placement_;
-  Random random_;
-  int restart_ = 0;
+  Limits limits_;
+  TimeLeft time_left_;
   std::vector<std::optional<Worker>> workers_;
   std::vector<Verifier> verifiers_;
+  // By workload, its number of restarts.
+  std::vector<int> wanted_;
+  bool has_journal_ = false;
   Benchmark result_;
 };
 
 }  // namespace
+
+double usual_memory_limit(std::size_t subjects) {
+  return static_cast<double>(machine_profile().memory_bytes) / (2 * static_cast<double>(subjects + 1));
+}
 
 void validate(const BenchOptions& options) {
   if (options.effort.restarts < fewest_restarts) {
@@ -105,9 +227,8 @@ void validate(const BenchOptions& options) {
   }
 }
 
-Benchmark measure(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects,
-                  const BenchOptions& options) {
-  validate(options);
+Benchmark measure(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects, BenchOptions options) {
+  if (options.memory_limit == 0) options.memory_limit = usual_memory_limit(subjects.size());
   for (const Subject& subject : subjects) install(subject);
   return Schedule(workloads, subjects, options).run();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <vector>
 
 #include "bench/measurement.h"
@@ -9,25 +10,41 @@
 
 namespace assay {
 
-// The stopping rule. It is fixed before the run and never looks at a ratio.
+// The stopping rule. It is fixed before the run, and nothing in a row depends on a ratio seen on the way.
 struct Effort {
   int restarts = 5;
+  // Fresh ones, for the workloads that showed a gap. They decide whether it is confirmed, and change no ratio.
+  int confirming_restarts = 3;
   // Calls are batched until a batch takes this long.
   double batch_seconds = 0.01;
   // Of one workload in one restart. Rounds past the fewest stop once `budget_seconds` for each subject are spent.
-  int fewest_rounds = 3;
+  int fewest_rounds = 2;
   int most_rounds = 32;
-  double budget_seconds = 1;
+  double budget_seconds = 0.2;
   // As in JudgingOptions.
   double work_limit = 3e6;
 };
 
-constexpr Effort quick_effort{.restarts = 3, .fewest_rounds = 2, .most_rounds = 16, .budget_seconds = 0.4};
+constexpr Effort quick_effort{.restarts = 3, .confirming_restarts = 0, .budget_seconds = 0.1};
+// Enough to verify the outputs.
+constexpr Effort checking_effort{
+    .restarts = 1, .confirming_restarts = 0, .batch_seconds = 0, .fewest_rounds = 1, .most_rounds = 1};
 
 struct BenchOptions {
   Effort effort;
   int threads = 1;
   std::uint64_t seed = 0;
+  // Empty for each subject against the last.
+  std::vector<Pair> pairs;
+  // The positions of subjects that make eleven calls for every ten that count.
+  std::vector<std::size_t> handicapped;
+  // Seconds for one request. Zero takes the worker's default.
+  double timeout = 0;
+  // The bytes that a workload may add to a worker. Zero takes `usual_memory_limit`.
+  double memory_limit = 0;
+  // Where the run keeps what it has finished. Empty for nowhere.
+  std::filesystem::path journal_folder;
+  bool resumes = false;
 };
 
 struct Benchmark {
@@ -35,14 +52,18 @@ struct Benchmark {
   std::vector<Identity> identities;
   // One for each workload. All come from the same processes, restart by restart.
   std::vector<Measurement> measurements;
+  // To be removed once the measurements are safe.
+  std::filesystem::path journal;
 };
+
+// Leaves room for each worker, and for assay's own copies of the outputs.
+double usual_memory_limit(std::size_t subjects);
 
 // Throws an InputError for fewer than 3 restarts, or more threads than CPUs.
 void validate(const BenchOptions& options);
 
 // Times every workload on every subject, with progress on standard error. It starts workers of its own, so end any
 // others first. A subject that fails on a workload is recorded as such; one that cannot start throws a RunError.
-Benchmark measure(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects,
-                  const BenchOptions& options);
+Benchmark measure(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects, BenchOptions options);
 
 }  // namespace assay

@@ -24,6 +24,7 @@ Json samples_json(const Samples& samples) {
   json["prepare_seconds"] = samples.prepare_seconds;
   json["calls"] = samples.calls;
   json["seconds"] = samples.seconds;
+  json["peak_bytes"] = samples.peak_bytes;
   json["audit"]["wall"] = samples.audit.wall;
   json["audit"]["cpu"] = samples.audit.cpu;
   json["audit"]["cpus"] = samples.audit.cpus;
@@ -38,6 +39,7 @@ Json series_json(const Series& series) {
   json["subject"] = series.subject;
   json["status"] = status_names.at(series.status);
   json["reason"] = series.reason;
+  if (!series.obstacle.empty()) json["obstacle"] = series.obstacle;
   json["restless"] = series.restless;
   json["verification"] = nullptr;
   if (series.verification) add_verdict(json["verification"] = Json::object(), *series.verification);
@@ -64,6 +66,22 @@ auto list_field(const Json& object, std::string_view key, Read read) {
   return items;
 }
 
+// Leaves the target as it is where the key is absent.
+template <class Target, class Read>
+void read_optional(const Json& object, std::string_view key, Target& target, Read read) {
+  if (optional_member(object, key) != nullptr) target = field(object, key, read);
+}
+
+template <class Item, class Read>
+std::vector<std::pair<Item, Item>> read_pairs(const Json& list, Read read) {
+  std::vector<std::pair<Item, Item>> pairs;
+  for (const Json& pair : as_array(list)) {
+    if (as_array(pair).size() != 2) throw InputError("expected pairs");
+    pairs.emplace_back(read(pair[0]), read(pair[1]));
+  }
+  return pairs;
+}
+
 int read_int(const Json& json) { return static_cast<int>(as_integer(json)); }
 
 Answer::Status read_status(const Json& json) {
@@ -82,8 +100,10 @@ Audit read_audit(const Json& json) {
 }
 
 Samples read_samples(const Json& json) {
-  return {field(json, "prepare_seconds", as_number), field(json, "calls", read_int),
-          list_field(json, "seconds", as_number), field(json, "audit", read_audit)};
+  Samples samples{field(json, "prepare_seconds", as_number), field(json, "calls", read_int),
+                  list_field(json, "seconds", as_number), field(json, "audit", read_audit)};
+  read_optional(json, "peak_bytes", samples.peak_bytes, as_number);
+  return samples;
 }
 
 Observation read_observation(const Json& json) {
@@ -101,7 +121,8 @@ Series read_series(const Json& json) {
                 .all_zero = field(json, "all_zero", as_flag),
                 .observations = list_field(json, "expectations", read_observation),
                 .restarts = list_field(json, "restarts", read_samples)};
-  if (optional_member(json, "verification") != nullptr) series.verification = field(json, "verification", read_verdict);
+  read_optional(json, "verification", series.verification, read_verdict);
+  read_optional(json, "obstacle", series.obstacle, as_text);
   return series;
 }
 
@@ -124,6 +145,14 @@ Json measurement_json(const Measurement& measurement) {
   json["content"] = measurement.content;
   json["threads"] = measurement.threads;
   json["cpus"] = measurement.cpus;
+  if (!measurement.regime.empty()) json["regime"] = measurement.regime;
+  if (!measurement.pairs.empty()) json["pairs"] = measurement.pairs;
+  json["planned_restarts"] = measurement.planned_restarts;
+  json["flops"] = measurement.demand.flops;
+  json["bytes"] = measurement.demand.bytes;
+  json["flop_rate"] = measurement.flop_rate;
+  json["bandwidth"] = measurement.bandwidth;
+  json["control"] = measurement.control;
   json["series"] = list_json(measurement.series, series_json);
   return json;
 }
@@ -132,8 +161,20 @@ Measurement read_measurement(const Json& json) {
   if (const auto found = field(json, "assay_measurement", as_integer); found != format_version) {
     throw InputError("assay_measurement is {}, and this assay reads version {}", found, format_version);
   }
-  return {field(json, "workload", as_text), field(json, "content", as_text), field(json, "threads", read_int),
-          list_field(json, "cpus", read_int), list_field(json, "series", read_series)};
+  Measurement measurement{field(json, "workload", as_text), field(json, "content", as_text),
+                          field(json, "threads", read_int), list_field(json, "cpus", read_int),
+                          list_field(json, "series", read_series)};
+  read_optional(json, "regime", measurement.regime, as_text);
+  read_optional(json, "pairs", measurement.pairs,
+                [](const Json& list) { return read_pairs<std::size_t>(list, as_integer); });
+  read_optional(json, "planned_restarts", measurement.planned_restarts, read_int);
+  read_optional(json, "flops", measurement.demand.flops, as_number);
+  read_optional(json, "bytes", measurement.demand.bytes, as_number);
+  read_optional(json, "flop_rate", measurement.flop_rate, as_number);
+  read_optional(json, "bandwidth", measurement.bandwidth, as_number);
+  read_optional(json, "control", measurement.control,
+                [](const Json& list) { return read_pairs<double>(list, as_number); });
+  return measurement;
 }
 
 }  // namespace assay

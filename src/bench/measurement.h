@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json_fwd.h"
+#include "bench/demand.h"
 #include "judge/verdict.h"
 #include "subject/answer.h"
 #include "subject/traced_file.h"
@@ -38,6 +39,8 @@ struct Samples {
   // Seconds per call, one for each round.
   std::vector<double> seconds;
   Audit audit;
+  // How far the process's memory rose above its level before the workload was loaded.
+  double peak_bytes = 0;
 };
 
 struct Observation {
@@ -61,7 +64,12 @@ struct Series {
   std::vector<Observation> observations;
   // Restart r and round k of every series of a measurement were taken side by side.
   std::vector<Samples> restarts;
+  // Why it could not be timed, where that is no fault of the subject.
+  std::string obstacle;
 };
+
+// The positions of a subject and of its baseline.
+using Pair = std::pair<std::size_t, std::size_t>;
 
 // What was measured on one workload. It holds no verdict on speed.
 struct Measurement {
@@ -72,6 +80,17 @@ struct Measurement {
   std::vector<int> cpus;
   // In the order of the subjects.
   std::vector<Series> series;
+  std::string regime;
+  // Empty for each subject against the last.
+  std::vector<Pair> pairs;
+  // The restarts that give the ratios. Any later ones only confirm a gap. Zero for all.
+  int planned_restarts = 0;
+  Demand demand;
+  // The machine's limits for this workload, a second. Zero where they were not measured.
+  double flop_rate = 0;
+  double bandwidth = 0;
+  // For each restart, the seconds of the control kernel before and after.
+  std::vector<std::pair<double, double>> control;
 };
 
 // The format is in docs/benchmarks.md. The reader throws an InputError.

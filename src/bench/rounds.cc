@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "bench/auditor.h"
+#include "bench/memory.h"
+#include "bench/validity.h"
 #include "subject/environment.h"
 
 namespace assay {
@@ -14,19 +16,23 @@ namespace {
 constexpr int program_id = 0;
 constexpr int most_calls = 1 << 24;
 // Beside a batch this long, refilling the caches costs nothing that could be measured.
-constexpr double self_warming_seconds = 0.25;
+constexpr double self_warming_seconds = 0.1;
+// A handicapped subject makes one more call for each this many.
+constexpr int handicap_period = 10;
 
 // Does nothing more once its subject has dropped out.
 class Runner {
  public:
   explicit Runner(Entrant& entrant) : entrant_(&entrant) {}
 
-  void prepare(const Case& test, double batch_seconds) {
-    const Timing loaded = load(test);
-    if (!accept(loaded)) return;
+  void prepare(const Case& test, double batch_seconds, double memory_limit) {
+    resident_before_ = resident_memory(worker().pid());
+    const Timing loaded = load(test, memory_limit);
+    if (out_ || !accept(loaded)) return;
+    reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
     if (const std::vector<Samples>& earlier = entrant_->series->restarts; earlier.empty()) {
-      size_batch(batch_seconds);
+      size_batch(batch_seconds, loaded.seconds);
     } else {
       samples_.calls = earlier.front().calls;
       batch_seconds_ = std::ranges::min(earlier.front().seconds) * samples_.calls;
@@ -38,9 +44,12 @@ class Runner {
     if (out_) return;
     auditor_.begin_turn(worker().pid());
     if (batch_seconds_ < self_warming_seconds && !accept(worker().time(program_id, samples_.calls))) return;
-    Timing timing = worker().time(program_id, samples_.calls, want_outputs);
+    const int extra_calls = entrant_->is_handicapped ? samples_.calls / handicap_period : 0;
+    Timing timing = worker().time(program_id, samples_.calls + extra_calls, want_outputs);
     if (!accept(timing)) return;
     auditor_.end_turn(worker().pid());
+    // Copying the outputs out is no part of the workload.
+    if (!want_outputs) samples_.peak_bytes = std::max(peak_memory(worker().pid()) - resident_before_, 0.0);
     samples_.seconds.push_back(timing.seconds / samples_.calls);
     outputs_ = std::move(timing.outputs);
     settle();
@@ -57,12 +66,26 @@ class Runner {
  private:
   Worker& worker() { return entrant_->worker->value(); }
 
-  Timing load(const Case& test) {
+  // Loading makes the first call, so it is guarded, and no timed call has to be.
+  Timing load(const Case& test, double memory_limit) {
+    reset_peak_memory(worker().pid());
+    const MemoryGuard guard(worker().pid(), resident_before_ + memory_limit);
+    Timing loaded;
     try {
-      return worker().load(program_id, test);
+      loaded = worker().load(program_id, test);
     } catch (const RunError& error) {
-      return {Answer::crashed, fit_for_record(error.what())};
+      loaded = {Answer::crashed, fit_for_record(error.what())};
     }
+    const double growth = peak_memory(worker().pid()) - resident_before_;
+    if (!guard.has_struck() && growth <= memory_limit) return loaded;
+    entrant_->series->obstacle = memory_obstacle(std::max(growth, memory_limit), memory_limit);
+    end_process();
+    return loaded;
+  }
+
+  void end_process() {
+    entrant_->worker->reset();
+    out_ = true;
   }
 
   bool accept(const Timing& timing) {
@@ -74,8 +97,11 @@ class Runner {
   }
 
   // Early calls are slow, so a batch that seems long enough has to show it twice.
-  void size_batch(double wanted_seconds) {
-    for (int long_batches = 0; long_batches < 2 && samples_.calls < most_calls;) {
+  void size_batch(double wanted_seconds, double first_call_seconds) {
+    const int unit = entrant_->is_handicapped ? handicap_period : 1;
+    samples_.calls = unit;
+    batch_seconds_ = first_call_seconds;
+    for (int long_batches = 0; wanted_seconds > 0 && long_batches < 2 && samples_.calls < most_calls;) {
       const Timing timing = worker().time(program_id, samples_.calls);
       if (!accept(timing)) return;
       batch_seconds_ = timing.seconds;
@@ -86,20 +112,20 @@ class Runner {
       }
       long_batches = 0;
       const double growth = 1.2 * wanted_seconds / std::max(batch_seconds_, wanted_seconds / 10);
-      samples_.calls = static_cast<int>(std::min<double>(std::ceil(samples_.calls * growth), most_calls));
+      samples_.calls = unit * static_cast<int>(std::min<double>(std::ceil(samples_.calls * growth / unit), most_calls));
     }
   }
 
   void settle() {
     if (wait_until_idle(worker().pid())) return;
     entrant_->series->restless = true;
-    entrant_->worker->reset();
-    out_ = true;
+    end_process();
   }
 
   Entrant* entrant_;
   bool out_ = false;
   double batch_seconds_ = 0;
+  double resident_before_ = 0;
   Samples samples_;
   Auditor auditor_;
   std::vector<Tensor> outputs_;
@@ -107,10 +133,11 @@ class Runner {
 
 }  // namespace
 
-void run_rounds(const Case& test, std::vector<Entrant>& entrants, const Effort& effort, Random& random) {
+void run_rounds(const Case& test, std::vector<Entrant>& entrants, const BenchOptions& options, Random& random) {
+  const Effort& effort = options.effort;
   std::vector<Runner> runners(entrants.begin(), entrants.end());
   const Index count = std::ssize(runners);
-  for (const Index i : random.permutation(count)) runners[i].prepare(test, effort.batch_seconds);
+  for (const Index i : random.permutation(count)) runners[i].prepare(test, effort.batch_seconds, options.memory_limit);
 
   const double budget = effort.budget_seconds * static_cast<double>(count);
   const Stopwatch spent;

@@ -10,8 +10,6 @@ namespace assay {
 namespace {
 
 constexpr double confidence = 0.95;
-// The smallest ratio that counts as a gap.
-constexpr double margin = 1.05;
 
 }  // namespace
 
@@ -49,9 +47,9 @@ std::string_view name_of(Speed speed) {
 }
 
 Speed speed_of(const Interval& ratio) {
-  if (ratio.low > 1 && ratio.estimate > margin) return Speed::slower;
-  if (ratio.high < 1 && ratio.estimate < 1 / margin) return Speed::faster;
-  return ratio.low >= 1 / margin && ratio.high <= margin ? Speed::on_par : Speed::inconclusive;
+  if (ratio.low > 1 && ratio.estimate > least_gap) return Speed::slower;
+  if (ratio.high < 1 && ratio.estimate < 1 / least_gap) return Speed::faster;
+  return ratio.low >= 1 / least_gap && ratio.high <= least_gap ? Speed::on_par : Speed::inconclusive;
 }
 
 }  // namespace assay

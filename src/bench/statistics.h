@@ -9,6 +9,9 @@ namespace assay {
 // The process is the unit of noise, and two of them say next to nothing about its spread.
 constexpr int fewest_restarts = 3;
 
+// The smallest ratio that counts as a gap.
+constexpr double least_gap = 1.05;
+
 // An estimate with its 95% confidence interval.
 struct Interval {
   double estimate = 0;
@@ -31,6 +34,7 @@ Interval ratio_interval(const Times& subject, const Times& baseline);
 enum class Speed : std::uint8_t { faster, slower, on_par, inconclusive, invalid };
 
 std::string_view name_of(Speed speed);
+constexpr bool is_gap(Speed speed) { return speed == Speed::faster || speed == Speed::slower; }
 
 // The verdict on a ratio of times. Never `invalid`.
 Speed speed_of(const Interval& ratio);

@@ -21,4 +21,6 @@ struct ThreadSnapshot {
 // Empty for a process that is gone. Throws a RunError where the system keeps no such times.
 ThreadSnapshot snapshot_threads(int pid);
 
+void pin_this_thread(int cpu);
+
 }  // namespace assay

@@ -73,6 +73,13 @@ void add_process(int pid, ThreadSnapshot& snapshot) {
 
 }  // namespace
 
+void pin_this_thread(int cpu) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(cpu, &only);
+  if (sched_setaffinity(0, sizeof only, &only) != 0) throw RunError("cannot run on CPU {}", cpu);
+}
+
 ThreadSnapshot snapshot_threads(int pid) {
   static const bool has_times = fs::exists("/proc/self/schedstat");
   if (!has_times) throw RunError("cannot audit threads: this kernel has no /proc/PID/schedstat");

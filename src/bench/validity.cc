@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/statistics.h"
+
 namespace assay {
 namespace {
 
@@ -15,8 +17,11 @@ constexpr double cpu_slack_seconds = 0.01;
 constexpr double busy_share = 0.2;
 // A caller that hands work to its pool, as JAX does even on one thread, is often ready to run while the pool works.
 constexpr double overlap_slack = 0.75;
+// The limits are measured too, and the clock's rate varies.
+constexpr double limit_slack = 1.15;
 
 std::optional<Flaw> answer_flaw(const Series& series) {
+  if (!series.obstacle.empty()) return Flaw{series.obstacle};
   if (series.status == Answer::crashed) return Flaw{"crashed: " + series.reason, true};
   if (series.status == Answer::unsupported) return Flaw{"unsupported: " + series.reason};
   if (series.status == Answer::refused) return Flaw{"refused: " + series.reason};
@@ -80,6 +85,24 @@ std::optional<Flaw> flaw_of(const Series& series, int allowed_threads) {
   if (auto flaw = answer_flaw(series)) return flaw;
   if (auto flaw = timing_flaw(series, allowed_threads)) return flaw;
   return lack_of_proof(series);
+}
+
+std::optional<double> share_of_limit(const Measurement& measurement, double seconds) {
+  if (measurement.flop_rate == 0 || measurement.bandwidth == 0) return std::nullopt;
+  const Demand& demand = measurement.demand;
+  return std::max(demand.flops / measurement.flop_rate, demand.bytes / measurement.bandwidth) / seconds;
+}
+
+std::optional<Flaw> impossible_speed(const Measurement& measurement, const Series& series) {
+  for (const Samples& samples : series.restarts) {
+    if (const double share = share_of_limit(measurement, median(samples.seconds)).value_or(0); share > limit_slack)
+      return Flaw{fmt::format("it ran at {:.3g} times the machine's limit, so it cannot have done the work", share)};
+  }
+  return std::nullopt;
+}
+
+std::string memory_obstacle(double bytes, double limit) {
+  return fmt::format("out of memory: it needs {:.3g} GB or more, and the limit is {:.3g} GB", bytes / 1e9, limit / 1e9);
 }
 
 }  // namespace assay

@@ -15,4 +15,11 @@ struct Flaw {
 // What rules out the times of a series, whatever further restarts may show.
 std::optional<Flaw> flaw_of(const Series& series, int allowed_threads);
 
+// The share of the machine's limit that a call of that many seconds reaches. Nothing where the limits are unknown.
+std::optional<double> share_of_limit(const Measurement& measurement, double seconds);
+// A restart that beat the limit cannot have done the work.
+std::optional<Flaw> impossible_speed(const Measurement& measurement, const Series& series);
+
+std::string memory_obstacle(double bytes, double limit);
+
 }  // namespace assay

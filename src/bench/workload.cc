@@ -1,96 +1,163 @@
 #include "bench/workload.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "base/build_info.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "bench/einsum_instance.h"
-#include "bench/einsum_suite.h"
+#include "bench/permutation_patterns.h"
+#include "bench/upstream_suite.h"
 #include "program/case_file.h"
 
 namespace assay {
 namespace fs = std::filesystem;
 namespace {
 
-std::vector<fs::path> suite_files() {
-  const fs::path folder = fs::path(resource_root()) / "workloads";
-  std::error_code error;
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const fs::path& file = entry.path();
-    if (file.extension() == ".py" && !file.filename().string().starts_with('_')) files.push_back(file);
-  }
-  if (error) throw RunError("cannot list the built-in workloads in {}: {}", folder.string(), error.message());
-  std::ranges::sort(files);
-  return files;
+// Some of one file's workloads. Only a Python file has names.
+struct Selection {
+  fs::path file;
+  std::vector<TracedName> names;
+};
+
+std::string extension_of(const fs::path& file) {
+  std::string extension = file.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  return extension;
 }
 
-std::vector<Workload> traced_workloads(const fs::path& file, std::uint64_t seed, const std::vector<std::string>& only) {
+// The files of `workloads/`, or only the one of that stem if there is one.
+std::vector<Selection> builtin_suites(const std::string& stem) {
+  const fs::path folder = fs::path(resource_root()) / "workloads";
+  std::error_code error;
+  std::vector<Selection> suites;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const fs::path& file = entry.path();
+    if (file.extension() == ".py" && !file.filename().string().starts_with('_')) suites.push_back({file});
+  }
+  if (error) throw RunError("cannot list the built-in workloads in {}: {}", folder.string(), error.message());
+  std::ranges::sort(suites, {}, &Selection::file);
+  const auto is_other = [&](const Selection& each) { return each.file.stem() != stem; };
+  if (!std::ranges::all_of(suites, is_other)) std::erase_if(suites, is_other);
+  tbb::parallel_for(std::size_t{0}, suites.size(),
+                    [&](std::size_t i) { suites[i].names = list_traced(suites[i].file); });
+  return suites;
+}
+
+std::vector<Selection> builtins_named(const std::string& spec) {
+  std::vector<Selection> suites = builtin_suites(spec.substr(0, spec.find('/')));
+  std::vector<std::string> known{"all"};
+  for (Selection& suite : suites) {
+    known.push_back(suite.file.stem());
+    for (const TracedName& each : suite.names) known.insert(known.end(), {each.name, each.regime});
+    if (spec != "all" && spec != suite.file.stem())
+      std::erase_if(suite.names, [&](const TracedName& each) { return spec != each.name && spec != each.regime; });
+  }
+  std::erase_if(suites, [](const Selection& suite) { return suite.names.empty(); });
+  if (!suites.empty() && !spec.empty()) return suites;
+  std::error_code ignored;
+  if (fs::exists(spec, ignored)) throw InputError("{}: expected a file ending in .py, .json, .yaml or .yml", spec);
+  std::erase(known, "");
+  throw unknown_name("workload", spec, known);
+}
+
+std::vector<Selection> selected_by(const std::string& spec, bool quick) {
+  const std::string extension = extension_of(spec);
+  if (extension == ".json" || extension == ".yaml" || extension == ".yml") return {{spec}};
+  std::vector<Selection> selections =
+      extension == ".py" ? std::vector{Selection{spec, list_traced(spec)}} : builtins_named(spec);
+  const auto has_quick = [](const Selection& each) { return std::ranges::any_of(each.names, &TracedName::quick); };
+  if (!quick || std::ranges::none_of(selections, has_quick)) return selections;
+  std::erase_if(selections, std::not_fn(has_quick));
+  for (Selection& each : selections) std::erase_if(each.names, std::not_fn(&TracedName::quick));
+  return selections;
+}
+
+std::vector<Selection> selected_by_list(const std::string& specs, bool quick) {
+  std::error_code ignored;
+  if (fs::exists(specs, ignored)) return selected_by(specs, quick);
+  std::vector<Selection> selections;
+  for (const auto spec : std::views::split(specs, ','))
+    std::ranges::move(selected_by({spec.begin(), spec.end()}, quick), std::back_inserter(selections));
+  return selections;
+}
+
+std::vector<Workload> python_workloads(const Selection& selection, std::uint64_t seed) {
+  std::vector<std::string> only(selection.names.size());
+  std::ranges::transform(selection.names, only.begin(), &TracedName::name);
   std::vector<Workload> workloads;
-  for (TracedCase& traced : trace_file(file, seed, only)) {
-    workloads.push_back({std::move(traced.test), std::move(traced.expectations)});
+  for (TracedCase& traced : trace_file(selection.file, seed, only))
+    workloads.push_back({std::move(traced.test), std::move(traced.expectations), std::move(traced.regime)});
+  return workloads;
+}
+
+std::vector<Workload> einsum_workloads(const std::vector<fs::path>& files, const WorkloadOptions& options) {
+  std::vector<Workload> workloads;
+  for (const fs::path& file : files) {
+    for (const EinsumPath path : options.paths)
+      workloads.push_back({.test = read_einsum_instance(file, path, options.seed), .regime = "upstream einsum"});
   }
   return workloads;
 }
 
-std::vector<Workload> python_workloads(const fs::path& file, std::uint64_t seed, bool quick) {
-  std::vector<std::string> only;
-  for (const TracedName& each : quick ? list_traced(file) : std::vector<TracedName>()) {
-    if (each.quick) only.push_back(each.name);
-  }
-  return traced_workloads(file, seed, only);
+std::vector<Workload> pattern_workloads(const fs::path& file, const std::vector<std::string>& ids, double most_bytes) {
+  std::vector<Workload> workloads;
+  for (Case& test : read_permutation_patterns(file, ids, most_bytes))
+    workloads.push_back({.test = std::move(test), .regime = "upstream permutation"});
+  return workloads;
 }
 
-Case json_case(const fs::path& file, std::uint64_t seed, EinsumPath path) {
+std::vector<Workload> json_workloads(const fs::path& file, const WorkloadOptions& options) {
   const Json json = read_json(file);
-  if (json.contains("assay_case")) return read_case(file, seed);
-  if (json.contains("format_string")) return read_einsum_instance(file, path, seed);
-  throw InputError("{}: has neither the 'assay_case' of a case file nor the 'format_string' of an einsum instance",
-                   file.string());
+  if (json.contains("assay_case")) return {{read_case(file, options.seed)}};
+  if (json.contains("format_string")) return einsum_workloads({file}, options);
+  if (json.contains("patterns")) return pattern_workloads(file, {}, options.most_bytes);
+  throw InputError(
+      "{}: has neither the 'assay_case' of a case file, the 'format_string' of an einsum instance, nor 'patterns'",
+      file.string());
 }
 
-std::vector<Workload> builtin_named(const std::string& spec, std::uint64_t seed, bool quick) {
-  std::vector<std::string> known;
-  for (const fs::path& file : suite_files()) {
-    if (spec == file.stem()) return python_workloads(file, seed, quick);
-    known.push_back(file.stem());
-    if (!spec.starts_with(file.stem().string() + "/")) continue;
-    for (const TracedName& each : list_traced(file)) {
-      if (spec == each.name) return traced_workloads(file, seed, {each.name});
-    }
-  }
-  std::error_code ignored;
-  if (fs::exists(spec, ignored)) throw InputError("{}: expected a file ending in .py, .json, .yaml or .yml", spec);
-  for (const TracedName& each : builtin_workloads()) known.push_back(each.name);
-  throw unknown_name("workload", spec, known);
+std::vector<Workload> workloads_in(const Selection& selection, const WorkloadOptions& options) {
+  if (!selection.names.empty()) return python_workloads(selection, options.seed);
+  if (extension_of(selection.file) == ".json") return json_workloads(selection.file, options);
+  const UpstreamSuite suite = read_upstream_suite(selection.file);
+  return within(selection.file.string(), [&] {
+    if (suite.source.extension() == ".json") return pattern_workloads(suite.source, suite.names, options.most_bytes);
+    std::vector<fs::path> files;
+    files.reserve(suite.names.size());
+    for (const std::string& name : suite.names) files.push_back(suite.source / (name + ".json"));
+    return einsum_workloads(files, options);
+  });
 }
 
 }  // namespace
 
-std::vector<Workload> find_workloads(const std::string& spec, std::uint64_t seed, bool quick, EinsumPath path) {
-  const fs::path file = spec;
-  std::string extension = file.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (extension == ".py") return python_workloads(file, seed, quick);
+std::vector<Workload> find_workloads(const std::string& spec, const WorkloadOptions& options) {
+  const std::vector<Selection> selections = selected_by_list(spec, options.quick);
+  std::vector<std::vector<Workload>> parts(selections.size());
+  tbb::parallel_for(std::size_t{0}, parts.size(),
+                    [&](std::size_t i) { parts[i] = workloads_in(selections[i], options); });
   std::vector<Workload> workloads;
-  if (extension == ".json") {
-    workloads.push_back({json_case(file, seed, path)});
-  } else if (extension == ".yaml" || extension == ".yml") {
-    for (const fs::path& instance : read_einsum_suite(file)) {
-      workloads.push_back({within(spec, [&] { return read_einsum_instance(instance, path, seed); })});
-    }
-  } else {
-    workloads = builtin_named(spec, seed, quick);
+  for (Workload& workload : std::views::join(parts)) {
+    const auto is_same = [&](const Workload& other) {
+      return other.test.name == workload.test.name && content_hash(other.test) == content_hash(workload.test);
+    };
+    if (std::ranges::none_of(workloads, is_same)) workloads.push_back(std::move(workload));
   }
   return workloads;
 }
 
-std::vector<TracedName> builtin_workloads() {
+std::vector<TracedName> list_workloads(const std::string& spec, bool quick) {
   std::vector<TracedName> names;
-  for (const fs::path& file : suite_files()) {
-    for (const TracedName& each : list_traced(file)) names.push_back(each);
+  for (const Selection& selection : selected_by_list(spec, quick)) {
+    names.insert(names.end(), selection.names.begin(), selection.names.end());
+    if (!selection.names.empty()) continue;
+    for (const Workload& each : workloads_in(selection, {.most_bytes = 0}))
+      names.push_back({.name = each.test.name, .regime = each.regime});
   }
   return names;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -13,18 +14,27 @@ namespace assay {
 struct Workload {
   Case test;
   std::vector<Expectation> expectations;
+  // The heading under which summaries count it. It may be empty.
+  std::string regime;
 };
 
 // Which of the two contraction orders that an einsum instance states.
 enum class EinsumPath : std::uint8_t { opt_flops, opt_size };
 
-// `spec` is a built-in name or suite, a Python file, a case file, or an einsum instance or suite file of
-// tenferro-benchmark. `quick` keeps the workloads that a suite or Python file marks as quick, if it marks any.
-// Never empty: throws an InputError instead.
-std::vector<Workload> find_workloads(const std::string& spec, std::uint64_t seed, bool quick,
-                                     EinsumPath path = EinsumPath::opt_flops);
+struct WorkloadOptions {
+  std::uint64_t seed = 0;
+  // Keeps the workloads that are marked as quick, if any of a suite, regime or Python file are.
+  bool quick = false;
+  std::vector<EinsumPath> paths{EinsumPath::opt_flops};
+  // A permutation pattern with more bytes than this gets no input, and so must not run.
+  double most_bytes = std::numeric_limits<double>::infinity();
+};
 
-// A file of `workloads/` is a suite, and its workloads are named SUITE/NAME.
-std::vector<TracedName> builtin_workloads();
+// `spec` is as in docs/benchmarks.md: a built-in name, suite or regime, a file, or a list of them with commas.
+// Never empty: throws an InputError instead.
+std::vector<Workload> find_workloads(const std::string& spec, const WorkloadOptions& options);
+
+// The same workloads, without tracing those of Python files.
+std::vector<TracedName> list_workloads(const std::string& spec, bool quick);
 
 }  // namespace assay

@@ -1,43 +1,53 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/error.h"
 #include "base/json.h"
-#include "bench/comparison.h"
-#include "bench/measure.h"
-#include "cli/command.h"
+#include "bench/calibration.h"
+#include "bench/validity.h"
+#include "cli/bench_arguments.h"
 #include "record/run.h"
+#include "report/regimes.h"
 #include "report/timings.h"
 #include "workflow/keep.h"
 
 namespace assay {
 namespace {
 
-struct BenchArguments {
-  std::string workload;
-  std::vector<std::string> subjects;
-  bool list = false;
-  bool quick = false;
-  // Negative for the effort's own.
-  int restarts = -1;
-  int threads = 1;
-  std::string path = "opt_flops";
-};
-
-EinsumPath parse_path(const std::string& name) {
-  if (name == "opt_flops") return EinsumPath::opt_flops;
-  if (name == "opt_size") return EinsumPath::opt_size;
-  throw unknown_name("path", name, {"opt_flops", "opt_size"});
+Exit list(const BenchArguments& arguments, const CommonOptions& common) {
+  Json workloads = Json::array();
+  for (const TracedName& each :
+       list_workloads(arguments.workload.empty() ? "all" : arguments.workload, arguments.quick)) {
+    workloads.push_back({{"name", each.name}, {"quick", each.quick}, {"regime", each.regime}});
+    if (!common.json) fmt::print("{:40} {}{}\n", each.name, each.regime, each.quick ? " (quick)" : "");
+  }
+  if (common.json) print_json({{"workloads", workloads}});
+  return Exit::passed;
 }
 
-Exit list_workloads(const CommonOptions& common) {
-  Json list = Json::array();
-  for (const TracedName& each : builtin_workloads()) {
-    list.push_back({{"name", each.name}, {"quick", each.quick}});
-    if (!common.json) fmt::print("{}{}\n", each.name, each.quick ? "  (quick)" : "");
+Exit check(const BenchArguments& arguments, const CommonOptions& common) {
+  const std::vector<Subject> subjects = arguments.subjects();
+  const BenchOptions options = arguments.bench_options(common).back();
+  Json results = Json::array();
+  Table table{{"Workload", "Subject", "Outputs"}};
+  bool has_failed = false;
+  bool has_verified = false;
+  for (const Measurement& each :
+       measure(arguments.workloads(options, subjects.size()), subjects, options).measurements) {
+    for (std::size_t i = 0; i < subjects.size(); ++i) {
+      const std::optional<Flaw> flaw = flaw_of(each.series[i], each.threads);
+      const Verdict verdict = each.series[i].verification.value_or(Verdict{});
+      has_failed |= flaw && flaw->is_failure;
+      has_verified |= !flaw;
+      Json& result = results.emplace_back(standing_json(standing_of(each, i)));
+      result.update({{"workload", each.workload},
+                     {"subject", subjects[i].label},
+                     {"problem", flaw ? Json(flaw->reason) : Json()}});
+      table.push_back({each.workload, subjects[i].label,
+                       flaw ? flaw->reason : fmt::format("{} ({})", name_of(verdict.grade), verdict.basis)});
+    }
   }
-  if (common.json) print_json({{"workloads", list}});
-  return Exit::passed;
+  common.json ? print_json({{"results", results}}) : fmt::print("{}", text_table(table));
+  return has_failed ? Exit::failed : has_verified ? Exit::passed : Exit::could_not_run;
 }
 
 Exit exit_status(const std::vector<Comparison>& comparisons) {
@@ -48,57 +58,61 @@ Exit exit_status(const std::vector<Comparison>& comparisons) {
   return Exit::could_not_run;
 }
 
-Exit run_bench(const BenchArguments& arguments, const CommonOptions& common) {
-  if (arguments.list) {
-    if (!arguments.workload.empty()) throw InputError("--list lists the built-in workloads, and takes no WORKLOAD");
-    return list_workloads(common);
+void print_timings(const Digest& digest, const std::vector<Subject>& calibrated, const std::filesystem::path& folder,
+                   bool as_json) {
+  Json output{{"results", Json::array()}, {"control", control_json(digest.control)}, {"run", folder.string()}};
+  for (const Comparison& each : digest.comparisons) output["results"].push_back(comparison_json(each));
+  std::string text = timings_text(digest.comparisons) + "\n";
+  if (digest.comparisons.front().workload != digest.comparisons.back().workload)
+    text += text_table(regime_table(digest.comparisons)) + "\n";
+  text += machine_text(digest);
+  for (const Subject& subject : calibrated) {
+    const Calibration calibration = calibration_of(digest.comparisons, subject.label);
+    output["calibration"][subject.label] = calibration_json(calibration);
+    text += "\n" + calibration_text(subject.label, calibration);
   }
-  if (arguments.workload.empty())
-    throw InputError("bench needs a WORKLOAD; 'assay bench --list' shows the built-in ones");
-  if (arguments.subjects.size() < 2) throw InputError("bench compares two or more subjects, as in --on torch,jax");
-  BenchOptions options{arguments.quick ? quick_effort : Effort{}, arguments.threads, common.seed};
-  if (arguments.restarts != -1) options.effort.restarts = arguments.restarts;
-  validate(options);
-  std::vector<Subject> subjects(arguments.subjects.size());
-  std::ranges::transform(arguments.subjects, subjects.begin(), find_subject);
-  const auto workloads = find_workloads(arguments.workload, common.seed, arguments.quick, parse_path(arguments.path));
+  as_json ? print_json(output) : fmt::print("{}", text);
+}
+
+Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& common) {
+  const std::vector<Subject> named = arguments.subjects();
+  std::vector<Subject> subjects = named;
+  std::vector<BenchOptions> by_threads = arguments.bench_options(common);
+  for (BenchOptions& options : by_threads) {
+    if (!arguments.calibrates) break;
+    subjects.clear();
+    for (const Subject& subject : named) add_calibration(subject, subjects, options);
+  }
+  const std::vector<Workload> workloads = arguments.workloads(by_threads[0], subjects.size());
   prepare_record(common.record);
 
   Run run(common.arguments, common.seed);
-  const Benchmark benchmark = measure(workloads, subjects, options);
-  for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
-  std::vector<Comparison> comparisons;
-  Json results = Json::array();
-  for (const Measurement& measurement : benchmark.measurements) {
-    run.add_measurement(measurement_json(measurement));
-    for (const Comparison& comparison : compare_with_last(measurement)) {
-      comparisons.push_back(comparison);
-      results.push_back(comparison_json(comparison));
-    }
+  std::vector<std::filesystem::path> journals;
+  for (const BenchOptions& options : by_threads) {
+    const Benchmark benchmark = measure(workloads, subjects, options);
+    for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
+    for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
+    journals.push_back(benchmark.journal);
   }
   const std::filesystem::path folder = keep(run, common.record);
-  if (common.json) {
-    print_json({{"results", results}, {"run", folder.string()}});
-  } else {
-    fmt::print("{}", timings_text(comparisons));
-  }
-  return exit_status(comparisons);
+  journals.push_back(by_threads[0].journal_folder);
+  // The folder stays if another run is using it.
+  std::error_code ignored;
+  for (const std::filesystem::path& each : journals) std::filesystem::remove(each, ignored);
+  const Digest digest = digest_of(run.json());
+  print_timings(digest, arguments.calibrates ? named : std::vector<Subject>(), folder, common.json);
+  return exit_status(digest.comparisons);
 }
 
 Command bench_command() {
   auto arguments = std::make_shared<BenchArguments>();
   return {.name = "bench",
           .summary = "Time workloads on several subjects, with verified outputs and an interval for each ratio",
-          .example = "assay bench tebd --on torch,jax",
-          .options = {{"--workload,WORKLOAD", &arguments->workload,
-                       "A built-in name or suite, a Python file, a case file, or an einsum instance or suite file"},
-                      {"--on", &arguments->subjects, "Two or more subjects; the last is the baseline"},
-                      {"--list", &arguments->list, "List the built-in workloads"},
-                      {"--quick", &arguments->quick, "Take a suite's quick workloads, with fewer restarts and rounds"},
-                      {"--restarts", &arguments->restarts, "Processes per subject, 3 or more; -1 for 5, or 3 if quick"},
-                      {"--threads", &arguments->threads, "Threads and CPUs that each subject may use"},
-                      {"--path", &arguments->path, "An einsum instance's order: opt_flops or opt_size"}},
-          .run = [arguments](const CommonOptions& common) { return run_bench(*arguments, common); }};
+          .example = "assay bench tebd --on torch,jax\n  assay bench all --quick --on tenferro,torch --threads 1,all",
+          .options = arguments->options(),
+          .run = [arguments](const CommonOptions& common) {
+            return (arguments->lists ? list : arguments->checks ? check : compare_subjects)(*arguments, common);
+          }};
 }
 
 const Registration registration(bench_command);

@@ -1,5 +1,6 @@
 #include "fuzz/confirm.h"
 
+#include <fmt/format.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -17,6 +18,10 @@ namespace {
 constexpr double trivial_work = 1e4;
 constexpr double patience = 6;
 
+bool is_trivial(const Failure& failure) {
+  return failure.form.accepted && evaluation_work(failure.test.program) < trivial_work;
+}
+
 std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, const std::vector<Worker*>& workers,
                                  const TriageOptions& options) {
   const Failure& failure = suspicion.failure;
@@ -33,7 +38,12 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
 
   finding.is_confirmed = fails(verdicts[suspicion.subject].grade, options.strict);
   const Verdict& verdict = finding.is_confirmed ? verdicts[suspicion.subject] : verdicts.back();
-  if (!fails(verdict.grade, options.strict) || (!finding.is_confirmed && timed_out(verdict))) return std::nullopt;
+  if (!fails(verdict.grade, options.strict)) return std::nullopt;
+  if (!finding.is_confirmed && timed_out(verdict) && !is_trivial(failure)) {
+    fmt::print(stderr, "assay: {} timed out on {}, but answered when given longer, so that is no finding\n",
+               fresh.subject().label, finding.op);
+    return std::nullopt;
+  }
   finding.result = {fresh.subject().label, failure.query, verdict};
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (i != suspicion.subject && verdicts[i].grade == Grade::ok)
@@ -55,10 +65,8 @@ std::vector<Finding> confirm(const std::vector<Suspicion>& suspicions, const std
   std::mutex advancing;
   tbb::parallel_for(Index{0}, std::ssize(by_op), [&](Index position) {
     const std::vector<const Suspicion*>& members = std::next(by_op.begin(), position)->second;
-    const bool is_trivial = std::ranges::all_of(members, [](const Suspicion* each) {
-      return each->failure.form.accepted && evaluation_work(each->failure.test.program) < trivial_work;
-    });
-    Worker fresh(workers[members[0]->subject]->subject(), {.timeout = is_trivial ? timeout : patience * timeout});
+    const bool is_quick = std::ranges::all_of(members, is_trivial, &Suspicion::failure);
+    Worker fresh(workers[members[0]->subject]->subject(), {.timeout = is_quick ? timeout : patience * timeout});
     // Otherwise a thread that waits for the reference would start another op's process.
     tbb::this_task_arena::isolate([&] {
       for (const Suspicion* each : members) {

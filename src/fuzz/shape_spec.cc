@@ -80,18 +80,25 @@ Index ShapeSpec::draw_size(const Ranges& ranges, Sizes& sizes, bool is_last) {
 }
 
 std::vector<Shape> ShapeSpec::draw(Sizes& sizes) const {
-  sizes.expect_axes(std::ssize(ranges_));
-  Shape batch(sizes.random().below(3));
-  std::ranges::generate(batch, [&] { return sizes.batch(); });
+  const bool is_batched = std::ranges::any_of(operands_, &Operand::is_batched);
+  sizes.expect_axes(std::ssize(ranges_) + (is_batched ? 1 : 0));
   std::map<std::string, Index> chosen;
   std::vector<Shape> shapes;
   for (const Operand& operand : operands_) {
-    Shape& shape = shapes.emplace_back(operand.is_batched ? batch : Shape());
+    Shape& shape = shapes.emplace_back();
     for (const std::string& axis : operand.axes) {
       const bool is_last = shapes.size() == 1 && axis == operand.axes.back();
       if (!chosen.contains(axis)) chosen[axis] = draw_size(ranges_.at(axis), sizes, is_last);
       shape.push_back(chosen[axis]);
     }
+  }
+  if (!is_batched) return shapes;
+  Shape batch(sizes.random().below(3));
+  std::ranges::generate(batch, [&] { return sizes.batch(); });
+  // Rows are tiled too.
+  if (sizes.is_next_long() || sizes.random().chance(0.1)) batch = {sizes.next()};
+  for (std::size_t k = 0; k < shapes.size(); ++k) {
+    if (operands_[k].is_batched) shapes[k].insert(shapes[k].begin(), batch.begin(), batch.end());
   }
   return shapes;
 }

@@ -49,9 +49,12 @@ class Shrinker {
 
   Shrunk run() && {
     if (best_.form.calls.size() > 1) shorten_program();
+    is_timed_ = false;
     plain_layouts();
     plain_probes();
     plain_values();
+    // The trigger rests on the steps so far, so they do not depend on the clock.
+    is_timed_ = true;
     while (cut_once()) {
     }
     plain_values();
@@ -61,7 +64,9 @@ class Shrinker {
   }
 
  private:
-  [[nodiscard]] bool is_spent() const { return retries_ >= most_retries || spent_.seconds() > longest_shrinking; }
+  [[nodiscard]] bool is_spent() const {
+    return retries_ >= most_retries || (is_timed_ && spent_.seconds() > longest_shrinking);
+  }
 
   bool accepts(const Form& form, Case test) {
     if (is_spent()) return false;
@@ -184,6 +189,7 @@ class Shrinker {
   double patience_;
   int retries_ = 0;
   Stopwatch spent_;
+  bool is_timed_ = true;
   std::vector<std::vector<TensorType>> tried_;
   bool has_plain_values_ = false;
 };

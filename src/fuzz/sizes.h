@@ -32,6 +32,7 @@ class Sizes {
   Index next(bool is_last = false);
   // For an axis that only counts independent rows or matrices.
   Index batch();
+  [[nodiscard]] bool is_next_long() const { return scale_ == Scale::one_long && turn_ == 0; }
   [[nodiscard]] Scale scale() const { return scale_; }
   [[nodiscard]] Index cap() const { return cap_; }
   Random& random() { return *random_; }

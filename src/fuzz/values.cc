@@ -101,7 +101,8 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
     }
     case Filling::band: {
       const double centre = band_centre(dtype, theme);
-      return band(centre, theme.choice(std::array{0.5, 0.5, 0.02}));
+      return band(centre,
+                  theme.choice(std::array{0.5, 0.5, 0.02, std::sqrt(epsilon(dtype)), std::sqrt(epsilon(dtype))}));
     }
     case Filling::range_edges:
       return band(range_edge(dtype, theme), 0.5);

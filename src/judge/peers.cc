@@ -44,6 +44,26 @@ struct Summary {
   }
 };
 
+// An answer's elements, laid end to end. Values can be too many to copy, so they are read where they lie.
+class Entries {
+ public:
+  Entries(const Case& test, Check check, const std::vector<Tensor>& tensors) : tensors_(&tensors) {
+    if (is_gradient(check)) gradient_ = comparable_field(test, check, tensors);
+    for (const Tensor& tensor : tensors) starts_.push_back(starts_.back() + tensor.size());
+  }
+
+  ExtendedComplex operator[](Index entry) const {
+    if (!gradient_.empty()) return gradient_[entry];
+    const auto slot = std::ranges::upper_bound(starts_, entry) - starts_.begin() - 1;
+    return (*tensors_)[slot].at(entry - starts_[slot]);
+  }
+
+ private:
+  const std::vector<Tensor>* tensors_;
+  Field gradient_;
+  Indices starts_{0};
+};
+
 class Peers {
  public:
   Peers(const Case& test, const std::vector<const Testimony*>& testimonies, std::uint64_t seed)
@@ -53,7 +73,7 @@ class Peers {
         check_(testimonies[0]->query.check),
         slots_(slots_of(test, check_)),
         dtype_(coarsest_dtype(test.program)) {
-    for (const Testimony* each : testimonies) fields_.push_back(comparable_field(test, check_, each->answer.tensors));
+    for (const Testimony* each : testimonies) fields_.emplace_back(test, check_, each->answer.tensors);
   }
 
   Verdict grade(std::size_t subject) {
@@ -114,7 +134,7 @@ class Peers {
     const auto& first = testimonies_[subject]->answer.tensors;
     if (answer.status != Answer::ok || !std::ranges::equal(answer.tensors, first, {}, &Tensor::size, &Tensor::size))
       return;
-    const Field moved = comparable_field(variant, check_, answer.tensors);
+    const Entries moved(variant, check_, answer.tensors);
     const auto changes = largest_by_slot([&](Index i) { return distance(moved[i], fields_[subject][i]); });
     for (std::size_t k = 0; k < changes.size(); ++k) deviations[k] = std::max(deviations[k], changes[k]);
   }
@@ -131,7 +151,7 @@ class Peers {
   }
 
   [[nodiscard]] Summary summarise(std::size_t subject, std::size_t peer, const std::vector<Extended>& spread) const {
-    const std::vector<Extended> sizes = largest_by_slot([&](Index i) { return std::abs(fields_[peer][i]); });
+    const std::vector<Extended> sizes = largest_by_slot([&](Index i) { return distance(fields_[peer][i], 0); });
     Summary summary;
     Index entry = 0;
     for (std::size_t k = 0; k < slots_.size(); ++k) {
@@ -184,7 +204,7 @@ class Peers {
   Check check_;
   std::vector<Slot> slots_;
   Dtype dtype_;
-  std::vector<Field> fields_;
+  std::vector<Entries> fields_;
   std::map<std::size_t, std::vector<Extended>> spreads_;
 };
 

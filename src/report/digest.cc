@@ -28,15 +28,6 @@ void note(Trouble& trouble, const Json& test, const CheckResult& result) {
   trouble.case_file = test.value("file", "");
 }
 
-std::vector<Comparison> comparisons_in(const Json& stored) {
-  const Measurement measurement = read_measurement(stored);
-  const Json* pairs = optional_member(stored, "pairs");
-  if (pairs == nullptr) return compare_with_last(measurement);
-  std::vector<Comparison> comparisons;
-  for (const Json& pair : *pairs) comparisons.push_back(compare(measurement, pair.at(0), pair.at(1)));
-  return comparisons;
-}
-
 }  // namespace
 
 Tally Digest::total() const {
@@ -88,8 +79,17 @@ Digest digest_of(const Json& run) {
   for (const auto& [subject, tally] : tallies) digest.tallies.emplace_back(labels.at(subject), tally);
   for (const auto& [key, trouble] : failures) digest.failures.push_back(trouble);
   for (const auto& [key, trouble] : imprecisions) digest.imprecisions.push_back(trouble);
+  std::vector<Measurement> measurements;
   for (const Json& stored : run["measurements"])
-    std::ranges::copy(comparisons_in(stored), std::back_inserter(digest.comparisons));
+    std::ranges::move(comparisons_of(measurements.emplace_back(read_measurement(stored))),
+                      std::back_inserter(digest.comparisons));
+  digest.control = control_of(measurements);
+  for (const Measurement& each : measurements) {
+    if (each.flop_rate == 0) continue;
+    Peak& peak = digest.peaks.try_emplace(each.threads, Peak{0, each.bandwidth, 0}).first->second;
+    peak = {std::max(peak.flop_rate, each.flop_rate), std::min(peak.least_bandwidth, each.bandwidth),
+            std::max(peak.most_bandwidth, each.bandwidth)};
+  }
   return digest;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/json_fwd.h"
 #include "bench/comparison.h"
+#include "bench/control.h"
 #include "judge/panel.h"
 #include "judge/tally.h"
 
@@ -23,12 +25,22 @@ struct Trouble {
   std::string case_file;
 };
 
+// The machine's limits, a second. Bandwidth depends on the working set.
+struct Peak {
+  double flop_rate = 0;
+  double least_bandwidth = 0;
+  double most_bandwidth = 0;
+};
+
 // What a stored run amounts to. Lists follow the order of the run's subjects.
 struct Digest {
   std::vector<std::pair<std::string, Tally>> tallies;
   std::vector<Trouble> failures;
   std::vector<Trouble> imprecisions;
   std::vector<Comparison> comparisons;
+  std::optional<Control> control;
+  // By number of threads.
+  std::map<int, Peak> peaks;
 
   [[nodiscard]] Tally total() const;
   // Slowest first.

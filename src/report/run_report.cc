@@ -10,6 +10,7 @@
 #include "report/escape.h"
 #include "report/findings.h"
 #include "report/markdown.h"
+#include "report/regimes.h"
 #include "report/spectra.h"
 #include "report/study.h"
 #include "report/timings.h"
@@ -68,12 +69,17 @@ std::string slow_section(const Digest& digest) {
   std::vector<Row> rows;
   for (const Comparison& each : digest.slower()) {
     const Interval interval = each.ratio.value_or(Interval{});
-    rows.push_back({markdown_text(each.workload), markdown_text(each.subject.label), markdown_text(each.baseline.label),
-                    fmt::format("{:.2f}×", interval.estimate),
-                    fmt::format("{:.2f} to {:.2f}", interval.low, interval.high)});
+    rows.push_back({markdown_text(each.workload), std::to_string(each.threads), markdown_text(each.subject.label),
+                    markdown_text(each.baseline.label), fmt::format("{:.2f}×", interval.estimate),
+                    fmt::format("{:.2f} to {:.2f}", interval.low, interval.high),
+                    each.is_confirmed() ? "yes"
+                    : each.confirmation ? "no"
+                                        : "not tried"});
   }
   if (rows.empty()) return section("What is slow", "No subject was shown to be slower than its baseline.\n");
-  return section("What is slow", table({"Workload", "Subject", "Baseline", "Time ratio", "95% interval"}, rows));
+  return section(
+      "What is slow",
+      table({"Workload", "Threads", "Subject", "Baseline", "Time ratio", "95% interval", "Confirmed"}, rows));
 }
 
 std::string counts_section(const Digest& digest) {
@@ -115,7 +121,9 @@ std::string run_markdown(const Json& run) {
   std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
   if (run.contains("study")) return text + study_markdown(run["study"]) + provenance_section(run);
   text += run.contains("search") ? search_markdown(run) : wrong_section(digest);
-  if (!digest.comparisons.empty()) text += slow_section(digest);
+  if (!digest.comparisons.empty())
+    text += section("Speed by regime", markdown_table(regime_table(digest.comparisons)) + "\n" + machine_text(digest)) +
+            slow_section(digest);
   if (const std::string spectra = spectra_markdown(run); !spectra.empty())
     text += section("Degenerate spectra", spectra);
   if (!digest.imprecisions.empty()) {
@@ -137,7 +145,7 @@ std::string run_text(const Digest& digest) {
   }
   if (!text.empty()) text += "\n";
   for (const auto& [label, tally] : digest.tallies) text += fmt::format("{}: {}\n", label, tally.text());
-  if (!digest.comparisons.empty()) text += "\n" + timings_text(digest.comparisons);
+  if (!digest.comparisons.empty()) text += "\n" + timings_text(digest.comparisons) + "\n" + machine_text(digest);
   return text;
 }
 

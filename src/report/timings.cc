@@ -5,14 +5,11 @@
 #include <algorithm>
 
 #include "report/escape.h"
+#include "report/tables.h"
 #include "subject/environment.h"
 
 namespace assay {
 namespace {
-
-using Row = std::vector<std::string>;
-// The first row holds the headings.
-using Table = std::vector<Row>;
 
 constexpr const char* absent = "-";
 
@@ -22,12 +19,6 @@ void add_once(Table& table, Row row) {
 
 std::string optional_duration(const std::optional<double>& seconds) {
   return seconds ? duration_text(*seconds) : absent;
-}
-
-// Three digits at the least, and enough of them near 1 to show which side of it a bound is on.
-std::string ratio_text(double ratio) {
-  if (ratio >= 1e5 || ratio < 0.1) return fmt::format("{:.3g}", ratio);
-  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 3 : ratio < 10 ? 2 : 1);
 }
 
 std::string verification_text(const std::optional<Verdict>& verdict) {
@@ -40,14 +31,20 @@ std::string value_text(std::complex<double> value) {
   return fmt::format("{:.15g}", value.real()) + (value.imag() == 0 ? "" : fmt::format(" {:+.2g}i", value.imag()));
 }
 
+std::string verdict_text(const Comparison& each) {
+  const char* confirmed = each.is_confirmed() ? ", confirmed" : ", not confirmed";
+  return fmt::format("{}{}", name_of(each.verdict), each.confirmation ? confirmed : "");
+}
+
 Table ratio_table(const std::vector<Comparison>& comparisons) {
-  Table table{{"Workload", "Subject", "Time", "Baseline", "Time", "Ratio", "95% interval", "Verdict"}};
+  Table table{{"Workload", "Threads", "Subject", "Time", "Baseline", "Time", "Ratio", "95% interval", "Verdict"}};
   for (const Comparison& each : comparisons) {
     const std::optional<Interval>& ratio = each.ratio;
-    table.push_back({each.workload, each.subject.label, optional_duration(each.subject.seconds), each.baseline.label,
+    table.push_back({each.workload, std::to_string(each.threads), each.subject.label,
+                     optional_duration(each.subject.seconds), each.baseline.label,
                      optional_duration(each.baseline.seconds), ratio ? ratio_text(ratio->estimate) : absent,
                      ratio ? fmt::format("{} to {}", ratio_text(ratio->low), ratio_text(ratio->high)) : absent,
-                     std::string(name_of(each.verdict))});
+                     verdict_text(each)});
   }
   return table;
 }
@@ -69,10 +66,13 @@ Table side_table(const std::vector<Comparison>& comparisons, Row headings, Rows 
 }
 
 Table setup_table(const std::vector<Comparison>& comparisons) {
-  return side_table(comparisons, {"Threads", "Prepare", "Outputs"}, [](const Comparison& each, const Standing& side) {
-    return Table{Row{std::to_string(each.threads), optional_duration(side.prepare_seconds),
-                     verification_text(side.verification)}};
-  });
+  return side_table(comparisons, {"Threads", "Prepare", "Peak memory", "Of the limit", "Outputs"},
+                    [](const Comparison& each, const Standing& side) {
+                      return Table{Row{std::to_string(each.threads), optional_duration(side.prepare_seconds),
+                                       side.peak_bytes ? fmt::format("{:.1f} MB", *side.peak_bytes / 1e6) : absent,
+                                       side.share ? fmt::format("{:.2f}%", 100 * *side.share) : absent,
+                                       verification_text(side.verification)}};
+                    });
 }
 
 Table expectation_table(const std::vector<Comparison>& comparisons) {
@@ -103,41 +103,6 @@ std::vector<std::string> reasons(const std::vector<Comparison>& comparisons) {
   return lines;
 }
 
-std::string one_line(std::string_view text) {
-  std::string line = fit_for_record(text);
-  std::ranges::replace(line, '\n', ' ');
-  return line;
-}
-
-std::size_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
-std::string text_table(const Table& table) {
-  std::vector<std::size_t> widths(table[0].size());
-  for (const Row& row : table) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters_in(one_line(row[i])));
-  }
-  std::string text;
-  for (const Row& row : table) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = one_line(row[i]);
-      text += cell + (i + 1 < row.size() ? std::string(widths[i] - characters_in(cell) + 2, ' ') : "\n");
-    }
-  }
-  return text;
-}
-
-std::string markdown_table(const Table& table) {
-  std::string text;
-  for (const Row& row : table) {
-    for (const std::string& cell : row) text += fmt::format("| {} ", markdown_text(cell));
-    text += "|\n";
-    if (&row == table.data()) text += fmt::format("|{}|\n", fmt::join(Row(row.size(), "---"), "|"));
-  }
-  return text;
-}
-
 std::string timings(const std::vector<Comparison>& comparisons, std::string (*render)(const Table&),
                     std::string (*render_reason)(const std::string&)) {
   if (comparisons.empty()) return "";
@@ -159,6 +124,11 @@ std::string timings_text(const std::vector<Comparison>& comparisons) {
 std::string timings_markdown(const std::vector<Comparison>& comparisons) {
   return timings(comparisons, markdown_table,
                  [](const std::string& reason) { return fmt::format("- {}\n", markdown_text(reason)); });
+}
+
+std::string ratio_text(double ratio) {
+  if (ratio >= 1e5 || ratio < 0.1) return fmt::format("{:.3g}", ratio);
+  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 3 : ratio < 10 ? 2 : 1);
 }
 
 std::string duration_text(double seconds) {

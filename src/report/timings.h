@@ -13,6 +13,9 @@ std::string timings_text(const std::vector<Comparison>& comparisons);
 // It has no headings.
 std::string timings_markdown(const std::vector<Comparison>& comparisons);
 
+// Three digits at the least, and enough of them near 1 to show which side of it a bound is on.
+std::string ratio_text(double ratio);
+
 // "412 µs"
 std::string duration_text(double seconds);
 

@@ -13,7 +13,9 @@ Comparison slower_by_half() {
                       .seconds = 0.003,
                       .prepare_seconds = 2,
                       .verification = Verdict{.grade = Grade::ok, .basis = "peers"},
-                      .observations = {{{"sz", 0.292447694819, 1e-10}, 0.29244769481912}}};
+                      .observations = {{{"sz", 0.292447694819, 1e-10}, 0.29244769481912}},
+                      .peak_bytes = 1.5e6,
+                      .share = 0.25};
   Comparison comparison{"tebd/n10", 1, side, side, Speed::slower, Interval{1.5, 1.25, 1.8}};
   comparison.baseline.label = "jax";
   comparison.baseline.seconds = 0.002;
@@ -29,12 +31,12 @@ TEST(Timings, DurationsHaveThreeDigits) {
 
 TEST(Timings, TextHasRatiosVerificationAndValues) {
   EXPECT_EQ(timings_text({slower_by_half()}),
-            "Workload  Subject  Time     Baseline  Time     Ratio  95% interval    Verdict\n"
-            "tebd/n10  torch    3.00 ms  jax       2.00 ms  1.500  1.250 to 1.800  slower\n"
+            "Workload  Threads  Subject  Time     Baseline  Time     Ratio  95% interval    Verdict\n"
+            "tebd/n10  1        torch    3.00 ms  jax       2.00 ms  1.500  1.250 to 1.800  slower\n"
             "\n"
-            "Workload  Subject  Threads  Prepare  Outputs\n"
-            "tebd/n10  torch    1        2.00 s   ok (peers)\n"
-            "tebd/n10  jax      1        2.00 s   ok (peers)\n"
+            "Workload  Subject  Threads  Prepare  Peak memory  Of the limit  Outputs\n"
+            "tebd/n10  torch    1        2.00 s   1.5 MB       25.00%        ok (peers)\n"
+            "tebd/n10  jax      1        2.00 s   1.5 MB       25.00%        ok (peers)\n"
             "\n"
             "Workload  Subject  Output  Got               Expected        Within  Holds\n"
             "tebd/n10  torch    sz      0.29244769481912  0.292447694819  1e-10   yes\n"

@@ -42,7 +42,9 @@ Json run_tracer(const fs::path& file, const std::vector<std::string>& flags) {
 
 TracedName read_name(const Json& workload) {
   const Json* quick = optional_member(workload, "quick");
-  return {as_text(member(workload, "name")), quick != nullptr && as_flag(*quick)};
+  const Json* regime = optional_member(workload, "regime");
+  return {as_text(member(workload, "name")), quick != nullptr && as_flag(*quick),
+          regime != nullptr ? as_text(*regime) : ""};
 }
 
 Expectation read_expectation(const Case& test, const std::string& output, const Json& json) {
@@ -60,7 +62,7 @@ Expectation read_expectation(const Case& test, const std::string& output, const 
 TracedCase read_traced(const Json& workload, std::uint64_t seed) {
   const TracedName heading = read_name(workload);
   return within(heading.name, [&] {
-    TracedCase traced{read_case(member(workload, "case"), seed), heading.quick};
+    TracedCase traced{read_case(member(workload, "case"), seed), heading.regime};
     traced.test.name = heading.name;
     if (const Json* expect = optional_member(workload, "expect")) {
       for (const auto& item : as_object(*expect).items()) {

@@ -21,12 +21,13 @@ struct Expectation {
 struct TracedName {
   std::string name;
   bool quick = false;
+  std::string regime;
 };
 
 struct TracedCase {
   // Named as the file names it.
   Case test;
-  bool quick = false;
+  std::string regime;
   std::vector<Expectation> expectations;
 };
 

@@ -56,26 +56,20 @@ Subject counterpart(const Subject& rival, const Subject& subject) {
 void time_workloads(const std::vector<Subject>& variants, const std::vector<Subject>& rivals,
                     const VerifyOptions& options, Run& run) {
   std::vector<Subject> subjects = variants;
-  Json pairs = Json::array();
+  std::vector<Pair> pairs;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     for (const Subject& rival : rivals) {
       const Subject baseline = counterpart(rival, variants[i]);
       const auto position = std::ranges::find(subjects, baseline.label, &Subject::label) - subjects.begin();
       if (position == std::ssize(subjects)) subjects.push_back(baseline);
-      pairs.push_back({i, position});
+      pairs.emplace_back(i, position);
     }
   }
-  std::vector<Workload> workloads;
-  for (const char* suite : {"tebd", "einsum"})
-    std::ranges::move(find_workloads(suite, options.seed, options.quick), std::back_inserter(workloads));
   const Benchmark benchmark =
-      measure(workloads, subjects, {.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed});
+      measure(find_workloads(options.quick ? "tebd,einsum" : "all", {.seed = options.seed, .quick = true}), subjects,
+              {.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed, .pairs = pairs});
   for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
-  for (const Measurement& measurement : benchmark.measurements) {
-    Json stored = measurement_json(measurement);
-    stored["pairs"] = pairs;
-    run.add_measurement(stored);
-  }
+  for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
 }
 
 }  // namespace

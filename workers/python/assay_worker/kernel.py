@@ -2,10 +2,12 @@
 
 import codecs
 import difflib
+import functools
 import importlib.machinery
 import importlib.util
 import inspect
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -24,8 +26,8 @@ PYTHON_SOURCE = """\
 import runpy
 import sys
 
-sys.path.insert(0, {folder})
-original = runpy.run_path({path})[{name}]
+sys.path[:0] = {folders}
+original = runpy.run_path({path}, run_name={module})[{name}]
 
 
 def kernel(*inputs):
@@ -33,6 +35,14 @@ def kernel(*inputs):
     return tuple(outputs) if isinstance(outputs, (tuple, list)) else (outputs,)
 
 """
+
+# What PyTorch and JAX say of a function that was not written to be differentiated, or not in this way.
+NOT_DIFFERENTIABLE = re.compile(
+    r"requires grad|automatic differentiation|setup_context|must implement|forward.mode|forward AD|differentiate twice"
+    r"|derivative for .* is not implemented|doesn't have storage|Tracer\w*Error|ConcretizationTypeError"
+    r"|(differentiation|transpose|jvp) rule|not support (JVP|transpose)|Reverse-mode differentiation does not",
+    re.IGNORECASE,
+)
 
 
 class LoadError(Exception):
@@ -46,6 +56,14 @@ class KernelError(Exception):
 def _described(error: BaseException, path: str) -> str:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
+
+
+def _home_of(path: str) -> tuple[list[str], str]:
+    """The folders that the file imports from, and a name for it that lies within its package."""
+    root, packages = Path(path).parent, []
+    while (root / "__init__.py").exists() and root.name.isidentifier():
+        root, packages = root.parent, [root.name, *packages]
+    return [*dict.fromkeys([os.path.dirname(path), str(root)])], ".".join([*packages, "__kernel__"])
 
 
 def _output_values(program: Json) -> list[Value]:
@@ -74,13 +92,44 @@ class Kernel:
         path, name, dialect = literal(self.path), literal(self.name), self.runtime.dialect
         if self.function:
             interpreted = "import os\n\nos.environ['TRITON_INTERPRET'] = '1'\n" * ("TRITON_INTERPRET" in os.environ)
-            return interpreted + PYTHON_SOURCE.format(folder=literal(os.path.dirname(self.path)), path=path, name=name)
+            folders, module = _home_of(self.path)
+            return interpreted + PYTHON_SOURCE.format(
+                folders=literal(tuple(folders)), module=literal(module), path=path, name=name
+            )
         empty = EMPTY[dialect.name]
         outputs = ", ".join(empty.format(shape=literal(y.shape), dtype=y.dtype) for y in _output_values(program))
         return (
             f"{dialect.imports}\n{inspect.getsource(native_call)}\n\nnative = native_function({path}, {name})\n"
-            f"kernel = lambda *inputs: tuple(native(inputs, [{outputs}]))\n"
+            f"bind = lambda *inputs: native(inputs, [{outputs}])\nkernel = lambda *inputs: tuple(bind(*inputs)())\n"
         )
+
+    def blamed(self, error: Exception, differentiated: bool) -> Exception:
+        """What to report for an error in the kernel or in its backward rule."""
+        if isinstance(error, KernelError | UnsupportedError) or self.runtime.status_of(error) == "refused":
+            return error
+        if differentiated and NOT_DIFFERENTIABLE.search(f"{type(error).__name__}: {error}"):
+            return UnsupportedError(f"it cannot be differentiated: {type(error).__name__}")
+        return KernelError(_described(error, self.path))
+
+    def _defined(self, program: Json) -> dict[str, Any]:
+        namespace: dict[str, Any] = {}
+        exec(self.source(program), namespace)
+        return namespace
+
+    def prepared(self, program: Json, inputs: list[Any]) -> tuple[Callable[[], Outputs], Callable[[], None] | None]:
+        """A call with nothing of ours in it, and for a shared library a way to overwrite the outputs that it reuses."""
+        self.bound(program, False)(*inputs)
+        if function := self.function:
+            is_bare = not isinstance(function(*inputs), tuple | list)
+            return (lambda: (function(*inputs),)) if is_bare else functools.partial(function, *inputs), None
+        call = self._defined(program)["bind"](*inputs)
+        outputs = call()
+
+        def spoil() -> None:
+            for output in outputs:
+                output[...] = 0
+
+        return call, spoil
 
     def bound(self, program: Json, differentiated: bool) -> Callable[..., Outputs]:
         """The kernel as a function that returns the program's outputs, or says whose fault it is that it cannot."""
@@ -88,23 +137,17 @@ class Kernel:
         if function is None:
             if differentiated:
                 raise UnsupportedError("a shared library has no derivatives")
-            namespace: dict[str, Any] = {}
-            exec(self.source(program), namespace)
-            function = namespace["kernel"]
+            function = self._defined(program)["kernel"]
 
         def call(*inputs: Any) -> Outputs:
             try:
                 returned = function(*inputs)
             except Exception as error:
-                # The check of the value has shown whether it runs at all.
-                if differentiated:
-                    raise UnsupportedError(f"it cannot be differentiated: {type(error).__name__}") from error
-                if self.runtime.status_of(error) == "refused":
-                    raise
-                raise KernelError(_described(error, self.path)) from error
+                raise self.blamed(error, differentiated) from error
             outputs = tuple(returned) if isinstance(returned, tuple | list) else (returned,)
             if len(outputs) != count or not all(hasattr(each, "dtype") for each in outputs):
                 kinds = ", ".join(type(each).__name__ for each in outputs[:5])
+                kinds = f"a {type(returned).__name__} of {kinds}" if isinstance(returned, tuple | list) else kinds
                 raise KernelError(f"it must return {count} array{'s' * (count > 1)}: it returned {kinds}")
             if differentiated and self.runtime.is_cut_off(inputs, outputs):
                 raise UnsupportedError("it has no backward rule")
@@ -116,11 +159,11 @@ class Kernel:
 def _python_function(path: str, name: str) -> Callable[..., Any]:
     if Path(path).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise LoadError(f"{path}: is UTF-16; save it as UTF-8")
-    # As for a script, the file can import its neighbours.
-    sys.path.insert(0, os.path.dirname(path))
+    folders, module_name = _home_of(path)
+    sys.path[:0] = folders
     sys.argv = [path]
     sys.dont_write_bytecode = True
-    loader = importlib.machinery.SourceFileLoader("__kernel__", path)
+    loader = importlib.machinery.SourceFileLoader(module_name, path)
     module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(loader.name, loader, origin=path))
     module.__file__ = path
     sys.modules[loader.name] = module
@@ -140,7 +183,7 @@ def _python_function(path: str, name: str) -> Callable[..., Any]:
 
 def load_kernel(path: str, name: str, runtime: Runtime) -> Kernel:
     runtime.poison_fresh_memory()
-    if path.endswith(".py"):
+    if path.lower().endswith(".py"):
         return Kernel(path, name, runtime, _python_function(path, name))
     if runtime.dialect.name not in EMPTY:
         raise LoadError(f"{path}: a shared library takes the arrays of numpy or torch")

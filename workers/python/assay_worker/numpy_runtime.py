@@ -9,7 +9,7 @@ import numpy as np
 from .linux import loaded_blas
 from .memory import HostTensor
 from .numpy_dialect import NumpyDialect
-from .runtime import Outputs, Runtime, after_each_call
+from .runtime import Outputs, Poison, Runtime
 
 UNSUPPORTED = re.compile(
     r"not supported|unsupported in linalg|did not contain a loop|not defined on empty arrays"
@@ -23,7 +23,7 @@ def poison_numpy() -> None:
             array.ravel("K").view(np.uint8).fill(0xFF)
 
     for name in ("empty", "empty_like"):
-        after_each_call(np, name, poison)
+        Poison.install(np, name, poison)
 
 
 class NumpyRuntime(Runtime):
@@ -43,7 +43,7 @@ class NumpyRuntime(Runtime):
 
     def to_host(self, tensor: Any) -> HostTensor:
         array = np.asarray(tensor)
-        return HostTensor(array.dtype.name, array)
+        return HostTensor(array.dtype.name, array.astype(array.dtype.newbyteorder("="), copy=False))
 
     def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
         if all(np.asarray(output).flags.c_contiguous for output in call()):

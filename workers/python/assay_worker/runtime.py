@@ -53,14 +53,21 @@ class Runtime(ABC):
         """Drops the library's compiled code."""
 
 
-def after_each_call(owner: object, name: str, action: Callable[[Any], object]) -> None:
-    """Replaces a function of `owner` by one that hands each result to `action` first."""
-    original = getattr(owner, name)
+class Poison:
+    """Fills fresh arrays, except while a kernel is timed."""
 
-    @functools.wraps(original)
-    def replacement(*positional: Any, **keywords: Any) -> Any:
-        result = original(*positional, **keywords)
-        action(result)
-        return result
+    is_on = True
 
-    setattr(owner, name, replacement)
+    @classmethod
+    def install(cls, owner: object, name: str, fill: Callable[[Any], object]) -> None:
+        """Replaces a function of `owner` by one that hands each result to `fill` first."""
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def replacement(*positional: Any, **keywords: Any) -> Any:
+            result = original(*positional, **keywords)
+            if cls.is_on:
+                fill(result)
+            return result
+
+        setattr(owner, name, replacement)

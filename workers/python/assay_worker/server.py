@@ -15,7 +15,7 @@ from .lowering import Source, Task, lower
 from .memory import SharedMemory
 from .program import Json, UnsupportedError
 from .reproducer import reproducer
-from .runtime import Outputs, Runtime
+from .runtime import Outputs, Poison, Runtime
 
 PROTOCOL_VERSION = 1
 CACHED_FUNCTIONS = 1024
@@ -28,6 +28,8 @@ DIRECTORIES = re.compile(r"(?<![\w:/)\]])/(?:[^\s/'\"]+/)+")
 class Loaded:
     mode: str
     call: Callable[[], Outputs]
+    # Overwrites outputs that the calls reuse, so that only a call in the timer can make them right.
+    spoil: Callable[[], None] | None
 
 
 @functools.lru_cache(CACHED_FUNCTIONS)
@@ -118,9 +120,9 @@ class Server:
     def _failure(self, error: Exception) -> Json:
         if isinstance(error, UnsupportedError):
             return {"status": "unsupported", "reason": str(error)}
+        message = DIRECTORIES.sub("", " ".join(str(error).split())).encode(errors="replace").decode()
         if isinstance(error, KernelError):
-            return {"status": "error", "reason": DIRECTORIES.sub("", " ".join(str(error).split()))[:REASON_LENGTH]}
-        message = DIRECTORIES.sub("", " ".join(str(error).split()))
+            return {"status": "error", "reason": message[:REASON_LENGTH]}
         return {
             "status": self._runtime.status_of(error),
             "reason": f"{type(error).__name__}: {message}"[:REASON_LENGTH],
@@ -148,6 +150,7 @@ class Server:
             self._function.cache_clear()
             _executed.cache_clear()
             self._runtime.forget()
+        Poison.is_on = True
         program_text, free = json.dumps(request["program"]), request["free"]
         arguments: list[Any] = []
         results = []
@@ -162,7 +165,9 @@ class Server:
                         result[key], free = self._memory.write(map(self._runtime.to_host, tensors), free)
                     results.append(result)
                 except Exception as error:
-                    results.append(self._failure(error))
+                    results.append(
+                        self._failure(self._kernel.blamed(error, bool(query["nesting"])) if self._kernel else error)
+                    )
                 if self._kernel:
                     arguments.clear()  # It may have changed them.
         return {"results": results}
@@ -185,12 +190,18 @@ class Server:
 
     def _load(self, request: Json) -> Json:
         mode = request["mode"]
+        Poison.is_on = False
         with self._runtime.entered(mode):
             start = time.perf_counter()
-            function = self._function(json.dumps(request["program"]), Task(mode, timed=True))
-            call = self._runtime.forcing(functools.partial(function, *self._read(request["inputs"])))
+            inputs, spoil = self._read(request["inputs"]), None
+            if self._kernel:
+                bare, spoil = self._kernel.prepared(request["program"], inputs)
+            else:
+                function = self._function(json.dumps(request["program"]), Task(mode, timed=True))
+                bare = functools.partial(function, *inputs)
+            call = self._runtime.forcing(bare)
             seconds = time.perf_counter() - start
-        self._loaded[request["id"]] = Loaded(mode, call)
+        self._loaded[request["id"]] = Loaded(mode, call, spoil)
         return {"status": "ok", "prepare_seconds": seconds}
 
     def _time(self, request: Json) -> Json:
@@ -200,6 +211,8 @@ class Server:
             raise ValueError("calls must be at least 1")
         loaded = self._loaded[request["id"]]
         with self._runtime.entered(loaded.mode):
+            if loaded.spoil and request.get("outputs"):
+                loaded.spoil()
             seconds, outputs = _timed(loaded.call, request["calls"])
             reply: Json = {"status": "ok", "seconds": seconds}
             if request.get("outputs"):

@@ -11,7 +11,7 @@ import torch
 from .linux import loaded_blas, mkl_named_in
 from .memory import HostTensor
 from .numpy_runtime import poison_numpy
-from .runtime import Outputs, Runtime, after_each_call
+from .runtime import Outputs, Poison, Runtime
 from .torch_dialect import TorchDialect
 
 UNSUPPORTED = re.compile(
@@ -79,7 +79,7 @@ class TorchRuntime(Runtime):
 
         poison_numpy()
         for owner, name in ((torch, "empty"), (torch, "empty_like"), (torch.Tensor, "new_empty")):
-            after_each_call(owner, name, poison)
+            Poison.install(owner, name, poison)
 
     def is_cut_off(self, inputs: Sequence[Any], outputs: Outputs) -> bool:
         return any(x.requires_grad for x in inputs) and not any(y.requires_grad for y in outputs)

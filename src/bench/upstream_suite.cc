@@ -1,4 +1,4 @@
-#include "bench/einsum_suite.h"
+#include "bench/upstream_suite.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -61,29 +61,27 @@ fs::path instance_folder(const fs::path& file, const fs::path& source) {
   }
   const fs::path beside = file.parent_path() / (source / "").parent_path().filename();
   if (fs::is_directory(beside, ignored)) return beside;
-  throw InputError("source: there is no folder '{}' here or above; only suites of einsum instances can be timed",
-                   source.string());
+  throw InputError("source: there is no folder '{}' here or above", source.string());
 }
 
-std::vector<fs::path> selected_files(const fs::path& file, const YAML::Node& problems) {
-  if (!problems.IsMap())
-    throw InputError("expected 'source' and 'include'; only suites of einsum instances can be timed");
+UpstreamSuite selection_of(const fs::path& file, const YAML::Node& problems) {
+  if (!problems.IsMap()) throw InputError("expected 'source' and 'include'; inline problems cannot be timed");
   check_keys(problems, {"source", "include", "exclude"});
-  const fs::path folder = instance_folder(file, scalar(entry(problems, "source")));
+  const fs::path source = scalar(entry(problems, "source"));
+  UpstreamSuite suite{source.extension() == ".json" ? instance_folder(file, source.parent_path()) / source.filename()
+                                                    : instance_folder(file, source)};
   const auto excluded = problems["exclude"] ? scalars(problems["exclude"]) : std::vector<std::string>();
-  std::vector<fs::path> files;
   for (const std::string& name : scalars(entry(problems, "include"))) {
-    const fs::path instance = folder / (name + ".json");
-    if (std::ranges::count(files, instance) != 0) throw InputError("include: '{}' is listed twice", name);
-    if (std::ranges::count(excluded, name) == 0) files.push_back(instance);
+    if (std::ranges::count(suite.names, name) != 0) throw InputError("include: '{}' is listed twice", name);
+    if (std::ranges::count(excluded, name) == 0) suite.names.push_back(name);
   }
-  if (files.empty()) throw InputError("no instance is selected");
-  return files;
+  if (suite.names.empty()) throw InputError("no instance is selected");
+  return suite;
 }
 
 }  // namespace
 
-std::vector<fs::path> read_einsum_suite(const fs::path& file) {
+UpstreamSuite read_upstream_suite(const fs::path& file) {
   const std::string text = read_file(file);
   return within(file.string(), [&] {
     try {
@@ -92,7 +90,7 @@ std::vector<fs::path> read_einsum_suite(const fs::path& file) {
         throw InputError("schema_version is {}, and this assay reads version 1", version);
       }
       const YAML::Node problems = entry(suite, "problems");
-      return within("problems", [&] { return selected_files(file, problems); });
+      return within("problems", [&] { return selection_of(file, problems); });
     } catch (const YAML::Exception& error) {
       throw InputError("line {}, column {}: {}, at {}", error.mark.line + 1, error.mark.column + 1, error.msg,
                        quoted_line(text, error.mark.line));

@@ -1,0 +1,46 @@
+#include "bench/calibration.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+
+namespace assay {
+
+void add_calibration(const Subject& subject, std::vector<Subject>& subjects, BenchOptions& options) {
+  const std::size_t first = subjects.size();
+  subjects.insert(subjects.end(), 3, subject);
+  subjects[first].label += " + 10%";
+  options.handicapped.push_back(first);
+  options.pairs.insert(options.pairs.end(), {{first, first + 2}, {first + 1, first + 2}});
+  options.effort.confirming_restarts = 0;
+}
+
+Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label) {
+  Calibration found;
+  std::vector<double> least_slowdowns;
+  for (const Comparison& each : comparisons) {
+    if (!each.ratio || each.baseline.label != label) continue;
+    if (each.subject.label != label) {
+      ++found.planted;
+      found.planted_caught += each.verdict == Speed::slower ? 1 : 0;
+      continue;
+    }
+    ++found.comparisons;
+    found.false_gaps += is_gap(each.verdict) ? 1 : 0;
+    found.on_par += each.verdict == Speed::on_par ? 1 : 0;
+    found.covering_one += each.ratio->low <= 1 && each.ratio->high >= 1 ? 1 : 0;
+    least_slowdowns.push_back(std::max(1 / each.ratio->low, least_gap / each.ratio->estimate) - 1);
+  }
+  std::ranges::sort(least_slowdowns);
+  if (!least_slowdowns.empty()) found.resolution = least_slowdowns[(9 * least_slowdowns.size() - 1) / 10];
+  return found;
+}
+
+Json calibration_json(const Calibration& calibration) {
+  return {{"comparisons", calibration.comparisons}, {"false_gaps", calibration.false_gaps},
+          {"on_par", calibration.on_par},           {"covering_one", calibration.covering_one},
+          {"planted", calibration.planted},         {"planted_caught", calibration.planted_caught},
+          {"resolution", calibration.resolution}};
+}
+
+}  // namespace assay

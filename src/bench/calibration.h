@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/comparison.h"
+#include "bench/measure.h"
+
+namespace assay {
+
+// What a subject's comparisons with itself say about the machine and the method.
+struct Calibration {
+  // Of those that gave a ratio.
+  int comparisons = 0;
+  // Called `faster` or `slower`.
+  int false_gaps = 0;
+  int on_par = 0;
+  int covering_one = 0;
+  int planted = 0;
+  int planted_caught = 0;
+  // The least slowdown, as a share, that nine in ten of these comparisons would have called `slower`.
+  double resolution = 0;
+};
+
+// Adds the subject three times: with a tenth more work, as it is, and as the baseline of both.
+void add_calibration(const Subject& subject, std::vector<Subject>& subjects, BenchOptions& options);
+
+// `label` is that of a subject given to `add_calibration`.
+Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label);
+
+Json calibration_json(const Calibration& calibration);
+
+}  // namespace assay
