@@ -68,6 +68,14 @@ class PlantingWorker:
             return {"status": "unsupported", "reason": "planted gap"}
         if self.fault == "segfault-on-three" and size == 3:
             os.kill(os.getpid(), signal.SIGSEGV)
+        if self.fault == "hoards-on-three" and size == 3:
+            self.hoard = [b"x" * 2**20 for _ in range(300)]
+        if self.fault == "hangs-on-three" and size == 3:
+            time.sleep(600)
+        if self.fault == "holds-memory":
+            self.hoard = b"x" * 50_000_000
+        if self.fault == "waits-in-third-process" and self.restart == 3:
+            time.sleep(600)
         if self.fault == "unpins":
             os.sched_setaffinity(0, range(os.cpu_count()))
         if self.fault == "never-idle":
@@ -82,6 +90,8 @@ class PlantingWorker:
         elif self.fault == "lingers":
             self.pool.submit(self.linger)
         bias = 2 ** (self.restart - 2) if self.fault == "biased" else 1
+        if self.fault == "slow-in-five-processes" and self.restart <= 5:
+            bias = 2
         reply = {"status": "ok", "seconds": self.seconds * bias * request["calls"]}
         if request["outputs"]:
             reply["tensors"] = self.outputs(*self.loaded[request["id"]], request["free"])

@@ -3,24 +3,17 @@
 import json
 import math
 import os
-import sys
 from itertools import groupby
 
 import pytest
-from subject_helpers import ROOT, write_entries
+from bench_helpers import NEGATIONS, assert_invalid, assert_verified, events, negation, plant, results, suite, write
+from subject_helpers import ROOT
 
-PLANTING_WORKER = ROOT / "tests" / "planting_worker.py"
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
 needs_upstream = pytest.mark.skipif(not UPSTREAM.is_dir(), reason="../shared/upstream/tenferro-benchmark is absent")
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
 LIBRARIES = "tenferro,torch,jax,numpy"
-NEGATIONS = """
-import assay
-
-assay.workload("two", lambda x: -x, assay.normal((2,)), quick=True)
-assay.workload("three", lambda x: -x, assay.normal((3,)))
-"""
 CHAIN = {
     "name": "chain",
     "format_string": "0é,é漢,漢z->z0",
@@ -28,53 +21,6 @@ CHAIN = {
     "dtype": "float64",
     "paths": {"opt_flops": {"path": [[0, 1], [0, 1]]}, "opt_size": {"path": [[1, 2], [0, 1]]}},
 }
-
-
-def write(assay, name, content):
-    path = assay.folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes((content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).encode())
-    return name
-
-
-def negation(assay, data=(1, -2)):
-    inputs = {"x": {"dtype": "float64", "shape": [len(data)], "data": data}}
-    case = {"assay_case": 1, "inputs": inputs, "ops": [{"op": "neg", "in": ["x"], "out": ["y"]}], "outputs": ["y"]}
-    return write(assay, "negation.json", case)
-
-
-def suite(include, more=""):
-    return f"schema_version: 1\nproblems:\n  source: data/instances\n  include: {include}\n{more}"
-
-
-def plant(assay, **subjects):
-    """Each subject is a fault and the seconds that it reports for a call. Returns the arguments that name them."""
-    entries = [
-        f"[subjects.{name}]\ncommand = {json.dumps([sys.executable, str(PLANTING_WORKER), name, fault, str(seconds)])}"
-        for name, (fault, seconds) in subjects.items()
-    ]
-    write_entries(assay, "\n".join(entries))
-    return "--on", ",".join(subjects)
-
-
-def events(assay, *kinds):
-    logged = map(json.loads, (assay.folder / "events.jsonl").read_text().splitlines())
-    return [event for event in logged if event["event"] in kinds]
-
-
-def results(assay, *arguments, status=0):
-    return assay.json("bench", *arguments, status=status)["results"]
-
-
-def assert_invalid(result, reason):
-    assert (result["verdict"], result["ratio"], result["low"], result["high"]) == ("invalid", None, None, None)
-    assert reason in result["reason"]
-
-
-def assert_verified(found):
-    for result in found:
-        assert result["verdict"] != "invalid", result["reason"]
-        assert {result[side]["verification"]["grade"] for side in ("of_subject", "of_baseline")} == {"ok"}
 
 
 def test_each_subject_is_compared_with_the_last(assay):
@@ -278,6 +224,9 @@ def test_a_bad_file_gets_one_message(assay, name, content, message):
         ("tebd --on numpy,numpy --restarts 2", "at least 3 restarts"),
         ("tebd --on numpy,numpy --threads 0", "threads must be between 1 and"),
         ("tebd --on numpy,numpy --threads 9999", "threads must be between 1 and"),
+        ("tebd --on numpy,numpy --threads some", "--threads takes numbers and 'all'"),
+        ("tebd --on numpy,numpy --memory-limit -1", "must be positive"),
+        ("tebd --check", "--on is required"),
         ("tebd --on numpy,numpy --path opt_flop", "did you mean 'opt_flops'?"),
     ],
 )

@@ -83,6 +83,9 @@ def test_a_case_that_cannot_be_drawn_does_not_end_the_hunt(assay):
     [
         ("torch", case({"a": [0.0], "b": [0.0]}, step("copysign", "a b", "y"), checks=["jvp"])),
         ("torch", case({"a": [[-1.0, 1], [0, 0]]}, step("pinv", "a", "y"), checks=["jvp2"])),
+        ("jax", case({"a": [0.0], "b": [0.0], "c": [0.0]}, step("clamp", "a b c", "y"), checks=["jvp"])),
+        ("jax", case({"a": [1e-308]}, step("selu", "a", "y"), checks=["jvp"])),
+        ("jax", case({"a": [-0.5]}, step("angle", "a", "y"), checks=["vjp"], dtype="float32")),
         ("torch", case({"a": [[0.0]]}, step("lu_factor", "a", "y p"), checks=["value"])),
         (
             "jax",
@@ -94,7 +97,15 @@ def test_a_case_that_cannot_be_drawn_does_not_end_the_hunt(assay):
             ),
         ),
     ],
-    ids=["two kinks that cancel", "a rank that changes", "a singular factor", "an infinity that spreads"],
+    ids=[
+        "two kinks that cancel",
+        "a rank that changes",
+        "three ties",
+        "a subnormal",
+        "a widened result",
+        "a singular factor",
+        "an infinity that spreads",
+    ],
 )
 def test_a_singular_point_is_no_fault_of_the_library(assay, subject, content):
     results = assay.json("check", save(assay, content), "--on", subject)["results"]

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from case_helpers import case, save, step, truth
 from subject_helpers import ROOT, write_entries
 
-CRATE = ROOT / "workers" / "tenferro"
+from beside_tenferro import build
 
 
 @pytest.mark.parametrize("layout", ["transposed", "strided", "offset"])
@@ -29,27 +28,14 @@ def test_values_and_derivatives_are_right_through_a_view(assay, layout):
 
 
 def built(assay, scripts):
-    """One binary that runs the script whose number it is given. It reuses the crates that the worker was built from."""
-    cache = Path(os.environ["ASSAY_BUILD"]).parent.parent
-    lock = (CRATE / "Cargo.lock").read_text()
-    workspace = next(each.parent.parent for each in cache.glob("cargo/*/crate/Cargo.lock") if each.read_text() == lock)
-    (toolchain,) = (each.parent.parent for each in cache.glob("environments/rust-*/bin/cargo"))
-    crate = assay.folder / "crate"
-    (crate / "examples").mkdir(parents=True)
-    (crate / "src").mkdir()
-    (crate / "src" / "lib.rs").touch()
-    shutil.copy(CRATE / "Cargo.lock", crate)
-    (crate / "Cargo.toml").write_text((CRATE / "Cargo.toml").read_text() + "\n[workspace]\n")
+    """One binary that runs the script whose number it is given."""
     modules = "".join(f"#[path = {json.dumps(str(path))}] mod script{at};\n" for at, path in enumerate(scripts))
     mains = ", ".join(f"script{at}::main" for at in range(len(scripts)))
-    (crate / "examples" / "reproducers.rs").write_text(
+    source = (
         f"{modules}fn main() -> Result<(), Box<dyn std::error::Error>> {{\n"
         f"    [{mains}][std::env::args().nth(1).unwrap().parse::<usize>()?]()\n}}\n"
     )
-    command = '. "$0"/etc/conda/activate.d/rust.sh && cargo rustc -q --offline --release --example reproducers --target-dir "$1" -- -C opt-level=0'
-    environment = {**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"}
-    subprocess.run(["bash", "-c", command, toolchain, workspace / "target"], cwd=crate, env=environment, check=True)
-    return workspace / "target" / "release" / "examples" / "reproducers"
+    return build(source, assay.folder, optimised=False)
 
 
 def test_a_reproducer_compiles_and_shows_its_finding(assay):

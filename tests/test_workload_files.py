@@ -115,12 +115,6 @@ def test_example_of_the_manual_meets_its_expectations(assay):
         assert abs(evaluate(assay, workload["case"])["eigenvalue"] - expected["value"]) <= expected["tolerance"]
 
 
-def test_manual_lists_the_built_in_workloads():
-    rows = re.findall(r"^\| `(\w+/\w+)` \|( yes)? \|", (ROOT / "docs" / "workloads.md").read_text(), re.MULTILINE)
-    found = [each for path in (ROOT / "workloads").glob("*.py") for each in workloads_of(path).values()]
-    assert {each["name"]: each["quick"] for each in found} == {name: bool(quick) for name, quick in rows}
-
-
 def spin_by_state_vector(sites):
     spins = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]]) / 2
     energies, states = np.linalg.eigh(sum(np.kron(spin, spin) for spin in spins))

@@ -106,10 +106,8 @@ class Schedule {
     if (options_.resumes && !journal.restore(result_.measurements))
       fmt::print(stderr,
                  "assay: no unfinished run has these workloads, subjects and options, so this one starts anew\n");
-    if (!options_.resumes && std::filesystem::exists(result_.journal)) {
-      throw InputError("this run was begun before. Add --resume to go on with it, or remove {}",
-                       result_.journal.string());
-    }
+    if (!options_.resumes && std::filesystem::exists(result_.journal))
+      fmt::print(stderr, "assay: this run was begun before, and starts anew; with --resume it would go on\n");
   }
 
   [[nodiscard]] bool is_open(const Series& series) const { return !flaw_of(series, placement_.threads); }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "judge/rule.h"
 
 namespace assay {
 namespace {
@@ -14,6 +15,27 @@ constexpr int attempts = 200;
 constexpr Index most_elements_on_the_way = 48;
 constexpr double largest_on_the_way = 1e3;
 
+bool has_cut(const Op& op) {
+  return std::ranges::any_of(op.domains, [](const Domain& each) { return each.low > -infinity; }) ||
+         op.name == "angle" || op.name == "asinh" || op.name == "atan";
+}
+
+// Rounding decides on which side of a cut such a number lands.
+bool touches_an_axis(const Tensor& value) {
+  return std::ranges::any_of(counting(value.size()), [&](Index i) {
+    return std::min(std::abs(value.at(i).real()), std::abs(value.at(i).imag())) <= 1e-4 * std::abs(value.at(i));
+  });
+}
+
+// Whether no library is free to take another branch of a complex function.
+bool has_certain_branches(const Form& form, const std::vector<Tensor>& values, std::size_t inputs) {
+  return std::ranges::none_of(form.calls, [&](const Call& call) {
+    const auto first = static_cast<std::size_t>(call.operands[0]);
+    if (!is_complex(values[first].dtype())) return false;
+    return has_free_branch(call.op->name) || (has_cut(*call.op) && first >= inputs && touches_an_axis(values[first]));
+  });
+}
+
 }  // namespace
 
 bool is_composable(const Op& op) {
@@ -22,12 +44,13 @@ bool is_composable(const Op& op) {
 }
 
 bool is_tame(const Form& form, const std::vector<Tensor>& inputs) {
-  return std::ranges::all_of(values_of(form, inputs), [](const Tensor& value) {
-    for (Index i = 0; i < value.size(); ++i) {
-      if (!(std::abs(value.at(i)) < largest_on_the_way)) return false;
-    }
-    return is_floating(value.dtype()) && value.size() > 0 && value.size() <= most_elements_on_the_way;
-  });
+  const std::vector<Tensor> values = values_of(form, inputs);
+  return has_certain_branches(form, values, inputs.size()) && std::ranges::all_of(values, [](const Tensor& value) {
+           for (Index i = 0; i < value.size(); ++i) {
+             if (!(std::abs(value.at(i)) < largest_on_the_way)) return false;
+           }
+           return is_floating(value.dtype()) && value.size() > 0 && value.size() <= most_elements_on_the_way;
+         });
 }
 
 Sketch composed_sketch(const std::vector<const Op*>& pool, Dtype dtype, Random& random) {

@@ -14,12 +14,8 @@ ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
   return {confine(z.real()), confine(z.imag())};
 }
 
-// A complex logarithm of a sum of exponentials has no agreed branch: JAX's is the principal one, and PyTorch's is not.
-bool has_free_branch(const Problem& problem) {
-  const auto is_free = [](const std::string& op) {
-    return op == "logaddexp" || op == "logsumexp" || op == "logcumsumexp";
-  };
-  return problem.is_single_op() && std::ranges::any_of(ops_used(problem.test().program), is_free);
+bool is_lone_free_branch(const Problem& problem) {
+  return problem.is_single_op() && std::ranges::any_of(ops_used(problem.test().program), has_free_branch);
 }
 
 ExtendedComplex on_branch_of(ExtendedComplex model, ExtendedComplex z) {
@@ -39,7 +35,7 @@ class Marker {
         coarsest_(coarsest_dtype(problem_->test().program)),
         epsilon_(epsilon(coarsest_)),
         margin_(margin_for(coarsest_)),
-        has_free_branch_(check_ == Check::value && has_free_branch(*problem_)),
+        has_free_branch_(check_ == Check::value && is_lone_free_branch(*problem_)),
         marks_(got.size()) {
     Index start = 0;
     for (Segment segment : segments) {
@@ -142,8 +138,11 @@ class Marker {
       return "neither is finite";
     }
     // Any order of elimination is sound, and each spreads one infinity to other entries.
-    if (problem_->factorises() && has_lost_entry_ && !is_finite(got)) return "part of the result is not finite";
+    if (problem_->factorises() && has_lost_entry_) return "part of the result is not finite";
     if (problem_->factorises() && has_kink_) return "part of the result has no derivative";
+    if (problem_->factorises() && is_swamped(entry)) return "a singular point lies within rounding";
+    if (check_ != Check::value && has_subnormal_input())
+      return "an input is subnormal, and a library may take it for zero";
     // A lone op's operands are exact, so there rounding cannot carry them to a pole.
     if ((problem_->factorises() || !problem_->is_single_op()) && !(is_finite(got) && is_finite(mark.right))) {
       const Spread& spread = reference_->spread(replay_stages.size() - 1);
@@ -160,6 +159,24 @@ class Marker {
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
     const bool follows = !is_finite(got) || is_near(entry, mark.error) || is_near(entry, distance(got, replay));
     return follows ? "the dtype's range is exceeded on the way" : "";
+  }
+
+  // Where rounding can change the whole result, the replays no longer bound what else it can do.
+  bool is_swamped(const Pending& entry) {
+    const Extended spread = margin_ * reference_->spread(replay_stages.size() - 1).deviations[entry.index];
+    return largest_truth_ > 0 && spread >= largest_truth_ && marks_[entry.index].error * std::sqrt(epsilon_) <= spread;
+  }
+
+  // CPUs compute float16 in float32, where its subnormals are normal.
+  bool has_subnormal_input() {
+    const auto is_subnormal = [](const Tensor& input) {
+      Extent extent;
+      extent.include(input);
+      return input.dtype() != Dtype::float16 && is_floating(input.dtype()) &&
+             extent.smallest < smallest_normal(input.dtype());
+    };
+    if (!has_subnormal_input_) has_subnormal_input_ = std::ranges::any_of(problem_->test().inputs, is_subnormal);
+    return *has_subnormal_input_;
   }
 
   // Whether the error is within W, which a formula that is right but unstable can reach.
@@ -196,6 +213,7 @@ class Marker {
   // Whether the truth of some entry is no number of its dtype.
   bool has_lost_entry_ = false;
   bool has_kink_ = false;
+  std::optional<bool> has_subnormal_input_;
   std::optional<Extended> zero_scale_;
   std::vector<Mark> marks_;
   // The entries that have not passed yet.
@@ -203,6 +221,8 @@ class Marker {
 };
 
 }  // namespace
+
+bool has_free_branch(std::string_view op) { return op == "logaddexp" || op == "logsumexp" || op == "logcumsumexp"; }
 
 std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments) {
   return Marker(reference, got, segments).finish();

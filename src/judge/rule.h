@@ -17,6 +17,9 @@ struct Segment {
   bool is_skipped = false;
 };
 
+// A complex logarithm of a sum of exponentials has no agreed branch: JAX's is the principal one, and PyTorch's is not.
+bool has_free_branch(std::string_view op);
+
 // Applies the rule of docs/grading.md to each entry. It asks the reference for no more replays than the answer needs.
 std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments);
 

@@ -158,7 +158,7 @@ struct Scan {
     }
     test_line(node, step, operands, nullptr, results);
     // A kink in one operand and a jump in another can cancel on every other line, as in copysign(0, 0).
-    if (operands.size() != 2) return;
+    if (operands.size() != 2 && operands.size() != 3) return;
     for (const Tracked* alone : operands) test_line(node, step, operands, alone, results);
   }
 

@@ -22,8 +22,14 @@ def conjugated(arrays):
 
 
 def reverse(function, cotangents):
-    # JAX pulls back with the plain transpose. Conjugating on both sides gives the adjoint.
-    return lambda *x: conjugated(jax.vjp(function, *x)[1](conjugated(cotangents)))"""
+    def gradient(*x):
+        outputs, pull_back = jax.vjp(function, *x)
+        # JAX widens some results, and wants each cotangent in its result's dtype.
+        weights = tuple(w.astype(jnp.promote_types(w.dtype, y.dtype)) for w, y in zip(cotangents, outputs))
+        # It pulls back with the plain transpose. Conjugating on both sides gives the adjoint.
+        return conjugated(pull_back(conjugated(weights)))
+
+    return gradient"""
 
 
 class JaxDialect(Dialect):

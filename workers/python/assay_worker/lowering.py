@@ -122,6 +122,14 @@ class _Module:
         body = self._dialect.value_and_grad(function, parameters, wrt, context)
         return self._define("value_and_grad", parameters, body, compiles)
 
+    def _whole_loop(self, index: int, count: int, context: Context) -> str:
+        """A call in each turn would add a twentieth to a body of a few tiny ops."""
+        parameters, (*statements, ending) = self._parameters(index), self._body(index, context)
+        carried = tuple_of(parameters[: len(self._functions[index]["outputs"])])
+        turn = [*statements, f"{carried} = {ending.removeprefix('return ')}"]
+        body = [f"for _ in range({count:d}):", *(f"    {line}" for line in turn), f"return {carried}"]
+        return self._define("loop", parameters, body, compiles=False)
+
     def _require_autodiff(self) -> None:
         if self._task.mode == "plain":
             raise UnsupportedError("plain mode has no automatic differentiation")
@@ -165,6 +173,9 @@ class _Module:
                 return [f"{call.result} = {self._constant(call)}"]
             case "call":
                 return [f"{tuple_of(results)} = {self.function(call.attrs['function'], context)}({joined(operands)})"]
+            case "loop" if self._task.mode != "compiled":
+                function = self._whole_loop(call.attrs["function"], call.attrs["count"], context)
+                return [f"{tuple_of(results)} = {function}({joined(operands)})"]
             case "loop":
                 function = self.function(call.attrs["function"], context)
                 initial, fixed = operands[: len(results)], operands[len(results) :]

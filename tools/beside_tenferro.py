@@ -1,0 +1,30 @@
+"""Builds a Rust program against the crates that the tenferro worker was built from, which takes seconds."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+CRATE = Path(__file__).resolve().parent.parent / "workers" / "tenferro"
+
+
+def build(source: str, folder: Path, optimised: bool = True) -> Path:
+    """Returns the binary, which lies in `folder`."""
+    assay = Path(os.environ["ASSAY_BUILD"], "assay")
+    subprocess.run([assay, "doctor", "tenferro"], stdout=subprocess.DEVNULL, check=True)
+    cache, lock = assay.parents[2], (CRATE / "Cargo.lock").read_text()
+    workspace = next(each.parents[1] for each in cache.glob("cargo/*/crate/Cargo.lock") if each.read_text() == lock)
+    toolchain = max(cache.glob("environments/rust-*/bin/cargo"), key=os.path.getmtime).parents[1]
+    crate = folder / "crate"
+    for name, text in {"src/lib.rs": "", "examples/beside.rs": source, "Cargo.lock": lock}.items():
+        (crate / name).parent.mkdir(parents=True, exist_ok=True)
+        (crate / name).write_text(text)
+    (crate / "Cargo.toml").write_text((CRATE / "Cargo.toml").read_text() + "\n[workspace]\n")
+    command = '. "$0"/etc/conda/activate.d/rust.sh && cargo rustc -q --offline --release --example beside "$@"'
+    subprocess.run(
+        ["bash", "-c", command, toolchain, "--target-dir", workspace / "target", "--", f"-Copt-level={3 * optimised}"],
+        cwd=crate,
+        env={**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"},
+        check=True,
+    )
+    return Path(shutil.copy(workspace / "target" / "release" / "examples" / "beside", folder))
