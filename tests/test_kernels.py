@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from case_helpers import case, save, step
 from subject_helpers import ROOT
 
 from assay.testing import check_kernel
@@ -142,3 +143,11 @@ def test_a_kernel_in_a_package_loads_and_so_does_its_reproducer(assay):
 def test_a_big_endian_answer_is_read_as_such(assay):
     (assay.folder / "k.py").write_text("def k(x):\n    return (-x).astype('>f4')\n")
     assert assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", "--cases", 3)["counts"]["ok"] == 3
+
+
+def test_a_fused_kernel_may_sum_before_it_scales(assay):
+    inputs = {"s": [0.5, 0.25], "v": [3e38, 3e38]}
+    steps = step("softmax", "s", "p"), step("matmul", "p v", "y")
+    file = save(assay, case(inputs, *steps, checks=["value"], dtype="float32"))
+    (assay.folder / "k.py").write_text("import numpy as np\ndef k(s, v):\n    return np.exp(s) @ v / np.exp(s).sum()")
+    assert [each["grade"] for each in assay.json("check", file, "--kernel", "k.py:k")["results"]] == ["undecided"]

@@ -152,6 +152,8 @@ class Marker {
       }
     }
     if (has_nan(mark.right)) return {};
+    if (!is_finite(got) && can_overflow_when_fused())
+      return "a sum that is scaled afterwards exceeds the dtype's range";
     const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
     if (overflows && !is_floating(entry.dtype))
       return "the result overflows its dtype, or the 53 bits in which assay holds an integer";
@@ -165,6 +167,20 @@ class Marker {
   bool is_swamped(const Pending& entry) {
     const Extended spread = margin_ * reference_->spread(replay_stages.size() - 1).deviations[entry.index];
     return largest_truth_ > 0 && spread >= largest_truth_ && marks_[entry.index].error * std::sqrt(epsilon_) <= spread;
+  }
+
+  // A fused kernel may move a factor of the program from before a sum to after it.
+  bool can_overflow_when_fused() {
+    const auto overflows = [](const Tensor& input) {
+      const Dtype accumulator = is_half(input.dtype()) ? Dtype::float32 : input.dtype();
+      return is_floating(accumulator) &&
+             largest_magnitude(input) > largest_finite(accumulator) / static_cast<double>(input.size());
+    };
+    if (!can_overflow_) {
+      can_overflow_ = !problem_->is_single_op() && problem_->mixes_elements() &&
+                      std::ranges::any_of(problem_->test().inputs, overflows);
+    }
+    return *can_overflow_;
   }
 
   // CPUs compute float16 in float32, where its subnormals are normal.
@@ -214,6 +230,7 @@ class Marker {
   bool has_lost_entry_ = false;
   bool has_kink_ = false;
   std::optional<bool> has_subnormal_input_;
+  std::optional<bool> can_overflow_;
   std::optional<Extended> zero_scale_;
   std::vector<Mark> marks_;
   // The entries that have not passed yet.
