@@ -128,7 +128,8 @@ def stable_element(op: str, check: str, case: dict[str, Any], name: str, index: 
     """None where there is no formula."""
     if (op, check, name) not in FORMULAS:
         return None
-    x, v, w = (next(map(array, case.get(key, {}).values()), None) for key in ("inputs", "direction", "cotangent"))
+    x = array(next(iter(case["inputs"].values())))
+    v, w = (next(map(array, case.get(key, {}).values()), None) for key in ("direction", "cotangent"))
     result = FORMULAS[op, check, name](x, v, w, case)
     if result.dtype != x.dtype:
         raise TypeError(f"the formula for {op} computed in {result.dtype}")

@@ -1,4 +1,4 @@
-"""What keeps a long benchmark honest: limits, confirmation, calibration and resuming. Every asserted time is planted."""
+"""The guards of a benchmark: limits, confirmation, calibration and resuming. Every asserted time is planted."""
 
 import json
 import os

@@ -101,9 +101,10 @@ def test_the_pytest_helper_checks_the_very_object_that_it_is_given(tmp_path):
 
 @pytest.mark.parametrize("condition", ["True", "next(calls) > 6"])
 def test_a_hang_is_a_finding_even_if_a_fresh_process_does_not_show_it(assay, condition):
-    source = f"import itertools, time\ncalls = itertools.count()\ndef k(x):\n    time.sleep(99 * ({condition}))\n    return -x"
+    opening = "import itertools, time\ncalls = itertools.count()\n"
+    source = f"{opening}def k(x):\n    time.sleep(99 * ({condition}))\n    return -x"
     (assay.folder / "k.py").write_text(source)
-    options = ["--shapes", "1", "--layouts", "compact", "--cases", 1 if condition == "True" else 5, "--timeout", 0.5]
+    options = ["--shapes", "1", "--layouts", "compact", "--cases", 1 if condition == "True" else 16, "--timeout", 0.5]
     (finding,) = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", *options, status=1)["findings"]
     assert ("timed out" in finding["reason"], finding["confirmed"]) == (True, condition == "True")
 

@@ -44,7 +44,8 @@ def check_types(files: list[Path]) -> bool:
 
 def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
-    python = [file for file in files if file.suffix in (".py", ".pyi")]
+    # Runs hold reproducers that assay wrote, and are never changed.
+    python = [file for file in files if file.suffix in (".py", ".pyi") and not file.is_relative_to("record/runs")]
     no_rust = not any(file.is_relative_to(rust.CRATE) for file in files)
     if action == "format":
         return {

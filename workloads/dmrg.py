@@ -32,7 +32,8 @@ def inner(a: Tensor, b: Tensor) -> Any:
 
 
 def lowest_state(theta: Tensor, left: Tensor, w1: Tensor, w2: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-    basis, alphas, betas = [theta / inner(theta, theta).sqrt()], [], []
+    basis, alphas = [theta / inner(theta, theta).sqrt()], []
+    betas: list[Tensor] = []
     for step in range(LANCZOS_STEPS):
         path = [(0, 1), (0, 3), (0, 2), (0, 1)]
         w = assay.einsum("apl,lstr,pusq,qvtx,bxr->auvb", left, basis[-1], w1, w2, right, path=path)

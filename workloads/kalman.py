@@ -18,7 +18,7 @@ def step(state: tuple[Tensor, Tensor], f: Tensor, h: Tensor, noise: Tensor, read
     return x + gain @ (reading - h @ x), p - gain @ seen
 
 
-def filtered(f: Tensor, h: Tensor, noise: Tensor, reading: Tensor) -> dict[str, Tensor]:
+def filtered(f: Tensor, h: Tensor, noise: Tensor, reading: Tensor) -> dict[str, Any]:
     n = f.shape[0]
     x, p = assay.loop(STEPS, step, (np.zeros(n), np.eye(n)), f, h, noise, reading)
     return {"state": x, "covariance": p}

@@ -1,6 +1,6 @@
 """The Heisenberg operator times a random matrix product state, compressed back to the state's bond dimension.
 
-In canonical form each cut removes an orthogonal part, so the weight that is kept and that which is discarded add up to 1.
+In canonical form each cut removes an orthogonal part, so the kept and the discarded weight add up to 1.
 """
 
 from typing import Any

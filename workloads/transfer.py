@@ -18,7 +18,7 @@ def step(state: tuple[Tensor, Tensor], transfer: Tensor) -> Any:
     return product / norm, log_norm + norm.log()
 
 
-def exponent(transfer: Tensor, start: Tensor) -> dict[str, Tensor]:
+def exponent(transfer: Tensor, start: Tensor) -> dict[str, Any]:
     product, log_norm = assay.loop(STEPS, step, (start, np.zeros(())), transfer)
     return {"exponent": log_norm / STEPS, "product": product}
 

@@ -61,8 +61,8 @@ def free_energy(t: Tensor, chi: int) -> dict[str, Tensor]:
     return {"log_z": log_z + assay.einsum("urur->", t).real.log() / 2**STEPS}
 
 
-# The tolerance is what the bond dimension can reach.
-for bond, tolerance in [(2, 2e-2), (4, 1e-4), (8, 1e-4), (12, 1e-5), (16, 1e-6)]:
+# The tolerance is what the bond dimension can reach. A cut at 16 would split a pair of singular values.
+for bond, tolerance in [(2, 2e-2), (4, 1e-4), (8, 1e-4), (12, 1e-5), (17, 1e-6)]:
     for kind in ["float64", "complex128"] if bond in (4, 8) else ["float64"]:
         assay.workload(
             f"trg/chi{bond}{suffix(kind)}",

@@ -88,6 +88,7 @@ Comparison compare(const Measurement& measurement, std::size_t subject, std::siz
 
 std::vector<Comparison> comparisons_of(const Measurement& measurement) {
   std::vector<Comparison> comparisons;
+  comparisons.reserve(measurement.series.size());
   for (const auto& [subject, baseline] : measurement.pairs)
     comparisons.push_back(compare(measurement, subject, baseline));
   for (std::size_t subject = 0; measurement.pairs.empty() && subject + 1 < measurement.series.size(); ++subject) {

@@ -15,6 +15,13 @@ constexpr int attempts = 200;
 constexpr Index most_elements_on_the_way = 48;
 constexpr double largest_on_the_way = 1e3;
 
+bool is_moderate(const Tensor& value) {
+  for (Index i = 0; i < value.size(); ++i) {
+    if (!(std::abs(value.at(i)) < largest_on_the_way)) return false;
+  }
+  return is_floating(value.dtype()) && value.size() > 0 && value.size() <= most_elements_on_the_way;
+}
+
 bool has_cut(const Op& op) {
   return std::ranges::any_of(op.domains, [](const Domain& each) { return each.low > -infinity; }) ||
          op.name == "angle" || op.name == "asinh" || op.name == "atan";
@@ -45,12 +52,7 @@ bool is_composable(const Op& op) {
 
 bool is_tame(const Form& form, const std::vector<Tensor>& inputs) {
   const std::vector<Tensor> values = values_of(form, inputs);
-  return has_certain_branches(form, values, inputs.size()) && std::ranges::all_of(values, [](const Tensor& value) {
-           for (Index i = 0; i < value.size(); ++i) {
-             if (!(std::abs(value.at(i)) < largest_on_the_way)) return false;
-           }
-           return is_floating(value.dtype()) && value.size() > 0 && value.size() <= most_elements_on_the_way;
-         });
+  return has_certain_branches(form, values, inputs.size()) && std::ranges::all_of(values, is_moderate);
 }
 
 Sketch composed_sketch(const std::vector<const Op*>& pool, Dtype dtype, Random& random) {

@@ -60,7 +60,8 @@ def _described(error: BaseException, path: str) -> str:
 
 def _home_of(path: str) -> tuple[list[str], str]:
     """The folders that the file imports from, and a name for it that lies within its package."""
-    root, packages = Path(path).parent, []
+    root = Path(path).parent
+    packages: list[str] = []
     while (root / "__init__.py").exists() and root.name.isidentifier():
         root, packages = root.parent, [root.name, *packages]
     return [*dict.fromkeys([os.path.dirname(path), str(root)])], ".".join([*packages, "__kernel__"])
