@@ -19,7 +19,8 @@ SUBJECTS = ["tenferro:eager", "tenferro:plain", "torch:eager", "torch:plain", "j
 def options_for(subject: str, folder: Path) -> list[str]:
     """The direct loop comes first."""
     if not subject.startswith("tenferro"):
-        return ["--kernel", f"{HERE}/overhead/direct.py:loop", "--arrays", subject, "--on", subject]
+        function = "loop_by_functions" if subject.startswith("jax") else "loop"
+        return ["--kernel", f"{HERE}/overhead/direct.py:{function}", "--arrays", subject, "--on", subject]
     if not (folder / "assay.toml").exists():
         binary = build((CRATE / "examples" / "direct_loop.rs").read_text(), folder)
         entry = f'command = {json.dumps([str(binary)])}\nmodes = ["eager", "plain"]'

@@ -10,3 +10,10 @@ def loop(x: Any, a: Any, b: Any, c: Any) -> Any:
     for _ in range(200):
         x = library.tanh(a @ x) * b + c
     return x
+
+
+def loop_by_functions(x: Any, a: Any, b: Any, c: Any) -> Any:
+    """In JAX this is the quicker spelling."""
+    for _ in range(200):
+        x = library.add(library.multiply(library.tanh(library.matmul(a, x)), b), c)
+    return x

@@ -34,13 +34,31 @@ pub struct Call {
 }
 
 /// What a tenferro function returns: a tensor or a tuple of them.
-pub trait Results<T> {
+pub trait Results<T>: Sized {
     fn push_onto(self, stack: &mut Stack<T>);
+
+    fn replace_operands(self, stack: &mut Stack<T>) {
+        stack.clear();
+        self.push_onto(stack);
+    }
 }
 
 impl<T> Results<T> for T {
     fn push_onto(self, stack: &mut Stack<T>) {
         stack.push(Rc::new(self));
+    }
+
+    /// Takes over the cell of an operand at its last use. An allocation would show beside an op on a 2×2 matrix.
+    #[inline(always)]
+    fn replace_operands(self, stack: &mut Stack<T>) {
+        while let Some(mut operand) = stack.pop() {
+            if let Some(cell) = Rc::get_mut(&mut operand) {
+                *cell = self;
+                stack.clear();
+                return stack.push(operand);
+            }
+        }
+        self.push_onto(stack);
     }
 }
 
@@ -68,11 +86,6 @@ impl<T> Results<T> for (T, T, T, T) {
     }
 }
 
-fn replace_operands<T>(results: impl Results<T>, stack: &mut Stack<T>) {
-    stack.clear();
-    results.push_onto(stack);
-}
-
 impl Call {
     pub fn new<P: Results<Tensor>, E: Results<EagerTensor>, T: Results<TracedTensor>>(
         plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
@@ -82,9 +95,9 @@ impl Call {
     ) -> Self {
         Self {
             written: Box::new(written),
-            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| replace_operands(out, stack))),
-            eager: Box::new(move |session, stack| eager(session, stack).map(|out| replace_operands(out, stack))),
-            traced: Box::new(move |stack| traced(stack).map(|out| replace_operands(out, stack))),
+            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| out.replace_operands(stack))),
+            eager: Box::new(move |session, stack| eager(session, stack).map(|out| out.replace_operands(stack))),
+            traced: Box::new(move |stack| traced(stack).map(|out| out.replace_operands(stack))),
         }
     }
 
@@ -94,7 +107,7 @@ impl Call {
         plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
     ) -> Self {
         Self {
-            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| replace_operands(out, stack))),
+            plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| out.replace_operands(stack))),
             ..self
         }
     }

@@ -1,6 +1,7 @@
 //! A function after lowering, with every op, attribute and layout resolved, and the loop that runs it on any tier.
 
 use std::cell::{OnceCell, RefCell};
+use std::mem::take;
 use std::rc::Rc;
 
 use tenferro_tensor::DType;
@@ -82,6 +83,7 @@ pub struct Function {
     /// A derivative rule that tenferro documents as missing, but for which it answers "no dependence" and no error.
     pub missing_rule: Option<Failure>,
     instructions: Vec<Instruction>,
+    returned: Vec<Operand>,
     slots: usize,
 }
 
@@ -95,8 +97,10 @@ impl Function {
         missing_rule: Option<Failure>,
     ) -> Self {
         let mut read_later = vec![false; slots];
-        for output in &outputs {
-            read_later[output.slot] = true;
+        let mut returned: Vec<_> =
+            outputs.iter().map(|output| Operand { slot: output.slot, last_use: false }).collect();
+        for output in returned.iter_mut().rev() {
+            output.last_use = !std::mem::replace(&mut read_later[output.slot], true);
         }
         for instruction in instructions.iter_mut().rev() {
             for result in &mut instruction.results {
@@ -106,7 +110,7 @@ impl Function {
                 operand.last_use = !std::mem::replace(&mut read_later[operand.slot], true);
             }
         }
-        Self { parameters, outputs, compiled, executable: OnceCell::new(), missing_rule, instructions, slots }
+        Self { parameters, outputs, compiled, executable: OnceCell::new(), missing_rule, instructions, returned, slots }
     }
 
     pub fn require_derivative_rules(&self) -> Result<()> {
@@ -114,38 +118,71 @@ impl Function {
     }
 
     /// Runs the instructions one by one, and lets go of each tensor at its last use.
-    pub fn interpret<T: Tier>(&self, tier: &mut T, arguments: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+    pub fn interpret<T: Tier>(&self, tier: &mut T, mut stack: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+        let mut frame = vec![None; self.slots];
+        fill(&mut frame, &mut stack);
+        self.run(tier, &mut frame, &mut stack, self.parameters.len())?;
+        Ok(stack)
+    }
+
+    /// Leaves the outputs on the stack. The parameters from position `spent` on stay in the frame.
+    fn run<T: Tier>(
+        &self,
+        tier: &mut T,
+        frame: &mut [Option<Rc<T::Tensor>>],
+        stack: &mut Stack<T::Tensor>,
+        spent: usize,
+    ) -> Result<()> {
         const DEFINED: &str = "a value is defined before its use";
-        let mut stack = arguments;
-        let mut frame = Vec::with_capacity(self.slots);
-        frame.extend(stack.drain(..).map(Some));
-        frame.resize(self.slots, None);
+        let kept = spent..self.parameters.len();
+        let fetch = |frame: &mut [Option<_>], operand: &Operand| {
+            let held = &mut frame[operand.slot];
+            if operand.last_use && !kept.contains(&operand.slot) { held.take() } else { held.clone() }.expect(DEFINED)
+        };
         for instruction in &self.instructions {
-            stack.extend(instruction.operands.iter().map(|operand| {
-                if operand.last_use { frame[operand.slot].take() } else { frame[operand.slot].clone() }.expect(DEFINED)
-            }));
-            match &instruction.action {
-                Action::Library(call) => tier.apply(call, &mut stack)?,
-                Action::Invoke(function) => stack = tier.invoke(function, stack)?,
-                Action::Loop { body, count } => stack = repeat(tier, body, *count, stack)?,
-                Action::Gradient(gradient) => stack = tier.value_and_grad(gradient, stack)?,
+            for operand in &instruction.operands {
+                stack.push(fetch(frame, operand));
             }
-            for (tensor, slot) in stack.drain(..).zip(&instruction.results) {
-                if let Some(slot) = *slot {
+            match &instruction.action {
+                Action::Library(call) => tier.apply(call, stack)?,
+                Action::Invoke(function) => *stack = tier.invoke(function, take(stack))?,
+                Action::Loop { body, count } => *stack = body.repeat(tier, *count, take(stack))?,
+                Action::Gradient(gradient) => *stack = tier.value_and_grad(gradient, take(stack))?,
+            }
+            while let Some(tensor) = stack.pop() {
+                if let Some(&Some(slot)) = instruction.results.get(stack.len()) {
                     frame[slot] = Some(tensor);
                 }
             }
         }
-        stack.extend(self.outputs.iter().map(|output| frame[output.slot].clone().expect(DEFINED)));
-        Ok(stack)
+        for output in &self.returned {
+            stack.push(fetch(frame, output));
+        }
+        Ok(())
+    }
+
+    fn repeat<T: Tier>(&self, tier: &mut T, count: u64, mut state: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+        let carried = self.outputs.len();
+        let invariants = state.split_off(carried);
+        // All turns share one frame, so that the loop costs no more than one written by hand.
+        let mut frame = vec![None; self.slots];
+        fill(&mut frame[carried..], &mut invariants.clone());
+        for _ in 0..count {
+            if tier.interprets(self) {
+                fill(&mut frame, &mut state);
+                self.run(tier, &mut frame, &mut state, carried)?;
+            } else {
+                state.extend_from_slice(&invariants);
+                state = tier.invoke(self, state)?;
+            }
+        }
+        Ok(state)
     }
 }
 
-fn repeat<T: Tier>(tier: &mut T, body: &Function, count: u64, mut state: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
-    let invariants = state.split_off(body.outputs.len());
-    for _ in 0..count {
-        state.extend_from_slice(&invariants);
-        state = tier.invoke(body, state)?;
+/// Moves the stack into the first slots.
+fn fill<T>(frame: &mut [Option<Rc<T>>], stack: &mut Stack<T>) {
+    while let Some(tensor) = stack.pop() {
+        frame[stack.len()] = Some(tensor);
     }
-    Ok(state)
 }

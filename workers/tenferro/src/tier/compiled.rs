@@ -52,8 +52,12 @@ impl Tier for Host<'_> {
         once(&gradient.executable, compile)?.run(self.0, &arguments)
     }
 
+    fn interprets(&self, function: &Function) -> bool {
+        !function.compiled
+    }
+
     fn invoke(&mut self, function: &Function, arguments: Stack<Tensor>) -> Result<Stack<Tensor>> {
-        if !function.compiled {
+        if self.interprets(function) {
             return function.interpret(self, arguments);
         }
         let compile = || Executable::prepare(self.0, Traced(&self.0.autodiff).function_graph(function)?);

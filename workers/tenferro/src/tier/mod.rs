@@ -30,6 +30,11 @@ pub trait Tier: Sized {
         function.interpret(self, arguments)
     }
 
+    /// Whether `invoke` runs the function's instructions one by one.
+    fn interprets(&self, _function: &Function) -> bool {
+        true
+    }
+
     /// Finishes whatever work an output still stands for.
     fn materialise(&mut self, _output: &Self::Tensor) -> Result<Option<Tensor>> {
         Ok(None)
