@@ -68,7 +68,7 @@ def test_short_calls_are_batched_interleaved_and_warmed(assay):
     folder = assay.json("bench", negation(assay), *plant(assay, a=("none", 1e-5), b=("none", 0.02)), "--quick")["run"]
     (measurement,) = json.loads((assay.folder / folder / "run.json").read_text())["measurements"]
     a, b = (series["restarts"] for series in measurement["series"])
-    assert all(1000 <= restart["calls"] <= 1300 for restart in a)
+    assert all(50 <= restart["calls"] <= 65 for restart in a)
     assert all(restart["calls"] == 1 for restart in b)
     # Only the first restart sizes the batches. After it, each round has a warm-up and a timed batch per subject.
     later = {start["pid"] for start in events(assay, "start")[2:]}

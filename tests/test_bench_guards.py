@@ -67,7 +67,7 @@ def test_an_interrupted_run_goes_on_where_it_was(assay, interruption):
     assert not journal.parent.exists()
 
 
-def test_calibration_compares_a_subject_with_itself_and_with_a_tenth_more_work(assay):
+def test_calibration_compares_a_subject_with_itself_and_with_itself_slowed(assay):
     reply = assay.json("bench", write(assay, "n.py", NEGATIONS), *plant(assay, a=("none", 0.003)), "--calibrate")
     assert [(each["subject"], each["ratio"]) for each in reply["results"]] == [
         ("a + 10%", pytest.approx(1.1)),

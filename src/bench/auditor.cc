@@ -35,7 +35,7 @@ bool wait_until_idle(int pid) {
   const Stopwatch waited;
   while (snapshot_threads(pid).any_runnable) {
     if (waited.seconds() > patience_seconds) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
   return true;
 }

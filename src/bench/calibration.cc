@@ -6,13 +6,12 @@
 
 namespace assay {
 
-void add_calibration(const Subject& subject, std::vector<Subject>& subjects, BenchOptions& options) {
-  const std::size_t first = subjects.size();
-  subjects.insert(subjects.end(), 3, subject);
-  subjects[first].label += " + 10%";
-  options.handicapped.push_back(first);
-  options.pairs.insert(options.pairs.end(), {{first, first + 2}, {first + 1, first + 2}});
+std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& options) {
+  std::vector<Subject> subjects(3, subject);
+  subjects[0].label += " + 10%";
+  options.handicapped = {0};
   options.effort.confirming_restarts = 0;
+  return subjects;
 }
 
 Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label) {

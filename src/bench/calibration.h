@@ -21,10 +21,10 @@ struct Calibration {
   double resolution = 0;
 };
 
-// Adds the subject three times: with a tenth more work, as it is, and as the baseline of both.
-void add_calibration(const Subject& subject, std::vector<Subject>& subjects, BenchOptions& options);
+// The subject three times: slowed by a tenth, as it is, and as the baseline of both. It sets the options to match.
+std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& options);
 
-// `label` is that of a subject given to `add_calibration`.
+// `label` is that of a subject given to `calibrating_subjects`.
 Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label);
 
 Json calibration_json(const Calibration& calibration);

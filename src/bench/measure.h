@@ -15,11 +15,11 @@ struct Effort {
   int restarts = 5;
   // Fresh ones, for the workloads that showed a gap. They decide whether it is confirmed, and change no ratio.
   int confirming_restarts = 3;
-  // Calls are batched until a batch takes this long.
-  double batch_seconds = 0.01;
+  // Calls are batched until a batch takes this long. The shorter it is, the more of a machine's noise a pair shares.
+  double batch_seconds = 0.0005;
   // Of one workload in one restart. Rounds past the fewest stop once `budget_seconds` for each subject are spent.
   int fewest_rounds = 2;
-  int most_rounds = 32;
+  int most_rounds = 96;
   double budget_seconds = 0.2;
   // As in JudgingOptions.
   double work_limit = 3e6;
@@ -36,7 +36,7 @@ struct BenchOptions {
   std::uint64_t seed = 0;
   // Empty for each subject against the last.
   std::vector<Pair> pairs;
-  // The positions of subjects that make eleven calls for every ten that count.
+  // The positions of subjects whose times are raised by a tenth, to see whether that shows.
   std::vector<std::size_t> handicapped;
   // Seconds for one request. Zero takes the worker's default.
   double timeout = 0;

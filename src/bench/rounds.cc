@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "bench/auditor.h"
@@ -17,8 +18,10 @@ constexpr int program_id = 0;
 constexpr int most_calls = 1 << 24;
 // Beside a batch this long, refilling the caches costs nothing that could be measured.
 constexpr double self_warming_seconds = 0.1;
-// A handicapped subject makes one more call for each this many.
-constexpr int handicap_period = 10;
+constexpr double handicap = 1.1;
+
+// Further digits are noise, and would double the size of a record.
+double rounded(double seconds) { return std::strtod(fmt::format("{:.4e}", seconds).c_str(), nullptr); }
 
 // Does nothing more once its subject has dropped out.
 class Runner {
@@ -44,13 +47,13 @@ class Runner {
     if (out_) return;
     auditor_.begin_turn(worker().pid());
     if (batch_seconds_ < self_warming_seconds && !accept(worker().time(program_id, samples_.calls))) return;
-    const int extra_calls = entrant_->is_handicapped ? samples_.calls / handicap_period : 0;
-    Timing timing = worker().time(program_id, samples_.calls + extra_calls, want_outputs);
+    Timing timing = worker().time(program_id, samples_.calls, want_outputs);
     if (!accept(timing)) return;
     auditor_.end_turn(worker().pid());
     // Copying the outputs out is no part of the workload.
-    if (!want_outputs) samples_.peak_bytes = std::max(peak_memory(worker().pid()) - resident_before_, 0.0);
-    samples_.seconds.push_back(timing.seconds / samples_.calls);
+    if (!want_outputs && samples_.seconds.empty())
+      samples_.peak_bytes = std::max(peak_memory(worker().pid()) - resident_before_, 0.0);
+    samples_.seconds.push_back(rounded(timing.seconds / samples_.calls * (entrant_->is_handicapped ? handicap : 1)));
     outputs_ = std::move(timing.outputs);
     settle();
   }
@@ -98,8 +101,6 @@ class Runner {
 
   // Early calls are slow, so a batch that seems long enough has to show it twice.
   void size_batch(double wanted_seconds, double first_call_seconds) {
-    const int unit = entrant_->is_handicapped ? handicap_period : 1;
-    samples_.calls = unit;
     batch_seconds_ = first_call_seconds;
     for (int long_batches = 0; wanted_seconds > 0 && long_batches < 2 && samples_.calls < most_calls;) {
       const Timing timing = worker().time(program_id, samples_.calls);
@@ -112,7 +113,7 @@ class Runner {
       }
       long_batches = 0;
       const double growth = 1.2 * wanted_seconds / std::max(batch_seconds_, wanted_seconds / 10);
-      samples_.calls = unit * static_cast<int>(std::min<double>(std::ceil(samples_.calls * growth / unit), most_calls));
+      samples_.calls = static_cast<int>(std::min<double>(std::ceil(samples_.calls * growth), most_calls));
     }
   }
 

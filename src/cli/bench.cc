@@ -76,26 +76,27 @@ void print_timings(const Digest& digest, const std::vector<Subject>& calibrated,
 
 Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& common) {
   const std::vector<Subject> named = arguments.subjects();
-  std::vector<Subject> subjects = named;
-  std::vector<BenchOptions> by_threads = arguments.bench_options(common);
-  for (BenchOptions& options : by_threads) {
-    if (!arguments.calibrates) break;
-    subjects.clear();
-    for (const Subject& subject : named) add_calibration(subject, subjects, options);
+  std::vector<std::pair<std::vector<Subject>, BenchOptions>> stages;
+  for (BenchOptions& options : arguments.bench_options(common)) {
+    if (!arguments.calibrates) stages.emplace_back(named, options);
+    for (std::size_t i = 0; arguments.calibrates && i < named.size(); ++i) {
+      const std::vector<Subject> subjects = calibrating_subjects(named[i], options);
+      stages.emplace_back(subjects, options);
+    }
   }
-  const std::vector<Workload> workloads = arguments.workloads(by_threads[0], subjects.size());
+  const std::vector<Workload> workloads = arguments.workloads(stages[0].second, stages[0].first.size());
   prepare_record(common.record);
 
   Run run(common.arguments, common.seed);
   std::vector<std::filesystem::path> journals;
-  for (const BenchOptions& options : by_threads) {
+  for (const auto& [subjects, options] : stages) {
     const Benchmark benchmark = measure(workloads, subjects, options);
     for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
     for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
     journals.push_back(benchmark.journal);
   }
   const std::filesystem::path folder = keep(run, common.record);
-  journals.push_back(by_threads[0].journal_folder);
+  journals.push_back(stages[0].second.journal_folder);
   // The folder stays if another run is using it.
   std::error_code ignored;
   for (const std::filesystem::path& each : journals) std::filesystem::remove(each, ignored);

@@ -73,7 +73,7 @@ std::string calibration_text(const std::string& label, const Calibration& calibr
   if (calibration.comparisons == 0) return fmt::format("{} could not be compared with itself.\n", label);
   return fmt::format(
       "{} against itself, {} times: {} false gaps, {} on par, and {} intervals that cover 1.\n"
-      "With a tenth more work it was called slower {} of {} times.\n"
+      "Slowed by a tenth, it was called slower {} of {} times.\n"
       "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n",
       label, calibration.comparisons, calibration.false_gaps, calibration.on_par, calibration.covering_one,
       calibration.planted_caught, calibration.planted, 100 * calibration.resolution);
