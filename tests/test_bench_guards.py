@@ -49,7 +49,7 @@ def test_peak_memory_is_reported_for_each_side(assay):
     assert result["of_baseline"]["peak_bytes"] < 5e6
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("interruption", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_goes_on_where_it_was(assay, interruption):
     on = plant(assay, a=("waits-in-third-process", 1), b=("none", 1))
     command = ["bench", write(assay, "negations.py", NEGATIONS), *on, "--restarts", 4]

@@ -121,9 +121,10 @@ std::string run_markdown(const Json& run) {
   std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
   if (run.contains("study")) return text + study_markdown(run["study"]) + provenance_section(run);
   text += run.contains("search") ? search_markdown(run) : wrong_section(digest);
-  if (!digest.comparisons.empty())
-    text += section("Speed by regime", markdown_table(regime_table(digest.comparisons)) + "\n" + machine_text(digest)) +
-            slow_section(digest);
+  if (!digest.comparisons.empty()) {
+    text += slow_section(digest);
+    text += section("Speed by regime", markdown_table(regime_table(digest.comparisons)) + "\n" + machine_text(digest));
+  }
   if (const std::string spectra = spectra_markdown(run); !spectra.empty())
     text += section("Degenerate spectra", spectra);
   if (!digest.imprecisions.empty()) {
