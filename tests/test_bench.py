@@ -43,11 +43,11 @@ def test_the_interval_is_taken_over_processes(assay):
     assert result["verdict"] == "inconclusive"
 
 
-def test_workloads_share_five_pinned_restarts_in_eager_mode(assay):
+def test_workloads_share_seven_pinned_restarts_in_eager_mode(assay):
     found = results(assay, write(assay, "negations.py", NEGATIONS), *plant(assay, a=("none", 1), b=("none", 1)))
     assert [result["workload"] for result in found] == ["two", "three"]
     starts = events(assay, "start")
-    assert len(starts) == 10
+    assert len(starts) == 14
     assert {tuple(start["cpus"]) for start in starts} == {(min(os.sched_getaffinity(0)),)}
     loads = sorted((load["pid"], load["size"], load["mode"]) for load in events(assay, "load"))
     assert loads == sorted((start["pid"], size, "eager") for start in starts for size in (2, 3))

@@ -12,7 +12,7 @@ namespace assay {
 
 // The stopping rule. It is fixed before the run, and nothing in a row depends on a ratio seen on the way.
 struct Effort {
-  int restarts = 5;
+  int restarts = 7;
   // Fresh ones, for the workloads that showed a gap. They decide whether it is confirmed, and change no ratio.
   int confirming_restarts = 3;
   // Calls are batched until a batch takes this long. The shorter it is, the more of a machine's noise a pair shares.

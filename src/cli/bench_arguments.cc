@@ -41,7 +41,7 @@ std::vector<Option> BenchArguments::options() {
           {"--calibrate", &calibrates, "Compare each subject with itself, to see what this machine can resolve"},
           {"--quick", &quick, "Take the quick workloads, with fewer restarts and rounds, and confirm no gap"},
           {"--resume", &resumes, "Go on with the same run where it was interrupted"},
-          {"--restarts", &restarts, "Processes per subject, 3 or more; -1 for 5, or 3 if quick"},
+          {"--restarts", &restarts, "Processes per subject, 3 or more; -1 for 7, or 3 if quick"},
           {"--threads", &threads, "The threads and CPUs for each subject, such as 1,all; by default 1"},
           {"--path", &paths, "The orders of an einsum instance: opt_flops, the default, and opt_size"},
           {"--timeout", &timeout, "Seconds for preparing or for a batch; by default 120, or 900 when compiling"},

@@ -1,6 +1,7 @@
 //! One call of tenferro, with its arguments bound, in the form that each of the three tiers takes, and as source.
 
 use std::cell::OnceCell;
+use std::marker::PhantomData;
 use std::rc::Rc;
 
 use tenferro_ad::{EagerSession, EagerTensor};
@@ -8,7 +9,7 @@ use tenferro_cpu::CpuEngine;
 use tenferro_runtime::TracedTensor;
 use tenferro_tensor::Tensor;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::script::{Script, tensor_literal};
 
 /// The traits that give tensors and sessions the methods that `call!` names.
@@ -60,6 +61,28 @@ impl<T> Results<T> for T {
         }
         self.push_onto(stack);
     }
+}
+
+/// Results that have replaced their operands already.
+pub struct Placed<T>(PhantomData<T>);
+
+/// Goes straight from tenferro's `Result` to the stack: each `Result` on the way would copy the tensor's large header.
+#[inline(always)]
+pub fn place<T, E: Into<Failure>>(
+    results: std::result::Result<impl Results<T>, E>,
+    stack: &mut Stack<T>,
+) -> Result<Placed<T>> {
+    match results {
+        Ok(results) => results.replace_operands(stack),
+        Err(error) => return Err(error.into()),
+    }
+    Ok(Placed(PhantomData))
+}
+
+impl<T> Results<T> for Placed<T> {
+    fn push_onto(self, _: &mut Stack<T>) {}
+
+    fn replace_operands(self, _: &mut Stack<T>) {}
 }
 
 impl<T> Results<T> for Rc<T> {
@@ -153,14 +176,14 @@ macro_rules! call {
                 $(let $owned = $owned.clone();)*
                 move |engine, stack| {
                     let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
-                    Ok($first.$name($($other,)* $($($argument,)+)? engine)?)
+                    $crate::call::place($first.$name($($other,)* $($($argument,)+)? engine), stack)
                 }
             },
             {
                 $(let $owned = $owned.clone();)*
                 move |session, stack| {
                     let [$first $(, $other)*] = &stack[..] else { panic!("wrong number of operands") };
-                    Ok(session.$name($first $(, $other)* $($(, $argument)+)?)?)
+                    $crate::call::place(session.$name($first $(, $other)* $($(, $argument)+)?), stack)
                 }
             },
             {

@@ -62,6 +62,8 @@ pub struct Instruction {
     operands: Vec<Operand>,
     /// `None` for a result that nothing reads.
     results: Vec<Option<usize>>,
+    /// Whether its one result stays on the stack, as the first operand of the next instruction.
+    hands_on: bool,
 }
 
 impl Instruction {
@@ -70,6 +72,15 @@ impl Instruction {
             action,
             operands: operands.iter().map(|value| Operand { slot: value.slot, last_use: false }).collect(),
             results: results.iter().map(|value| Some(value.slot)).collect(),
+            hands_on: false,
+        }
+    }
+
+    /// A way through the frame would show beside an op on a 2×2 matrix.
+    fn hand_on_to(&mut self, next: &mut Self) {
+        if next.operands.first().is_some_and(|first| first.last_use && self.results == [Some(first.slot)]) {
+            next.operands.remove(0);
+            self.hands_on = true;
         }
     }
 }
@@ -110,6 +121,10 @@ impl Function {
                 operand.last_use = !std::mem::replace(&mut read_later[operand.slot], true);
             }
         }
+        for next in 1..instructions.len() {
+            let (before, after) = instructions.split_at_mut(next);
+            before[next - 1].hand_on_to(&mut after[0]);
+        }
         Self { parameters, outputs, compiled, executable: OnceCell::new(), missing_rule, instructions, returned, slots }
     }
 
@@ -148,6 +163,10 @@ impl Function {
                 Action::Invoke(function) => *stack = tier.invoke(function, take(stack))?,
                 Action::Loop { body, count } => *stack = body.repeat(tier, *count, take(stack))?,
                 Action::Gradient(gradient) => *stack = tier.value_and_grad(gradient, take(stack))?,
+            }
+            if instruction.hands_on {
+                stack.truncate(1);
+                continue;
             }
             while let Some(tensor) = stack.pop() {
                 if let Some(&Some(slot)) = instruction.results.get(stack.len()) {
