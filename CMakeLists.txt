@@ -58,6 +58,7 @@ add_room(record)
 add_room(oracle)
 add_room(fuzz)
 add_room(bench yaml-cpp::yaml-cpp)
+add_room(explain)
 add_room(report)
 add_room(workflow)
 

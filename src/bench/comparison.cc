@@ -67,6 +67,7 @@ Comparison compare(const Measurement& measurement, std::size_t subject, std::siz
   Comparison comparison{measurement.workload, measurement.threads, standing_of(measurement, subject),
                         standing_of(measurement, baseline)};
   comparison.regime = measurement.regime;
+  comparison.content = measurement.content;
   std::vector<std::string> reasons;
   for (const Standing* side : {&comparison.subject, &comparison.baseline}) {
     if (!side->problem.empty()) reasons.push_back(fmt::format("{}: {}", side->label, side->problem));

@@ -40,6 +40,8 @@ struct Comparison {
   std::string regime;
   // For a gap, the same ratio from fresh restarts, if any were made.
   std::optional<Interval> confirmation;
+  // As in the measurement.
+  std::string content;
 
   // Whether it is a gap that fresh restarts showed again, and so a finding.
   [[nodiscard]] bool is_confirmed() const { return confirmation && speed_of(*confirmation) == verdict; }

@@ -23,18 +23,12 @@
 namespace assay {
 namespace {
 
-std::vector<int> first_cpus(int count) {
-  std::vector<int> cpus = usable_cpus();
-  cpus.resize(count);
-  return cpus;
-}
-
 Measurement blank_measurement(const Workload& workload, const std::vector<Subject>& subjects,
-                              const BenchOptions& options) {
+                              const BenchOptions& options, const std::vector<int>& cpus) {
   Measurement measurement{.workload = workload.test.name,
                           .content = content_hash(workload.test),
                           .threads = options.threads,
-                          .cpus = first_cpus(options.threads),
+                          .cpus = cpus,
                           .regime = workload.regime,
                           .pairs = options.pairs,
                           .planned_restarts = options.effort.restarts,
@@ -68,13 +62,13 @@ class Schedule {
       : workloads_(&workloads),
         subjects_(&subjects),
         options_(options),
-        placement_{options.threads, first_cpus(options.threads), options.timeout},
+        placement_(pinned(options.threads, options.timeout)),
         limits_(placement_.cpus),
         time_left_(workloads.size()),
         workers_(subjects.size()),
         wanted_(workloads.size(), options.effort.restarts) {
     for (const Workload& workload : workloads) {
-      result_.measurements.push_back(blank_measurement(workload, subjects, options));
+      result_.measurements.push_back(blank_measurement(workload, subjects, options, placement_.cpus));
       verifiers_.emplace_back(workload, JudgingOptions{options.seed, options.effort.work_limit});
     }
     result_.identities.resize(subjects.size());
@@ -179,7 +173,8 @@ class Schedule {
   void time_workload(std::size_t workload, Random& random) {
     Measurement& measurement = result_.measurements[workload];
     std::vector<Series>& series = measurement.series;
-    std::vector<Entrant> entrants;
+    std::vector<Heat> heats{{&(*workloads_)[workload].test}};
+    std::vector<Entrant>& entrants = heats[0].entrants;
     for (const Index subject : random.permutation(std::ssize(series))) {
       if (is_open(series[subject]) && start(subject, series[subject]))
         entrants.push_back(
@@ -188,7 +183,7 @@ class Schedule {
     // The judge sees the subjects in the user's order.
     std::ranges::sort(entrants, {}, &Entrant::series);
     const double before = time_control(placement_.cpus[0]);
-    run_rounds((*workloads_)[workload].test, entrants, options_, random);
+    run_rounds(heats, options_, random);
     measurement.control.emplace_back(before, time_control(placement_.cpus[0]));
     verifiers_[workload].verify(entrants);
     for (const std::optional<Worker>& worker : workers_) {

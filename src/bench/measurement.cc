@@ -25,6 +25,7 @@ Json samples_json(const Samples& samples) {
   json["calls"] = samples.calls;
   json["seconds"] = samples.seconds;
   json["peak_bytes"] = samples.peak_bytes;
+  json["page_faults"] = samples.page_faults;
   json["audit"]["wall"] = samples.audit.wall;
   json["audit"]["cpu"] = samples.audit.cpu;
   json["audit"]["cpus"] = samples.audit.cpus;
@@ -103,6 +104,7 @@ Samples read_samples(const Json& json) {
   Samples samples{field(json, "prepare_seconds", as_number), field(json, "calls", read_int),
                   list_field(json, "seconds", as_number), field(json, "audit", read_audit)};
   read_optional(json, "peak_bytes", samples.peak_bytes, as_number);
+  read_optional(json, "page_faults", samples.page_faults, as_number);
   return samples;
 }
 

@@ -41,6 +41,8 @@ struct Samples {
   Audit audit;
   // How far the process's memory rose above its level before the workload was loaded.
   double peak_bytes = 0;
+  // In one call.
+  double page_faults = 0;
 };
 
 struct Observation {

@@ -11,6 +11,9 @@ double peak_memory(int pid);
 // Makes the peak start from the present.
 void reset_peak_memory(int pid);
 
+// Of all its threads since it started, without those that read a disk.
+double page_faults(int pid);
+
 // While it lives, it kills the process if that holds more than `limit` bytes.
 class MemoryGuard {
  public:

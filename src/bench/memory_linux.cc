@@ -4,6 +4,7 @@
 #include <csignal>
 #include <fstream>
 #include <mutex>
+#include <sstream>
 
 #include "bench/memory.h"
 
@@ -23,6 +24,19 @@ double status_bytes(int pid, std::string_view key) {
 double resident_memory(int pid) { return status_bytes(pid, "VmRSS:"); }
 double peak_memory(int pid) { return status_bytes(pid, "VmHWM:"); }
 void reset_peak_memory(int pid) { std::ofstream(fmt::format("/proc/{}/clear_refs", pid)) << "5"; }
+
+double page_faults(int pid) {
+  constexpr int fields_before = 7;
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), line);
+  // The command's name, in parentheses, may hold spaces.
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < fields_before; ++i) fields >> skipped;
+  double faults = 0;
+  fields >> faults;
+  return faults;
+}
 
 MemoryGuard::MemoryGuard(int pid, double limit)
     : watcher_([this, pid, limit](const std::stop_token& stop) {

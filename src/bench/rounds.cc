@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <ranges>
 
 #include "base/error.h"
 #include "bench/auditor.h"
 #include "bench/memory.h"
 #include "bench/validity.h"
 #include "subject/environment.h"
+#include "subject/machine.h"
 
 namespace assay {
 namespace {
 
-// Only one program is loaded at a time.
-constexpr int program_id = 0;
 constexpr int most_calls = 1 << 24;
 // Beside a batch this long, refilling the caches costs nothing that could be measured.
 constexpr double self_warming_seconds = 0.1;
@@ -26,9 +26,10 @@ double rounded(double seconds) { return std::strtod(fmt::format("{:.4e}", second
 // Does nothing more once its subject has dropped out.
 class Runner {
  public:
-  explicit Runner(Entrant& entrant) : entrant_(&entrant) {}
+  Runner(Entrant& entrant, int id) : entrant_(&entrant), id_(id) {}
 
   void prepare(const Case& test, double batch_seconds, double memory_limit) {
+    if (is_out()) return;
     resident_before_ = resident_memory(worker().pid());
     const Timing loaded = load(test, memory_limit);
     if (out_ || !accept(loaded)) return;
@@ -44,11 +45,13 @@ class Runner {
   }
 
   void take_turn(bool want_outputs) {
-    if (out_) return;
+    if (is_out()) return;
     auditor_.begin_turn(worker().pid());
-    if (batch_seconds_ < self_warming_seconds && !accept(worker().time(program_id, samples_.calls))) return;
-    Timing timing = worker().time(program_id, samples_.calls, want_outputs);
+    if (batch_seconds_ < self_warming_seconds && !accept(worker().time(id_, samples_.calls))) return;
+    const double faults_before = page_faults(worker().pid());
+    Timing timing = worker().time(id_, samples_.calls, want_outputs);
     if (!accept(timing)) return;
+    if (!want_outputs) samples_.page_faults = std::round((page_faults(worker().pid()) - faults_before) / samples_.calls);
     auditor_.end_turn(worker().pid());
     // Copying the outputs out is no part of the workload.
     if (!want_outputs && samples_.seconds.empty())
@@ -59,14 +62,16 @@ class Runner {
   }
 
   void finish() {
-    if (*entrant_->worker) worker().unload(program_id);
-    if (out_) return;
+    if (*entrant_->worker) worker().unload(id_);
+    if (is_out()) return;
     samples_.audit = auditor_.audit();
     entrant_->series->restarts.push_back(std::move(samples_));
     entrant_->outputs = std::move(outputs_);
   }
 
  private:
+  // Another heat may have ended the process.
+  [[nodiscard]] bool is_out() const { return out_ || !*entrant_->worker; }
   Worker& worker() { return entrant_->worker->value(); }
 
   // Loading makes the first call, so it is guarded, and no timed call has to be.
@@ -75,7 +80,7 @@ class Runner {
     const MemoryGuard guard(worker().pid(), resident_before_ + memory_limit);
     Timing loaded;
     try {
-      loaded = worker().load(program_id, test);
+      loaded = worker().load(id_, test);
     } catch (const RunError& error) {
       loaded = {Answer::crashed, fit_for_record(error.what())};
     }
@@ -103,7 +108,7 @@ class Runner {
   void size_batch(double wanted_seconds, double first_call_seconds) {
     batch_seconds_ = first_call_seconds;
     for (int long_batches = 0; wanted_seconds > 0 && long_batches < 2 && samples_.calls < most_calls;) {
-      const Timing timing = worker().time(program_id, samples_.calls);
+      const Timing timing = worker().time(id_, samples_.calls);
       if (!accept(timing)) return;
       batch_seconds_ = timing.seconds;
       if (batch_seconds_ >= std::max(wanted_seconds, self_warming_seconds)) return;
@@ -124,6 +129,7 @@ class Runner {
   }
 
   Entrant* entrant_;
+  int id_;
   bool out_ = false;
   double batch_seconds_ = 0;
   double resident_before_ = 0;
@@ -134,21 +140,38 @@ class Runner {
 
 }  // namespace
 
-void run_rounds(const Case& test, std::vector<Entrant>& entrants, const BenchOptions& options, Random& random) {
+void run_rounds(std::vector<Heat>& heats, const BenchOptions& options, Random& random) {
   const Effort& effort = options.effort;
-  std::vector<Runner> runners(entrants.begin(), entrants.end());
-  const Index count = std::ssize(runners);
-  for (const Index i : random.permutation(count)) runners[i].prepare(test, effort.batch_seconds, options.memory_limit);
+  std::vector<std::vector<Runner>> runners(heats.size());
+  double budget = 0;
+  for (int id = 0; id < std::ssize(heats); ++id) {
+    for (Entrant& entrant : heats[id].entrants) {
+      runners[id].emplace_back(entrant, id);
+      budget += effort.budget_seconds;
+    }
+  }
+  const auto in_random_order = [&](auto visit) {
+    for (const Index id : random.permutation(std::ssize(heats))) {
+      for (const Index i : random.permutation(std::ssize(runners[id]))) visit(runners[id][i], *heats[id].test);
+    }
+  };
+  in_random_order(
+      [&](Runner& runner, const Case& test) { runner.prepare(test, effort.batch_seconds, options.memory_limit); });
 
-  const double budget = effort.budget_seconds * static_cast<double>(count);
   const Stopwatch spent;
   bool is_last = false;
   for (int round = 1; !is_last; ++round) {
     const double spent_after = spent.seconds() * round / std::max(1, round - 1);
     is_last = round >= effort.most_rounds || (round >= effort.fewest_rounds && spent_after >= budget);
-    for (const Index i : random.permutation(count)) runners[i].take_turn(is_last);
+    in_random_order([&](Runner& runner, const Case&) { runner.take_turn(is_last); });
   }
-  for (Runner& runner : runners) runner.finish();
+  for (Runner& runner : std::views::join(runners)) runner.finish();
+}
+
+WorkerOptions pinned(int threads, double timeout) {
+  std::vector<int> cpus = usable_cpus();
+  cpus.resize(threads);
+  return {threads, cpus, timeout};
 }
 
 }  // namespace assay

@@ -18,7 +18,16 @@ struct Entrant {
   std::vector<Tensor> outputs;
 };
 
-// Loads the case and times it in interleaved rounds. Each series gains a restart, or the cause of its dropping out.
-void run_rounds(const Case& test, std::vector<Entrant>& entrants, const BenchOptions& options, Random& random);
+// A case, and those who run it side by side.
+struct Heat {
+  const Case* test;
+  std::vector<Entrant> entrants;
+};
+
+// Loads the cases and times them in interleaved rounds. Each series gains a restart, or the cause of its dropping out.
+void run_rounds(std::vector<Heat>& heats, const BenchOptions& options, Random& random);
+
+// On the first of the usable CPUs, one for each thread.
+WorkerOptions pinned(int threads, double timeout);
 
 }  // namespace assay

@@ -8,6 +8,7 @@
 #include "record/run.h"
 #include "report/regimes.h"
 #include "report/timings.h"
+#include "workflow/gaps.h"
 #include "workflow/keep.h"
 
 namespace assay {
@@ -50,14 +51,6 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
   return has_failed ? Exit::failed : has_verified ? Exit::passed : Exit::could_not_run;
 }
 
-Exit exit_status(const std::vector<Comparison>& comparisons) {
-  if (std::ranges::any_of(comparisons, &Comparison::failed)) return Exit::failed;
-  if (std::ranges::any_of(comparisons, [](const Comparison& each) { return each.ratio.has_value(); }))
-    return Exit::passed;
-  fmt::print(stderr, "assay: nothing could be timed\n");
-  return Exit::could_not_run;
-}
-
 void print_timings(const Digest& digest, const std::vector<Subject>& calibrated, const std::filesystem::path& folder,
                    bool as_json) {
   Json output{{"results", Json::array()}, {"control", control_json(digest.control)}, {"run", folder.string()}};
@@ -90,10 +83,7 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   Run run(common.arguments, common.seed);
   std::vector<std::filesystem::path> journals;
   for (const auto& [subjects, options] : stages) {
-    const Benchmark benchmark = measure(workloads, subjects, options);
-    for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
-    for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
-    journals.push_back(benchmark.journal);
+    journals.push_back(benchmark_into(run, workloads, subjects, options).journal);
   }
   const std::filesystem::path folder = keep(run, common.record);
   journals.push_back(stages[0].second.journal_folder);

@@ -30,6 +30,14 @@ EinsumPath parse_path(const std::string& name) {
 
 }  // namespace
 
+Exit exit_status(const std::vector<Comparison>& comparisons) {
+  if (std::ranges::any_of(comparisons, &Comparison::failed)) return Exit::failed;
+  if (std::ranges::any_of(comparisons, [](const Comparison& each) { return each.ratio.has_value(); }))
+    return Exit::passed;
+  fmt::print(stderr, "assay: nothing could be timed\n");
+  return Exit::could_not_run;
+}
+
 std::vector<Option> BenchArguments::options() {
   return {{"--workload,WORKLOAD", &workload,
            "A built-in name, suite or regime, or 'all'; a Python file or a case; a file of tenferro-benchmark"},

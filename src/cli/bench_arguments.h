@@ -3,10 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "bench/comparison.h"
 #include "bench/measure.h"
 #include "cli/command.h"
 
 namespace assay {
+
+Exit exit_status(const std::vector<Comparison>& comparisons);
 
 // The command line of `bench`. Each method throws an InputError for one that makes no sense.
 struct BenchArguments {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/grading.h"
+#include "report/explanations.h"
 #include "report/run_report.h"
 #include "workflow/keep.h"
 
@@ -29,6 +30,7 @@ Json summary_json(const Run& run, const Digest& digest, const std::filesystem::p
   return {{"results", results},
           {"counts", digest.total().json()},
           {"benchmarks", benchmarks},
+          {"causes", causes_json(digest.explanations)},
           {"run", folder.string()},
           {"report", (folder / "report.md").string()}};
 }

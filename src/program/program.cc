@@ -1,5 +1,6 @@
 #include "program/program.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -17,6 +18,11 @@ std::vector<TensorType> Function::types_of(const ValueIds& ids) const {
 }
 
 Signature Function::signature_of(const Node& node) const { return {types_of(node.in), node.attrs, types_of(node.out)}; }
+
+bool is_driver(const Function& entry) {
+  return std::ranges::any_of(entry.nodes,
+                             [](const Node& node) { return node.kind == Node::call || node.kind == Node::loop; });
+}
 
 double cost_of(const Program& program) {
   std::vector<double> costs;

@@ -54,6 +54,9 @@ struct Program {
   [[nodiscard]] const Function& entry() const { return functions.back(); }
 };
 
+// An entry that calls or loops runs on the host: its author chose smaller units of compilation.
+bool is_driver(const Function& entry);
+
 // The arithmetic in one run, with a gradient at three times the cost of its function.
 double cost_of(const Program& program);
 

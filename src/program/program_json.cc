@@ -135,10 +135,7 @@ Attrs read_attrs(const Json& json) {
 Json wire_json(const Program& program) {
   Json json;
   for (const Function& function : program.functions) {
-    // An entry that calls or loops is a driver: its author chose smaller units of compilation.
-    const bool drives = &function == &program.entry() && std::ranges::any_of(function.nodes, [](const Node& node) {
-      return node.kind == Node::call || node.kind == Node::loop;
-    });
+    const bool drives = &function == &program.entry() && is_driver(function);
     json["functions"].push_back(function_json(function, !drives));
   }
   return json;

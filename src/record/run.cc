@@ -130,6 +130,10 @@ void Run::add_measurement(const Json& measurement) {
   json_["measurements"].push_back(parse_json(without_home(json_text(measurement))));
 }
 
+void Run::add_explanation(const Json& explanation) {
+  json_["explanations"].push_back(parse_json(without_home(json_text(explanation))));
+}
+
 fs::path Run::save(const fs::path& record, const std::string& report) const {
   const std::string text = json_text(json_) + "\n";
   std::string stamp = json_["started"];

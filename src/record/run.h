@@ -37,6 +37,8 @@ class Run {
   void add_source_commit(const std::string& commit) { json_["source_commit"] = commit; }
   // One workload's raw samples, from `measurement_json`.
   void add_measurement(const Json& measurement);
+  // From `explanation_json`.
+  void add_explanation(const Json& explanation);
 
   [[nodiscard]] const Json& json() const { return json_; }
 

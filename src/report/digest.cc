@@ -83,6 +83,8 @@ Digest digest_of(const Json& run) {
   for (const Json& stored : run["measurements"])
     std::ranges::move(comparisons_of(measurements.emplace_back(read_measurement(stored))),
                       std::back_inserter(digest.comparisons));
+  for (const Json& stored : run.value("explanations", Json::array()))
+    digest.explanations.push_back(read_explanation(stored));
   digest.control = control_of(measurements);
   for (const Measurement& each : measurements) {
     if (each.flop_rate == 0) continue;

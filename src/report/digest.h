@@ -7,6 +7,7 @@
 #include "base/json_fwd.h"
 #include "bench/comparison.h"
 #include "bench/control.h"
+#include "explain/explanation.h"
 #include "judge/panel.h"
 #include "judge/tally.h"
 
@@ -38,6 +39,7 @@ struct Digest {
   std::vector<Trouble> failures;
   std::vector<Trouble> imprecisions;
   std::vector<Comparison> comparisons;
+  std::vector<Explanation> explanations;
   std::optional<Control> control;
   // By number of threads.
   std::map<int, Peak> peaks;

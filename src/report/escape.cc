@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "base/json.h"
+
 namespace assay {
 namespace {
 
@@ -31,6 +33,26 @@ std::string markdown_text(std::string_view text) {
     }
     if (is_markup(text, at)) escaped += '\\';
     escaped += std::iscntrl(static_cast<unsigned char>(c)) != 0 ? ' ' : c;
+  }
+  return escaped;
+}
+
+std::string xml_text(std::string_view text) {
+  // The way through JSON replaces bytes that are not UTF-8.
+  const std::string valid = parse_json(json_text(text));
+  std::string escaped;
+  for (std::size_t at = 0; at < valid.size(); ++at) {
+    const char c = valid[at];
+    const std::string_view rest = std::string_view(valid).substr(at);
+    const bool is_noncharacter = rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF");
+    if (std::string_view("<>&\"'\n\r\t").find(c) != std::string_view::npos) {
+      escaped += "&#" + std::to_string(c) + ";";
+    } else if (is_noncharacter || std::iscntrl(static_cast<unsigned char>(c)) != 0) {
+      escaped += "\uFFFD";
+      at += is_noncharacter ? 2 : 0;
+    } else {
+      escaped += c;
+    }
   }
   return escaped;
 }

@@ -8,4 +8,7 @@ namespace assay {
 // The text on one line, with nothing that Markdown or HTML would act on. It is safe in a table's cell too.
 std::string markdown_text(std::string_view text);
 
+// As the content of an element, or of an attribute in quotes, in XML or HTML. What XML cannot hold becomes U+FFFD.
+std::string xml_text(std::string_view text);
+
 }  // namespace assay

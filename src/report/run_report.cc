@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "report/escape.h"
+#include "report/explanations.h"
 #include "report/findings.h"
 #include "report/markdown.h"
 #include "report/regimes.h"
@@ -123,6 +124,8 @@ std::string run_markdown(const Json& run) {
   text += run.contains("search") ? search_markdown(run) : wrong_section(digest);
   if (!digest.comparisons.empty()) {
     text += slow_section(digest);
+    for (std::size_t i = 0; i < digest.explanations.size(); ++i)
+      text += explanation_markdown(digest.explanations[i], chart_file(i));
     text += section("Speed by regime", markdown_table(regime_table(digest.comparisons)) + "\n" + machine_text(digest));
   }
   if (const std::string spectra = spectra_markdown(run); !spectra.empty())
@@ -147,6 +150,7 @@ std::string run_text(const Digest& digest) {
   if (!text.empty()) text += "\n";
   for (const auto& [label, tally] : digest.tallies) text += fmt::format("{}: {}\n", label, tally.text());
   if (!digest.comparisons.empty()) text += "\n" + timings_text(digest.comparisons) + "\n" + machine_text(digest);
+  for (const Explanation& each : digest.explanations) text += "\n" + explanation_sentence(each) + "\n";
   return text;
 }
 

@@ -10,4 +10,8 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 4 * largest_block);
 }
 
+Environment steady_allocator_variables() {
+  return {{"GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000:glibc.malloc.arena_max=1"}};
+}
+
 }  // namespace assay

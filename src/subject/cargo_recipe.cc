@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/build_info.h"
+#include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
@@ -31,16 +34,45 @@ std::string copy_crate(const Entry& entry, const SourceTree& tree, const fs::pat
   return version;
 }
 
+// The folder of each crate that the worker depends on, by name. Cargo fetches what is missing.
+std::map<std::string, fs::path> crate_folders(const fs::path& toolchain, Invocation cargo) {
+  cargo.arguments = {"cargo", "metadata", "--format-version", "1", "--filter-platform", "host-tuple"};
+  const Json listing = parse_json(output_of(activated(toolchain, cargo)).value_or(R"({"packages": []})"));
+  std::map<std::string, fs::path> folders;
+  for (const Json& package : member(listing, "packages"))
+    folders[package["name"]] = fs::path(as_text(package["manifest_path"])).parent_path();
+  return folders;
+}
+
 // The commit that cargo noted when the library's crates were published. Empty where it noted none.
-std::string published_commit(const std::string& library, const Invocation& metadata) {
-  const std::optional<std::string> text = output_of(metadata);
-  const Json listing = parse_json(text.value_or(R"({"packages": []})"));
-  for (const Json& package : member(listing, "packages")) {
-    const fs::path note = fs::path(as_text(package["manifest_path"])).replace_filename(".cargo_vcs_info.json");
-    if (as_text(package["name"]).starts_with(library + "-") && fs::exists(note))
+std::string published_commit(const std::string& library, const std::map<std::string, fs::path>& crates) {
+  for (const auto& [name, folder] : crates) {
+    const fs::path note = folder / ".cargo_vcs_info.json";
+    if (name.starts_with(library + "-") && fs::exists(note))
       return as_text(member(member(read_json(note), "git"), "sha1"));
   }
   return "";
+}
+
+// Has the worker use patched copies of the released crates that the patches name.
+void patch_crates(const Entry& entry, const std::map<std::string, fs::path>& crates, const fs::path& worker,
+                  Installer& installer) {
+  const fs::path copies =
+      keyed_folder("checkouts", entry.library.name + "-patched", entry.version + patches_key(entry.patches));
+  std::set<std::string> names;
+  for (const fs::path& file : patched_files(entry.patches)) names.insert(*file.begin());
+  installer.provide(copies, [&] {
+    fs::create_directories(copies);
+    for (const std::string& name : names) {
+      if (!crates.contains(name))
+        throw RunError("a patch's paths must start with a crate that the worker uses, and '{}' is none", name);
+      fs::copy(crates.at(name), copies / name, fs::copy_options::recursive);
+    }
+    apply_patches(entry.patches, copies, installer);
+  });
+  Json manifest = read_toml(worker / "Cargo.toml");
+  for (const std::string& name : names) manifest["patch"]["crates-io"][name]["path"] = (copies / name).string();
+  write_file(worker / "Cargo.toml", toml_text(manifest));
 }
 
 }  // namespace
@@ -52,7 +84,7 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const bool released = entry.source == Source::release;
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
   const std::string build_key =
-      source_hash(crate) + settings_key(entry) + (released ? entry.version : tree.fingerprint);
+      source_hash(crate) + settings_key(entry) + (released ? entry.version + patches_key(entry.patches) : tree.fingerprint);
   const fs::path folder = keyed_folder("builds", library, build_key);
 
   installer.provide(folder, [&] {
@@ -68,13 +100,14 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     cargo.environment.erase("ASSAY_TENFERRO_COMMIT");
     if (!tree.commit.empty()) cargo.environment["ASSAY_TENFERRO_COMMIT"] = tree.commit;
     // Any other source starts from the lock file, and moves only what it must.
-    if (released && entry.version == entry.library.version) cargo.arguments.emplace_back("--locked");
+    if (released && !entry.patches.empty())
+      patch_crates(entry, crate_folders(toolchain, cargo), cargo.directory, installer);
+    if (released && entry.patches.empty() && entry.version == entry.library.version) cargo.arguments.emplace_back("--locked");
     installer.run("building its worker with cargo", activated(toolchain, cargo));
     fs::create_directories(folder);
     fs::copy_file(workspace / "target" / "release" / binary, folder / binary);
     fs::copy_file(cargo.directory / "Cargo.lock", folder / "Cargo.lock");
-    cargo.arguments = {"cargo", "metadata", "--format-version", "1", "--filter-platform", "host-tuple", "--offline"};
-    write_file(folder / "commit", released ? published_commit(library, activated(toolchain, cargo)) : tree.commit);
+    write_file(folder / "commit", released ? published_commit(library, crate_folders(toolchain, cargo)) : tree.commit);
   });
   return {.invocation = {{folder / binary}, environment_of(entry, bare_environment())},
           .worker_build = content_hash(build_key + read_file(folder / "Cargo.lock")),

@@ -115,7 +115,7 @@ Source source_of(const Json& table) {
   }
   if (present.size() > 1) throw InputError("has '{}'; keep one of them", fmt::join(present, "' and '"));
   if (table.contains("rev") != (source == Source::git)) throw InputError("'git' and 'rev' go together");
-  for (const char* key : {"conda", "pip"}) {
+  for (const char* key : {"conda", "pip", "patches"}) {
     if (table.contains(key) && source >= Source::python)
       throw InputError("'{}' does not go with '{}', for which assay installs nothing", key, present[0]);
   }
@@ -146,7 +146,7 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
                  const fs::path& folder) {
   if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
   allow_only_keys(table,
-                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env"});
+                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env", "patches"});
   Entry entry{.name = name,
               .source = source_of(table),
               .command = field(table, "command", read_texts),
@@ -161,6 +161,8 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
   }
 
   entry.library = library_of(name, table, libraries);
+  for (const std::string& file : field(table, "patches", read_texts))
+    entry.patches.push_back({resolve(file, Source::path, folder)});
   if (entry.modes.empty()) entry.modes = entry.library.modes;
   for (const Mode mode : entry.modes) {
     if (std::ranges::count(entry.library.modes, mode) == 0) {

@@ -9,6 +9,7 @@
 
 #include "subject/environment.h"
 #include "subject/function_name.h"
+#include "subject/patch.h"
 #include "subject/subject.h"
 
 namespace assay {
@@ -53,6 +54,7 @@ struct Entry {
   // Packages of PyPI.
   std::vector<std::string> pip;
   Environment environment;
+  std::vector<Patch> patches;
   // A user's function, which runs in place of every program.
   std::optional<FunctionName> kernel;
 };

@@ -85,7 +85,7 @@ Launch install(const Subject& subject) {
   const Entry& entry = *subject.entry;
   const std::string key =
       fmt::format("{} {} {}", std::vector{entry.name, entry.version, entry.location, entry.folder.string()},
-                  entry.command, settings_key(entry));
+                  entry.command, settings_key(entry) + patches_key(entry.patches));
   std::unique_lock finding(memos_mutex);
   Memo& memo = memos[key];
   finding.unlock();

@@ -1,4 +1,6 @@
 #include "base/build_info.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "base/hash.h"
 #include "subject/recipes.h"
 #include "subject/source_tree.h"
@@ -28,6 +30,28 @@ fs::path install_with_pip(const Entry& entry, const SourceTree& tree, const fs::
   return python;
 }
 
+// A folder with a patched copy of the installed package, to go before it on the path.
+fs::path patched_package(const Entry& entry, const Invocation& python, Installer& installer) {
+  const std::string& name = entry.library.name;
+  fs::path folder = keyed_folder("builds", name + "-patched", settings_key(entry) + patches_key(entry.patches));
+  installer.provide(folder, [&] {
+    Invocation find = python;
+    find.arguments.insert(find.arguments.end(),
+                          {"-I", "-c", "import importlib.util as u, sys; print(u.find_spec(sys.argv[1]).origin)", name});
+    const std::optional<std::string> origin = output_of(find);
+    if (!origin) throw RunError("its environment has no package {}", name);
+    fs::create_directories(folder);
+    // Links keep shared libraries where their neighbours are. A patch needs a file of its own.
+    fs::copy(fs::path(*origin).parent_path(), folder / name,
+             fs::copy_options::recursive | fs::copy_options::create_symlinks);
+    for (const fs::path& file : patched_files(entry.patches)) {
+      if (fs::is_symlink(folder / file)) write_file(folder / file, read_file(folder / file));
+    }
+    apply_patches(entry.patches, folder, installer);
+  });
+  return folder;
+}
+
 }  // namespace
 
 Launch install_python_worker(const Entry& entry, Installer& installer) {
@@ -48,8 +72,11 @@ Launch install_python_worker(const Entry& entry, Installer& installer) {
   const fs::path python = entry.source == Source::release && entry.pip.empty()
                               ? prefix / "bin" / "python"
                               : install_with_pip(entry, tree, prefix, installer);
-  return {.invocation = activated(prefix, invocation(python, bare_environment())),
-          .worker_build = content_hash(build + tree.fingerprint),
+  Environment base = bare_environment();
+  if (entry.source == Source::release && !entry.patches.empty())
+    base["PYTHONPATH"] = patched_package(entry, {{python}, base}, installer);
+  return {.invocation = activated(prefix, invocation(python, base)),
+          .worker_build = content_hash(build + tree.fingerprint + patches_key(entry.patches)),
           .commit = tree.commit,
           .dirty = tree.dirty};
 }

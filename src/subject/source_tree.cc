@@ -84,7 +84,22 @@ SourceTree checkout(const Entry& entry, Installer& installer) {
 }  // namespace
 
 SourceTree source_tree(const Entry& entry, Installer& installer) {
-  return entry.source == Source::git ? checkout(entry, installer) : working_tree(fs::weakly_canonical(entry.location));
+  SourceTree tree =
+      entry.source == Source::git ? checkout(entry, installer) : working_tree(fs::weakly_canonical(entry.location));
+  if (entry.patches.empty()) return tree;
+  tree.fingerprint += patches_key(entry.patches);
+  const fs::path holder = keyed_folder("checkouts", entry.library.name + "-patched", tree.fingerprint);
+  installer.provide(holder, [&] {
+    fs::create_directories(holder / "source");
+    for (const fs::directory_entry& each : fs::directory_iterator(tree.folder)) {
+      if (each.path().filename() == "target" || each.path().filename() == "build") continue;
+      fs::copy(each, holder / "source" / each.path().filename(),
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    }
+    apply_patches(entry.patches, holder / "source", installer);
+  });
+  tree.folder = holder / "source";
+  return tree;
 }
 
 SourceTree fetch_repository(const std::string& name, const std::string& url) {

@@ -19,7 +19,7 @@ struct SourceTree {
   std::string fingerprint;
 };
 
-// The working tree of a `path` entry, or a checkout in the cache for a `git` entry.
+// The working tree of a `path` entry, or a checkout in the cache for a `git` entry. With patches, a copy.
 SourceTree source_tree(const Entry& entry, Installer& installer);
 
 // A checkout in the cache of the default branch of any repository. `name` is for people.

@@ -82,6 +82,7 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
   for (const auto& [name, value] : entry.environment) {
     identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");
   }
+  for (const Patch& patch : entry.patches) identity.patches.emplace_back(patch.file.filename(), patch.hash());
   return identity;
 }
 
@@ -150,6 +151,7 @@ struct Worker::State {
   void start() {
     stop();
     Invocation invocation = launch.invocation;
+    for (const auto& [name, value] : options.environment) invocation.environment[name] = value;
     invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
     if (const auto& kernel = subject.entry->kernel) {
       invocation.arguments.insert(invocation.arguments.end(),
@@ -347,6 +349,7 @@ Json identity_json(const Identity& identity) {
   json["threads"] = identity.threads;
   json["setup"] = Json::object();
   for (const auto& [name, value] : identity.setup) json["setup"][name] = value;
+  for (const auto& [name, hash] : identity.patches) json["patches"].push_back({{"name", name}, {"hash", hash}});
   json["worker_build"] = identity.worker_build;
   return json;
 }

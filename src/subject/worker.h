@@ -9,6 +9,7 @@
 #include "base/json_fwd.h"
 #include "program/case.h"
 #include "subject/answer.h"
+#include "subject/environment.h"
 #include "subject/subject.h"
 
 namespace assay {
@@ -19,6 +20,8 @@ struct WorkerOptions {
   std::vector<int> cpus;
   // Seconds for one request. Zero takes a default that suits the mode. $ASSAY_TIMEOUT overrides both.
   double timeout = 0;
+  // Variables on top of the subject's own.
+  Environment environment;
 };
 
 // What answered, for provenance. It holds no path, host name or user name.
@@ -37,6 +40,8 @@ struct Identity {
   std::vector<std::pair<std::string, std::string>> setup;
   // A hash of the worker's source and of what it was installed from.
   std::string worker_build;
+  // The name and a hash of each patch that it carries.
+  std::vector<std::pair<std::string, std::string>> patches;
   // The views that it can give the library. It gets an input of another layout compact.
   std::vector<MemoryLayout> layouts;
   // For a user's kernel, the number of its parameters that have no default, where the worker can tell.

@@ -9,9 +9,12 @@
 #include "judge/examination.h"
 #include "oracle/builtin.h"
 #include "subject/entry.h"
+#include "workflow/gaps.h"
 
 namespace assay {
 namespace {
+
+constexpr std::size_t gaps_explained = 3;
 
 Breadth quick_breadth() { return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}}; }
 
@@ -65,11 +68,12 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
       pairs.emplace_back(i, position);
     }
   }
-  const Benchmark benchmark =
-      measure(find_workloads(options.quick ? "tebd,einsum" : "all", {.seed = options.seed, .quick = true}), subjects,
-              {.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed, .pairs = pairs});
-  for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
-  for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
+  const std::vector<Workload> workloads =
+      find_workloads(options.quick ? "tebd,einsum" : "all", {.seed = options.seed, .quick = true});
+  const BenchOptions bench{.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed, .pairs = pairs};
+  const std::vector<Comparison> comparisons = comparisons_in(benchmark_into(run, workloads, subjects, bench));
+  explain_gaps(largest_slowdowns(comparisons, options.quick ? 1 : gaps_explained), workloads, subjects,
+               {.quick = options.quick, .seed = options.seed}, run);
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ struct VerifyOptions {
   std::uint64_t seed = 0;
 };
 
-// Grades the subject and its rivals on the built-in cases, then times it against each of them, and adds all to `run`.
+// Grades the subject and its rivals on the built-in cases, then times it against each of them, explains its
+// largest gaps, and adds all to `run`.
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run);
 
 }  // namespace assay

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "bench/statistics.h"
+#include "explain/op_kind.h"
+
+namespace assay {
+
+// For the subject, then for its baseline.
+template <class T>
+using Both = std::array<T, 2>;
+
+// The names of the experiments. A replay's twin at tiny sizes has its name with `tiny_suffix`.
+namespace experiment {
+constexpr const char* whole = "whole";
+constexpr const char* one_thread = "one thread";
+constexpr const char* steady_allocator = "steady allocator";
+constexpr const char* primal = "primal";
+constexpr const char* tiny = "tiny";
+constexpr const char* products = "products";
+constexpr const char* contractions = "contractions and movements";
+constexpr const char* factorisations = "factorisations";
+constexpr const char* elementwise = "elementwise ops";
+constexpr const char* chains = "elementwise chains";
+constexpr const char* tiny_suffix = ", tiny";
+}  // namespace experiment
+
+struct Experiment {
+  std::string name;
+  // Why it could not run. It then has no times.
+  std::string problem;
+  // For one run of the workload. All experiments share their restarts and rounds.
+  Both<Times> seconds;
+  Both<double> page_faults{};
+};
+
+// One op at one shape, timed alone.
+struct OpCost {
+  std::string op;
+  OpKind kind = OpKind::elementwise;
+  // In one run of the workload.
+  double count = 0;
+  // All for one use: the op, its bare matrix product, and its gradient with the forward pass.
+  Both<double> seconds{};
+  std::optional<Both<double>> product_seconds;
+  std::optional<Both<double>> gradient_seconds;
+};
+
+struct SampledProfile {
+  // Why there is none.
+  std::string problem;
+  int samples = 0;
+  // The functions in which most samples fell, with their shares.
+  std::vector<std::pair<std::string, double>> functions;
+  // Within the run's folder.
+  std::string flame_graph;
+};
+
+struct SmallestProgram {
+  std::string description;
+  // Within the run's folder.
+  std::string file;
+  Interval ratio;
+};
+
+// What was measured about one gap. It holds no share and no verdict.
+struct Explanation {
+  std::string workload;
+  std::string content;
+  int threads = 1;
+  Both<std::string> subjects;
+  std::vector<Experiment> experiments;
+  std::vector<OpCost> ops;
+  Both<SampledProfile> profiles;
+  // Absent where no part of the workload showed the gap.
+  std::optional<SmallestProgram> smallest;
+
+  // Null where the workload needs no such experiment.
+  [[nodiscard]] const Experiment* find(const std::string& name) const;
+  [[nodiscard]] Interval ratio() const;
+};
+
+// The format is in docs/explaining.md. The reader throws an InputError.
+Json explanation_json(const Explanation& explanation);
+Explanation read_explanation(const Json& json);
+
+}  // namespace assay

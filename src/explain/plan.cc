@@ -1,0 +1,99 @@
+#include "explain/plan.h"
+
+#include <algorithm>
+
+#include "explain/capture.h"
+#include "explain/explanation.h"
+#include "explain/rewrite.h"
+#include "explain/tiny.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t ops_in_table = 16;
+
+// Only to choose what is worth timing. A call costs about as much as a few thousand multiply-adds, an element in
+// memory as ten, and a factorisation runs far below the rate of a product.
+double likely_cost(const Piece& piece) {
+  double cost = 0;
+  for (const Node& node : piece.body.nodes) {
+    if (node.kind != Node::table_op) continue;
+    const Signature signature = piece.body.signature_of(node);
+    cost += 2e4 + cost_of(*node.op, signature) * (kind_of(*node.op) == OpKind::contraction ? 1 : 10);
+    for (const TensorType& type : signature.operands) cost += 10 * static_cast<double>(element_count(type.shape));
+  }
+  return cost * piece.count;
+}
+
+Index op_count(const Piece& piece) { return std::ranges::count(piece.body.nodes, Node::table_op, &Node::kind); }
+
+std::vector<CostlyOp> costliest_ops(const Case& test, const Program& primal, Worker& worker) {
+  const Program program = pairwise(primal);
+  Pieces pieces =
+      single_ops(program, {OpKind::contraction, OpKind::movement, OpKind::factorisation, OpKind::elementwise});
+  std::ranges::stable_sort(pieces, std::greater(), likely_cost);
+  pieces.resize(std::min(pieces.size(), ops_in_table));
+  capture_operands(program, test.inputs, {&pieces}, worker);
+  const std::vector<bool> is_differentiated = differentiated_functions(test.program);
+  std::vector<CostlyOp> ops;
+  for (Piece& piece : pieces) {
+    const bool has_gradient =
+        std::ranges::any_of(piece.sites, [&](const Piece::Site& site) { return is_differentiated[site.function]; });
+    ops.push_back({std::move(piece), has_gradient});
+  }
+  return ops;
+}
+
+// A tiny piece is its own twin, so it would add nothing but noise.
+Pieces without_tiny(Pieces pieces) {
+  std::erase_if(pieces, is_tiny);
+  return pieces;
+}
+
+}  // namespace
+
+ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t seed, Worker& worker) {
+  ExperimentPlan plan;
+  const auto add = [&](const std::string& name, Replay replay, Setting setting = Setting::steady_allocator) {
+    plan.experiments.push_back({name, setting, std::move(replay)});
+  };
+  add(experiment::whole, {test}, Setting::as_asked);
+  if (threads > 1) add(experiment::one_thread, {test}, Setting::one_thread);
+  add(experiment::steady_allocator, {test});
+
+  const Program primal = primal_of(test.program);
+  const Program program = with_calls_inlined(primal, test.program);
+  if (std::ranges::count(differentiated_functions(test.program), true) > 0) {
+    Case forward = test;
+    forward.program = program;
+    add(experiment::primal, {std::move(forward)});
+  }
+  add(experiment::tiny, replay_of(tiny_twins(function_bodies(program), seed)));
+
+  Pieces contractions = without_tiny(connected_ops(program, {OpKind::contraction, OpKind::movement}));
+  Pieces factorisations = without_tiny(single_ops(program, {OpKind::factorisation}));
+  Pieces elementwise = without_tiny(single_ops(program, {OpKind::elementwise}));
+  Pieces chains = without_tiny(connected_ops(program, {OpKind::elementwise}));
+  if (std::ranges::all_of(chains, [](const Piece& piece) { return op_count(piece) == 1; })) chains.clear();
+  capture_operands(program, test.inputs, {&contractions, &factorisations, &elementwise, &chains}, worker);
+
+  const auto add_with_twin = [&](const char* name, const Pieces& pieces) {
+    if (pieces.empty()) return;
+    add(name, replay_of(pieces));
+    add(std::string(name) + experiment::tiny_suffix, replay_of(tiny_twins(pieces, seed)));
+  };
+  add_with_twin(experiment::products, without_tiny(products_in(single_ops(program, {OpKind::contraction}), seed)));
+  add_with_twin(experiment::contractions, contractions);
+  add_with_twin(experiment::factorisations, factorisations);
+  add_with_twin(experiment::elementwise, elementwise);
+  add_with_twin(experiment::chains, chains);
+
+  plan.ops = costliest_ops(test, primal, worker);
+  for (Pieces* pieces : {&contractions, &chains}) {
+    std::erase_if(*pieces, [](const Piece& piece) { return op_count(piece) == 1; });
+    if (!pieces->empty()) plan.runs.push_back(std::move(*std::ranges::max_element(*pieces, {}, likely_cost)));
+  }
+  return plan;
+}
+
+}  // namespace assay

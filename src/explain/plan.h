@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "explain/replays.h"
+#include "subject/worker.h"
+
+namespace assay {
+
+// How an experiment's processes are started. Each takes one more thing away than the one before.
+enum class Setting : std::uint8_t { as_asked, one_thread, steady_allocator };
+
+struct PlannedExperiment {
+  std::string name;
+  Setting setting = Setting::steady_allocator;
+  Replay replay;
+  // Why a subject cannot run it.
+  std::string problem;
+};
+
+// An op for the table.
+struct CostlyOp {
+  Piece piece;
+  bool is_differentiated = false;
+};
+
+struct ExperimentPlan {
+  std::vector<PlannedExperiment> experiments;
+  std::vector<CostlyOp> ops;
+  // The costliest run of contractions and movements, and of elementwise ops, where these have several ops.
+  Pieces runs;
+};
+
+// The worker computes the operands that the replays need.
+ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t seed, Worker& worker);
+
+}  // namespace assay

@@ -1,0 +1,94 @@
+#include "explain/replays.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "explain/rewrite.h"
+
+namespace assay {
+namespace {
+
+constexpr double most_calls = 20'000;
+
+Case named_case(Program program, std::vector<Tensor> inputs) {
+  Case test{.program = std::move(program), .inputs = std::move(inputs), .checks = {Check::value}};
+  for (std::size_t i = 0; i < test.inputs.size(); ++i) test.input_names.push_back(fmt::format("x{}", i));
+  for (std::size_t i = 0; i < test.program.entry().outputs.size(); ++i)
+    test.output_names.push_back(fmt::format("y{}", i));
+  return test;
+}
+
+ValueIds consecutive(std::size_t first, std::size_t count) {
+  ValueIds ids(count);
+  std::iota(ids.begin(), ids.end(), first);
+  return ids;
+}
+
+const std::vector<Tensor>& middle_sample(const Piece& piece) { return piece.samples[piece.samples.size() / 2]; }
+
+}  // namespace
+
+Replay replay_of(const Pieces& pieces) {
+  double calls = 0;
+  // The first input is only there to be an output, of which a program needs one.
+  std::vector<Tensor> inputs(1);
+  for (const Piece& piece : pieces) {
+    calls += piece.count;
+    for (const std::vector<Tensor>& sample : piece.samples) inputs.insert(inputs.end(), sample.begin(), sample.end());
+  }
+  const double weight = std::max(1.0, calls / most_calls);
+  // A builder would drop the calls whose results nothing reads.
+  Function driver{.parameters = static_cast<int>(inputs.size()), .values = types_of(inputs), .outputs = {0}};
+  Program program;
+  std::size_t first_input = 1;
+  for (const Piece& piece : pieces) {
+    const std::vector<TensorType> results = piece.body.output_types();
+    const auto count = static_cast<std::size_t>(std::max(1.0, std::round(piece.count / weight)));
+    for (std::size_t call = 0; call < count; ++call) {
+      const std::size_t sample = call * piece.samples.size() / count;
+      const Node& node = driver.nodes.emplace_back(
+          Node{.kind = Node::call,
+               .in = consecutive(first_input + sample * piece.body.parameters, piece.body.parameters),
+               .out = consecutive(driver.values.size(), results.size()),
+               .attrs = Attrs{{"function", Index{std::ssize(program.functions)}}}});
+      driver.values.insert(driver.values.end(), results.begin(), results.end());
+      for (std::size_t k = 0; k < results.size(); ++k) {
+        if (piece.is_final[k]) driver.outputs.push_back(node.out[k]);
+      }
+    }
+    program.functions.push_back(piece.body);
+    first_input += piece.samples.size() * piece.body.parameters;
+  }
+  program.functions.push_back(std::move(driver));
+  return {named_case(std::move(program), std::move(inputs)), weight};
+}
+
+Case case_of(const Piece& piece) { return named_case(Program{{piece.body}}, middle_sample(piece)); }
+
+std::optional<Case> gradient_case_of(const Piece& piece) {
+  const std::vector<TensorType> parameters = piece.body.parameter_types();
+  const ValueIds arguments = consecutive(0, parameters.size());
+  Program program;
+  Builder loss(program, parameters);
+  const ValueIds values = copy_into(loss, piece.body, arguments, [&](const Node& node, const ValueIds& operands) {
+    return loss.add(node.name(), operands, node.attrs);
+  });
+  std::optional<ValueId> total;
+  for (ValueId result : values_at(values, piece.body.outputs)) {
+    if (!is_floating(loss.type(result).dtype)) continue;
+    // No choice of signs or phases changes a modulus.
+    if (is_complex(loss.type(result).dtype) || piece.op().op->gauge) result = loss.apply("abs", {result});
+    result = loss.apply("sum", {result});
+    total = total ? loss.apply("add", {*total, result}) : result;
+  }
+  if (!total || std::ranges::none_of(parameters, is_floating, &TensorType::dtype)) return std::nullopt;
+  const Index function = loss.finish({*total});
+  Builder entry(program, parameters);
+  entry.finish(entry.add("value_and_grad", arguments, {{"function", function}}));
+  return named_case(std::move(program), middle_sample(piece));
+}
+
+}  // namespace assay

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "explain/pieces.h"
+
+namespace assay {
+
+// A program that does the work of some pieces.
+struct Replay {
+  Case test;
+  // What its time must be multiplied by. Above 1 only where the pieces run too often to be written out.
+  double weight = 1;
+};
+
+// Calls each piece as often as it runs, on its samples in turn. Each is a function, and so a unit of compilation.
+Replay replay_of(const Pieces& pieces);
+
+// One run of the piece on its middle sample, with every result an output.
+Case case_of(const Piece& piece);
+// The gradient of the sum of the piece's results. Nothing where it has no floating operand or result.
+std::optional<Case> gradient_case_of(const Piece& piece);
+
+}  // namespace assay

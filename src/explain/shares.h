@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "explain/explanation.h"
+
+namespace assay {
+
+struct Share {
+  std::string cause;
+  // Of the gap in seconds. It is negative where the cause works for the slower side.
+  Interval share;
+  // Why it was not measured. Its share is then zero, and its time is in the remainder.
+  std::string problem;
+};
+
+struct Attribution {
+  // Largest first. Empty where the experiments' own restarts showed no gap.
+  std::vector<Share> causes;
+  // What the causes leave of the gap. It is negative where they add up to more.
+  Interval remainder;
+  // The subject's seconds less the baseline's.
+  double gap_seconds = 0;
+
+  // The remainder's absolute value.
+  [[nodiscard]] Interval unexplained() const;
+};
+
+// The rules are in docs/explaining.md.
+Attribution attribute(const Explanation& explanation);
+
+// The seconds of the gap, in its direction, that the op's own times put under the cause.
+double part_in(const OpCost& op, const std::string& cause, double gap_seconds);
+
+}  // namespace assay

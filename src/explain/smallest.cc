@@ -1,0 +1,92 @@
+#include "explain/smallest.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/json.h"
+#include "bench/comparison.h"
+#include "program/case_file.h"
+#include "program/input_domains.h"
+#include "program/program_json.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t most_single_ops = 2;
+constexpr Index most_written_elements = 4096;
+
+struct Candidate {
+  std::string description;
+  Case test;
+};
+
+// A part counts if it keeps a quarter of the gap, on a logarithmic scale.
+bool keeps_gap(double ratio, double whole) { return std::log(ratio) / std::log(whole) >= 0.25; }
+
+std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanation& explanation, std::uint64_t seed) {
+  const Attribution attribution = attribute(explanation);
+  const std::string& cause = attribution.causes[0].cause;
+  const auto part = [&](Index i) { return part_in(explanation.ops[i], cause, attribution.gap_seconds); };
+  Indices order = counting(std::ssize(explanation.ops));
+  std::ranges::stable_sort(order, std::greater(), part);
+  std::vector<Candidate> candidates;
+  for (const Index i : order) {
+    if (part(i) <= 0 || candidates.size() == most_single_ops) break;
+    const OpCost& cost = explanation.ops[i];
+    const Piece& piece = plan.ops[i].piece;
+    Candidate candidate{cost.op, case_of(piece)};
+    Both<double> seconds = cost.seconds;
+    if (cause == "autodiff") {
+      candidate = {"the gradient of " + cost.op, *gradient_case_of(piece)};
+      seconds = *cost.gradient_seconds;
+    } else if (cause == "gemm" && cost.product_seconds) {
+      const Piece product = products_in({piece}, seed)[0];
+      candidate = {describe(product.body, product.op()), case_of(product)};
+      seconds = *cost.product_seconds;
+    }
+    if (keeps_gap(seconds[0] / seconds[1], explanation.ratio().estimate)) candidates.push_back(std::move(candidate));
+  }
+  for (const Piece& run : plan.runs) {
+    const bool is_chain = kind_of(*run.op().op) == OpKind::elementwise;
+    if (is_chain != (cause == "fusion" || cause == "elementwise")) continue;
+    const auto ops = std::ranges::count(run.body.nodes, Node::table_op, &Node::kind);
+    candidates.push_back({fmt::format("{} ops that end in {}", ops, describe(run.body, run.op())), case_of(run)});
+  }
+  return candidates;
+}
+
+// A large input is drawn instead, unless an op asks for a structure or a range.
+Json compact_json(Case test) {
+  const std::vector<Tensor> inputs = std::exchange(test.inputs, {});
+  Json json = case_json(test);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Domain domain = input_domain(test.program, i);
+    const bool is_free = domain.structure <= Domain::invertible && domain.low <= 0 && domain.high >= 1;
+    Json& input = json["inputs"][test.input_names[i]];
+    if (is_free && is_floating(inputs[i].dtype()) && inputs[i].size() > most_written_elements) {
+      input["random"] = {{"distribution", "uniform"}, {"low", std::max(domain.low, -1.0)}, {"high", 1}};
+    } else {
+      input = tensor_json(inputs[i]);
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+std::optional<Reduction> smallest_program(const ExperimentPlan& plan, const Explanation& explanation,
+                                          const Both<Subject>& subjects, BenchOptions options) {
+  options.effort = quick_effort;
+  for (Candidate& candidate : candidates_of(plan, explanation, options.seed)) {
+    fmt::print(stderr, "assay: trying {} alone\n", candidate.description);
+    candidate.test.name = "part of " + explanation.workload;
+    const Json json = compact_json(std::move(candidate.test));
+    const Benchmark benchmark = measure({{read_case(json, options.seed)}}, {subjects.begin(), subjects.end()}, options);
+    const Comparison comparison = compare(benchmark.measurements[0], 0, 1);
+    if (is_gap(comparison.verdict) && keeps_gap(comparison.ratio->estimate, explanation.ratio().estimate))
+      return Reduction{SmallestProgram{candidate.description, "", *comparison.ratio}, json_text(json) + "\n"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace assay

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "explain/explanation.h"
+
+namespace assay {
+
+// "a is 2.10 times slower than b on w; 78% is layout, nearly all in permute 1,0 of float64 64×64."
+std::string explanation_sentence(const Explanation& explanation);
+
+// The sentence, the chart and the evidence. `folder` is the run's.
+std::string explanation_text(const Explanation& explanation, const std::string& folder);
+// The same as a section of a run's report.
+std::string explanation_markdown(const Explanation& explanation, const std::string& chart);
+
+// The shares with their intervals, as an SVG image, and where a run keeps that of its explanation at that position.
+std::string causes_chart(const Explanation& explanation);
+std::string chart_file(std::size_t position);
+
+// `causes` of `explain --json`.
+Json causes_json(const std::vector<Explanation>& explanations);
+
+}  // namespace assay
