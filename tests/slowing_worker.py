@@ -27,7 +27,7 @@ from assay_worker import __main__, lowering, server  # noqa: E402
 
 MOVEMENTS = {"permute", "transpose", "reshape", "contiguous", "cat", "stack", "slice"}
 FACTORISATIONS = {"svd", "qr", "eigh", "solve", "inv", "cholesky"}
-ELEMENTWISE = {"add", "sub", "mul", "div", "neg", "sqrt", "exp", "tanh", "sum", "conj", "where", "vector_norm", "norm"}
+ELEMENTWISE = {"add", "sub", "mul", "div", "neg", "sqrt", "exp", "tanh", "sum", "conj", "where", "vector_norm", "cross"}
 MODEL_SECONDS = {"dispatch": 1e-6, "gemm": 1e-9, "layout": 1e-9, "factorisation": 1e-8, "elementwise": 1e-9}
 PAGE, PAGES_AT_ONCE = 4096, 16
 RATES = Path(f"{CAUSE}-{SLOWDOWN}.json")

@@ -38,6 +38,18 @@ def test_a_planted_cause_gets_the_whole_gap(assay, cause):
     assert reply["explanations"][0]["sentence"].startswith("slowed is 2.00 times slower than sound on mixed; ")
 
 
+def test_a_rare_op_beside_a_long_loop_and_an_op_with_short_axes_count_once(assay):
+    function = "lambda a, v: (assay.cross(a, a.exp()).sum(), assay.loop(15000, lambda s: (s * 0.5).tanh(), v))"
+    write(
+        assay,
+        "long.py",
+        f"import assay\nassay.workload('w', {function}, assay.normal((9**5, 3)), assay.normal((5, 5)))",
+    )
+    shares = shares_of(assay.json("explain", "long.py", *plant_slowdown(assay.folder, "elementwise", 1), "--quick"))
+    # Four of the loop's 25 elements are left at tiny sizes.
+    assert shares == pytest.approx({**dict.fromkeys(shares, 0), "elementwise": 0.91, "dispatch": 0.09}, abs=0.03)
+
+
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 def test_a_gap_that_one_thread_does_not_have_is_threading(assay):
     on = plant_slowdown(assay.folder, "threading", 1)
@@ -45,7 +57,7 @@ def test_a_gap_that_one_thread_does_not_have_is_threading(assay):
 
 
 def test_the_result_names_the_op_and_keeps_it_as_a_workload(assay):
-    name = "<b>&\"x\" | y"
+    name = '<b>&"x" | y'
     on = plant_slowdown(assay.folder, "factorisation", 1)
     reply = assay.json("explain", mixed(assay, name), "--on", "sound,slowed", "--quick")
     (explanation,) = reply["explanations"]

@@ -36,7 +36,10 @@ def test_a_patch_changes_its_own_subject_alone_and_is_recorded(assay):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("--- a/numpy/version.py\n+++ b/numpy/version.py\n@@ -1 +1 @@\n-absent\n+new\n", "applying my fix.patch failed"),
+        (
+            "--- a/numpy/version.py\n+++ b/numpy/version.py\n@@ -1 +1 @@\n-absent\n+new\n",
+            "applying my fix.patch failed",
+        ),
         ("--- a/../x\n+++ b/../x\n@@ -1 +1 @@\n-a\n+b\n", "outside the library"),
         ("Dear maintainers\n", "is not a unified diff"),
     ],

@@ -13,7 +13,7 @@ def build(source: str, folder: Path, optimised: bool = True) -> Path:
     assay = Path(os.environ["ASSAY_BUILD"], "assay")
     subprocess.run([assay, "doctor", "tenferro"], stdout=subprocess.DEVNULL, check=True)
     cache, lock = assay.parents[2], (CRATE / "Cargo.lock").read_text()
-    workspace = next(each.parents[1] for each in cache.glob("cargo/*/crate/Cargo.lock") if each.read_text() == lock)
+    workspace = max(cache.glob("cargo/*/target/release/assay-tenferro-worker"), key=os.path.getmtime).parents[2]
     toolchain = max(cache.glob("environments/rust-*/bin/cargo"), key=os.path.getmtime).parents[1]
     crate = folder / "crate"
     for name, text in {"src/lib.rs": "", "examples/beside.rs": source, "Cargo.lock": lock}.items():

@@ -45,6 +45,11 @@ def number_json(number: float) -> float | str:
     return number if math.isfinite(number) else str(number)
 
 
+def _element_json(number: float) -> float | str:
+    """A stored workload may hold many zeros, and an integer is a third as long."""
+    return 0 if str(number) == "0.0" else number_json(number)
+
+
 def tensor_json(elements: Any, dtype: Any = None) -> Json:
     if isinstance(elements, np.ma.MaskedArray):
         raise TraceError("a tensor cannot hold a masked array; fill it first")
@@ -57,9 +62,9 @@ def tensor_json(elements: Any, dtype: Any = None) -> Json:
     flat = array.ravel()
     data: list[Any]
     if "complex" in name:
-        data = [[number_json(each.real), number_json(each.imag)] for each in flat.astype(complex).tolist()]
+        data = [[_element_json(each.real), _element_json(each.imag)] for each in flat.astype(complex).tolist()]
     elif "float" in name:
-        data = [number_json(each) for each in flat.astype(float).tolist()]
+        data = [_element_json(each) for each in flat.astype(float).tolist()]
     else:
         data = flat.tolist() if name == "bool" else list(map(int, flat))
         if any(abs(each) > LARGEST_INTEGER for each in data):

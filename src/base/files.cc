@@ -1,10 +1,13 @@
 #include "base/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <system_error>
 
@@ -39,6 +42,32 @@ void write_file(const fs::path& path, std::string_view content) {
     fs::remove(partial, ignored);
     throw RunError("cannot write {}: {}", path.string(), error.message());
   }
+}
+
+void publish_folder(const fs::path& folder, const std::map<std::string, std::string>& files) {
+  constexpr std::string_view draft_prefix = ".draft-";
+  std::error_code ignored;
+  for (const fs::directory_entry& each : fs::directory_iterator(folder.parent_path(), ignored)) {
+    if (each.path().filename().string().starts_with(draft_prefix) &&
+        each.last_write_time(ignored) < fs::file_time_type::clock::now() - std::chrono::days(1))
+      fs::remove_all(each, ignored);
+  }
+  // Machines that share the folder may have equal process ids.
+  const fs::path draft =
+      folder.parent_path() / fmt::format("{}{:x}-{}", draft_prefix, std::random_device()(), getpid());
+  try {
+    for (const auto& [name, content] : files) write_file(draft / name, content);
+    // Otherwise a loss of power could leave the new name with empty files.
+    const int held = open(draft.c_str(), O_RDONLY | O_CLOEXEC);
+    std::error_code error(syncfs(held) == 0 ? 0 : errno, std::generic_category());
+    close(held);
+    if (!error) fs::rename(draft, folder, error);
+    if (error && !fs::exists(folder)) throw RunError("cannot write {}: {}", folder.string(), error.message());
+  } catch (const RunError&) {
+    fs::remove_all(draft, ignored);
+    throw;
+  }
+  fs::remove_all(draft, ignored);
 }
 
 fs::path cache_directory() {

@@ -35,6 +35,22 @@ TEST(Demand, ASumThatCanComeFirstIsNoProduct) {
   EXPECT_EQ(demand_of_op("einsum", {square, square}, {{"equation", "ij,jk->"}}).flops, 20);
 }
 
+TEST(Demand, CountsNoWorkThatALibraryMayLeaveOut) {
+  const auto demand_with = [](const auto& body) {
+    Program program;
+    Builder builder(program, {{Dtype::float64, {10, 10}}});
+    builder.finish({body(builder)});
+    return demand_of(program);
+  };
+  const auto permuted = [](Builder& builder) { return builder.apply("permute", {0}, {{"dims", Indices{1, 0}}}); };
+  EXPECT_EQ(demand_with([&](Builder& builder) { return builder.apply("matmul", {permuted(builder), 0}); }).flops, 1000);
+  EXPECT_EQ(demand_with(permuted).bytes, 1600);
+  EXPECT_EQ(
+      demand_with([](Builder& builder) { return builder.apply("reshape", {0}, {{"shape", Indices{100}}}); }).bytes, 0);
+  EXPECT_EQ(demand_with([](Builder& builder) { return builder.apply("einsum", {0}, {{"equation", "ii->"}}); }).bytes,
+            8);
+}
+
 TEST(Demand, ALoopRepeatsOnlyWhatChanges) {
   const TensorType square{Dtype::float64, {10, 10}};
   Program program;

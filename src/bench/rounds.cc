@@ -51,7 +51,8 @@ class Runner {
     const double faults_before = page_faults(worker().pid());
     Timing timing = worker().time(id_, samples_.calls, want_outputs);
     if (!accept(timing)) return;
-    if (!want_outputs) samples_.page_faults = std::round((page_faults(worker().pid()) - faults_before) / samples_.calls);
+    if (!want_outputs)
+      samples_.page_faults = std::round((page_faults(worker().pid()) - faults_before) / samples_.calls);
     auditor_.end_turn(worker().pid());
     // Copying the outputs out is no part of the workload.
     if (!want_outputs && samples_.seconds.empty())

@@ -9,6 +9,7 @@
 #include "base/build_info.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "bench/demand.h"
 #include "bench/einsum_instance.h"
 #include "bench/permutation_patterns.h"
 #include "bench/upstream_suite.h"
@@ -86,12 +87,29 @@ std::vector<Selection> selected_by_list(const std::string& specs, bool quick) {
   return selections;
 }
 
+Workload workload_of(TracedCase traced) {
+  return {std::move(traced.test), std::move(traced.expectations), std::move(traced.regime), std::move(traced.stored)};
+}
+
+// With its inputs written out, if they are few.
+Workload credited_workload(Case test, const std::string& regime) {
+  constexpr double most_stored_bytes = 1 << 19;
+  Workload workload{.test = std::move(test), .regime = regime};
+  if (footprint_of(workload.test.program) > most_stored_bytes) return workload;
+  workload.stored =
+      stored_trace({{"name", workload.test.name},
+                    {"regime", regime},
+                    {"credit", "From a file in the format of tenferro-benchmark, by the tensor4all authors"},
+                    {"case", case_json(workload.test)}},
+                   0);
+  return workload;
+}
+
 std::vector<Workload> python_workloads(const Selection& selection, std::uint64_t seed) {
   std::vector<std::string> only(selection.names.size());
   std::ranges::transform(selection.names, only.begin(), &TracedName::name);
   std::vector<Workload> workloads;
-  for (TracedCase& traced : trace_file(selection.file, seed, only))
-    workloads.push_back({std::move(traced.test), std::move(traced.expectations), std::move(traced.regime)});
+  for (TracedCase& traced : trace_file(selection.file, seed, only)) workloads.push_back(workload_of(std::move(traced)));
   return workloads;
 }
 
@@ -99,7 +117,7 @@ std::vector<Workload> einsum_workloads(const std::vector<fs::path>& files, const
   std::vector<Workload> workloads;
   for (const fs::path& file : files) {
     for (const EinsumPath path : options.paths)
-      workloads.push_back({.test = read_einsum_instance(file, path, options.seed), .regime = "upstream einsum"});
+      workloads.push_back(credited_workload(read_einsum_instance(file, path, options.seed), "upstream einsum"));
   }
   return workloads;
 }
@@ -107,13 +125,18 @@ std::vector<Workload> einsum_workloads(const std::vector<fs::path>& files, const
 std::vector<Workload> pattern_workloads(const fs::path& file, const std::vector<std::string>& ids, double most_bytes) {
   std::vector<Workload> workloads;
   for (Case& test : read_permutation_patterns(file, ids, most_bytes))
-    workloads.push_back({.test = std::move(test), .regime = "upstream permutation"});
+    workloads.push_back(credited_workload(std::move(test), "upstream permutation"));
   return workloads;
 }
 
 std::vector<Workload> json_workloads(const fs::path& file, const WorkloadOptions& options) {
   const Json json = read_json(file);
-  if (json.contains("assay_case")) return {{read_case(file, options.seed)}};
+  if (json.contains("assay_program")) return {read_stored_workload(file)};
+  if (json.contains("assay_case")) {
+    Workload workload{read_case(file, options.seed)};
+    workload.stored = stored_trace({{"name", workload.test.name}, {"case", json}}, options.seed);
+    return {workload};
+  }
   if (json.contains("format_string")) return einsum_workloads({file}, options);
   if (json.contains("patterns")) return pattern_workloads(file, {}, options.most_bytes);
   throw InputError(
@@ -149,6 +172,12 @@ std::vector<Workload> find_workloads(const std::string& spec, const WorkloadOpti
     if (std::ranges::none_of(workloads, is_same)) workloads.push_back(std::move(workload));
   }
   return workloads;
+}
+
+Workload read_stored_workload(const fs::path& file) { return workload_of(read_stored_trace(file)); }
+
+Workload builtin_workload(const std::string& name, std::uint64_t seed) {
+  return std::move(python_workloads(builtins_named(name).front(), seed).front());
 }
 
 std::vector<TracedName> list_workloads(const std::string& spec, bool quick) {

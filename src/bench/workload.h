@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ struct Workload {
   std::vector<Expectation> expectations;
   // The heading under which summaries count it. It may be empty.
   std::string regime;
+  // As a record keeps it. Empty where its inputs are too large for that.
+  std::string stored;
 };
 
 // Which of the two contraction orders that an einsum instance states.
@@ -33,6 +36,11 @@ struct WorkloadOptions {
 // `spec` is as in docs/benchmarks.md: a built-in name, suite or regime, a file, or a list of them with commas.
 // Never empty: throws an InputError instead.
 std::vector<Workload> find_workloads(const std::string& spec, const WorkloadOptions& options);
+
+// From a file with a workload's `stored` text.
+Workload read_stored_workload(const std::filesystem::path& file);
+// Never takes the name for a file.
+Workload builtin_workload(const std::string& name, std::uint64_t seed);
 
 // The same workloads, without tracing those of Python files.
 std::vector<TracedName> list_workloads(const std::string& spec, bool quick);

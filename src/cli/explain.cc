@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "cli/bench_arguments.h"
+#include "report/digest.h"
 #include "report/explanations.h"
 #include "report/tables.h"
 #include "report/timings.h"
-#include "report/digest.h"
 #include "workflow/gaps.h"
 #include "workflow/keep.h"
 
@@ -65,17 +65,18 @@ Exit run_explain(const BenchArguments& arguments, const CommonOptions& common) {
 
 Command explain_command() {
   auto arguments = std::make_shared<BenchArguments>();
-  return {.name = "explain",
-          .summary = "Find by experiment why one subject is slower than another",
-          .example = "assay explain gates/n14 --on torch,tenferro",
-          .options = {{"WORKLOAD", &arguments->workload, "As for bench. Each workload with a gap is explained"},
-                      {"--on", &arguments->on, "The subject and its baseline", true},
-                      {"--quick", &arguments->quick, "Take fewer restarts and rounds, and no profile"},
-                      {"--restarts", &arguments->restarts, "Processes per subject, 3 or more; -1 for 5, or 3 if quick"},
-                      {"--threads", &arguments->threads, "The threads and CPUs for each subject, or 'all'; by default 1"},
-                      {"--path", &arguments->paths, "The order of an einsum instance: opt_flops or opt_size"},
-                      {"--timeout", &arguments->timeout, "Seconds for preparing or for a batch"}},
-          .run = [arguments](const CommonOptions& common) { return run_explain(*arguments, common); }};
+  return {
+      .name = "explain",
+      .summary = "Find by experiment why one subject is slower than another",
+      .example = "assay explain gates/n14 --on torch,tenferro",
+      .options = {{"WORKLOAD", &arguments->workload, "As for bench. Each workload with a gap is explained"},
+                  {"--on", &arguments->on, "The subject and its baseline", true},
+                  {"--quick", &arguments->quick, "Take fewer restarts and rounds, and no profile"},
+                  {"--restarts", &arguments->restarts, "Processes per subject, 3 or more; -1 for 5, or 3 if quick"},
+                  {"--threads", &arguments->threads, "The threads and CPUs for each subject, or 'all'; by default 1"},
+                  {"--path", &arguments->paths, "The order of an einsum instance: opt_flops or opt_size"},
+                  {"--timeout", &arguments->timeout, "Seconds for preparing or for a batch"}},
+      .run = [arguments](const CommonOptions& common) { return run_explain(*arguments, common); }};
 }
 
 const Registration registration(explain_command);

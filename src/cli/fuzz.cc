@@ -17,7 +17,6 @@ constexpr double library_seconds = 60;
 constexpr double kernel_seconds = 10;
 constexpr double kernel_timeout = 10;
 constexpr double library_timeout = 30;
-constexpr int usual_composed_period = 8;
 
 struct FuzzArguments {
   std::vector<std::string> subjects;
@@ -91,10 +90,7 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
 
   std::vector<Worker> workers = start_workers(subjects, {.timeout = options.timeout});
   if (is_kernel) target.kernel = kernel_form(arguments.claim, workers[0].identity().operands);
-  std::erase_if(target.layouts, [&](MemoryLayout layout) {
-    const auto offers = [&](const Worker& each) { return std::ranges::count(each.identity().layouts, layout) > 0; };
-    return layout != MemoryLayout::compact && std::ranges::none_of(workers, offers);
-  });
+  target.layouts = offered_layouts(target.layouts, workers);
   if (target.layouts.empty()) throw InputError("--layouts: {} has no such view", subjects[0].label);
   prepare_record(common.record);
   Run run(common.arguments, common.seed);

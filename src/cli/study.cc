@@ -18,7 +18,7 @@ Exit run_command(StudyOptions& options, const CommonOptions& common) {
   prepare_record(common.record);
   Run run(common.arguments, common.seed);
   const Json series = run_study(options, run);
-  run.add_study(series);
+  run.add_part("study", series);
   run.add_file(heat_map_file, study_heat_map(series));
   const std::filesystem::path folder = keep(run, common.record);
   if (common.json) {

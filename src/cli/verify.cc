@@ -27,12 +27,9 @@ Json summary_json(const Run& run, const Digest& digest, const std::filesystem::p
   }
   Json benchmarks = Json::array();
   for (const Comparison& comparison : digest.comparisons) benchmarks.push_back(comparison_json(comparison));
-  return {{"results", results},
-          {"counts", digest.total().json()},
-          {"benchmarks", benchmarks},
-          {"causes", causes_json(digest.explanations)},
-          {"run", folder.string()},
-          {"report", (folder / "report.md").string()}};
+  return {{"results", results},       {"counts", digest.total().json()},
+          {"benchmarks", benchmarks}, {"causes", causes_json(digest.explanations)},
+          {"run", folder.string()},   {"report", (folder / "report.md").string()}};
 }
 
 Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {

@@ -29,7 +29,8 @@ Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions op
   explanation.subjects = {subjects[0].label, subjects[1].label};
 
   WorkerPair workers;
-  for (const std::size_t side : {0, 1}) workers[side].emplace(subjects[side], placement_for(Setting::as_asked, options));
+  for (const std::size_t side : {0, 1})
+    workers[side].emplace(subjects[side], placement_for(Setting::as_asked, options));
   // The first use of a program fills the compilers' caches, and no crash then takes other experiments with it.
   for (PlannedExperiment& each : plan.experiments) {
     if (each.setting == Setting::steady_allocator && each.name != experiment::steady_allocator)

@@ -10,7 +10,8 @@ namespace assay {
 
 // The budget is for all experiments of a restart.
 constexpr Effort explaining_effort{.restarts = 5, .confirming_restarts = 0, .most_rounds = 24, .budget_seconds = 3};
-constexpr Effort quick_explaining_effort{.restarts = 3, .confirming_restarts = 0, .most_rounds = 24, .budget_seconds = 1};
+constexpr Effort quick_explaining_effort{
+    .restarts = 3, .confirming_restarts = 0, .most_rounds = 24, .budget_seconds = 1};
 
 // An explanation that does not name its files yet, with what goes into them.
 struct Inquiry {

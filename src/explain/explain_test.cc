@@ -97,14 +97,15 @@ TEST(Replay, DoesAsMuchArithmeticAsTheProgramsOpsOfThatKind) {
     const Pieces products = products_in(single_ops(program, {OpKind::contraction}), 0);
     ASSERT_EQ(products.size(), 1);
     EXPECT_EQ(products[0].body.parameter_types(), std::vector({type, type}));
-    EXPECT_EQ(std::ssize(replay_of(products).test.program.entry().nodes), 2 * inner * outer);
+    EXPECT_EQ(std::ssize(replays_of(products).at(0).test.program.entry().nodes), 2 * inner * outer);
     EXPECT_EQ(single_ops(pairwise(program), {OpKind::contraction}).size(), 2);
   }
 }
 
 TEST(Stacks, AreReadOutermostFirstWithoutPaths) {
   const Stacks stacks = read_stacks(
-      "\n\t  12ab copy(int) (/home/a b/libx.so)\n\t  7f [unknown] (/home/a b/libx.so)\n\t  80 [unknown] (/home/a b/libx.so)"
+      "\n\t  12ab copy(int) (/home/a b/libx.so)\n\t  7f [unknown] (/home/a b/libx.so)\n\t  80 [unknown] (/home/a "
+      "b/libx.so)"
       "\n\n\n\t  1 [unknown] (/tmp/perf-12.map)\n");
   EXPECT_EQ(stacks, (Stacks{{{"[libx.so]", "copy(int)"}, 1}, {{"[no symbol]"}, 1}}));
 }

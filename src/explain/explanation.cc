@@ -10,13 +10,17 @@ namespace nlohmann {
 template <>
 struct adl_serializer<assay::OpKind> {
   static void to_json(assay::Json& json, assay::OpKind kind) { json = name_of(kind); }
-  static void from_json(const assay::Json& json, assay::OpKind& kind) { kind = assay::parse_op_kind(assay::as_text(json)); }
+  static void from_json(const assay::Json& json, assay::OpKind& kind) {
+    kind = assay::parse_op_kind(assay::as_text(json));
+  }
 };
 
 // The library writes an empty one as null, and does not read that back.
 template <class T>
 struct adl_serializer<std::optional<T>> {
-  static void to_json(assay::Json& json, const std::optional<T>& value) { json = value ? assay::Json(*value) : assay::Json(); }
+  static void to_json(assay::Json& json, const std::optional<T>& value) {
+    json = value ? assay::Json(*value) : assay::Json();
+  }
   static void from_json(const assay::Json& json, std::optional<T>& value) {
     if (!json.is_null()) value = json.get<T>();
   }

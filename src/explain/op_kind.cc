@@ -97,8 +97,10 @@ std::string describe(const Function& function, const Node& node) {
   std::string detail;
   if (node.name() == "einsum") detail = equation_text(node.attrs);
   if (node.name() == "permute") detail = fmt::format(" {}", fmt::join(node.attrs["dims"].integers(), ","));
-  return fmt::format("{}{} of {} {}", node.name(), detail, name_of(function.values[node.in.back()].dtype),
-                     fmt::join(shapes, ", "));
+  const std::vector<TensorType> types = function.types_of(node.in);
+  const auto floating = std::ranges::find_if(types, is_floating, &TensorType::dtype);
+  return fmt::format("{}{} of {} {}", node.name(), detail,
+                     name_of((floating != types.end() ? *floating : types[0]).dtype), fmt::join(shapes, ", "));
 }
 
 }  // namespace assay

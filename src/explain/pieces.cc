@@ -111,6 +111,22 @@ Pieces cut_up(const Program& program, const std::set<OpKind>& kinds, Group group
 
 using Groups = std::map<Index, Indices>;
 
+// The movements that lead straight to the node, in order.
+Indices movements_before(const Function& function, const Flow& flow, Index at) {
+  std::set<Index> found;
+  for (Indices pending{at}; !pending.empty();) {
+    const Node& node = function.nodes[pending.back()];
+    pending.pop_back();
+    for (const ValueId id : node.in) {
+      const Node* maker = flow.maker[id] < 0 ? nullptr : &function.nodes[flow.maker[id]];
+      if (maker != nullptr && maker->kind == Node::table_op && kind_of(*maker->op) == OpKind::movement &&
+          found.insert(flow.maker[id]).second)
+        pending.push_back(flow.maker[id]);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
 // An op and its operands' types.
 using Product = std::pair<std::string, std::vector<TensorType>>;
 
@@ -162,6 +178,24 @@ Pieces connected_ops(const Program& program, const std::set<OpKind>& kinds) {
     for (const Index at : chosen) groups[sets.find_set(at)].push_back(at);
     return groups;
   });
+}
+
+Pieces ops_after_movements(const Program& program, bool are_joined) {
+  const auto group = [&](const Function& function, const Flow& flow, const Indices& chosen) {
+    const auto leaves_strides = [&](Index at) {
+      const Node& node = function.nodes[at];
+      return node.name() != "reshape" && element_count(function.values[node.out[0]].shape) > tiny_elements;
+    };
+    Groups groups;
+    for (const Index at : chosen) {
+      const Indices movements = movements_before(function, flow, at);
+      if (std::ranges::none_of(movements, leaves_strides)) continue;
+      groups[2 * at] = movements;
+      groups[2 * at + (are_joined ? 0 : 1)].push_back(at);
+    }
+    return groups;
+  };
+  return cut_up(program, {OpKind::factorisation, OpKind::elementwise}, group);
 }
 
 Pieces function_bodies(const Program& program) {

@@ -8,6 +8,9 @@
 
 namespace assay {
 
+// On tensors this small, an op costs what its call costs.
+constexpr Index tiny_elements = 16;
+
 // Some ops of one function, cut out so that they can run alone.
 struct Piece {
   // Where it occurs in the program.
@@ -38,6 +41,9 @@ using Pieces = std::vector<Piece>;
 Pieces single_ops(const Program& program, const std::set<OpKind>& kinds);
 // Ops of those kinds, kept together where one reads another's result.
 Pieces connected_ops(const Program& program, const std::set<OpKind>& kinds);
+// Each op, other than a contraction, that reads what movements made of a tensor. It forms one piece with those
+// movements, or else they are a piece of their own.
+Pieces ops_after_movements(const Program& program, bool are_joined);
 // All ops of each function.
 Pieces function_bodies(const Program& program);
 

@@ -57,6 +57,9 @@ ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t see
   const auto add = [&](const std::string& name, Replay replay, Setting setting = Setting::steady_allocator) {
     plan.experiments.push_back({name, setting, std::move(replay)});
   };
+  const auto add_replays = [&](const std::string& name, const Pieces& pieces) {
+    for (Replay& replay : replays_of(pieces)) add(name, std::move(replay));
+  };
   add(experiment::whole, {test}, Setting::as_asked);
   if (threads > 1) add(experiment::one_thread, {test}, Setting::one_thread);
   add(experiment::steady_allocator, {test});
@@ -68,22 +71,26 @@ ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t see
     forward.program = program;
     add(experiment::primal, {std::move(forward)});
   }
-  add(experiment::tiny, replay_of(tiny_twins(function_bodies(program), seed)));
+  add_replays(experiment::tiny, tiny_twins(function_bodies(program), seed));
 
   Pieces contractions = without_tiny(connected_ops(program, {OpKind::contraction, OpKind::movement}));
   Pieces factorisations = without_tiny(single_ops(program, {OpKind::factorisation}));
   Pieces elementwise = without_tiny(single_ops(program, {OpKind::elementwise}));
   Pieces chains = without_tiny(connected_ops(program, {OpKind::elementwise}));
   if (std::ranges::all_of(chains, [](const Piece& piece) { return op_count(piece) == 1; })) chains.clear();
-  capture_operands(program, test.inputs, {&contractions, &factorisations, &elementwise, &chains}, worker);
+  Pieces on_views = ops_after_movements(program, true);
+  Pieces on_copies = ops_after_movements(program, false);
+  capture_operands(program, test.inputs, {&contractions, &factorisations, &elementwise, &chains, &on_views, &on_copies},
+                   worker);
 
   const auto add_with_twin = [&](const char* name, const Pieces& pieces) {
-    if (pieces.empty()) return;
-    add(name, replay_of(pieces));
-    add(std::string(name) + experiment::tiny_suffix, replay_of(tiny_twins(pieces, seed)));
+    add_replays(name, pieces);
+    add_replays(std::string(name) + experiment::tiny_suffix, tiny_twins(pieces, seed));
   };
   add_with_twin(experiment::products, without_tiny(products_in(single_ops(program, {OpKind::contraction}), seed)));
   add_with_twin(experiment::contractions, contractions);
+  add_replays(experiment::on_views, on_views);
+  add_replays(experiment::on_copies, on_copies);
   add_with_twin(experiment::factorisations, factorisations);
   add_with_twin(experiment::elementwise, elementwise);
   add_with_twin(experiment::chains, chains);

@@ -13,6 +13,7 @@ namespace assay {
 enum class Setting : std::uint8_t { as_asked, one_thread, steady_allocator };
 
 struct PlannedExperiment {
+  // Neighbours of one name are parts of one experiment.
   std::string name;
   Setting setting = Setting::steady_allocator;
   Replay replay;

@@ -64,8 +64,8 @@ Stacks read_stacks(std::string_view script) {
     std::smatch match;
     const std::size_t file = line.rfind(" (/") != std::string::npos ? line.rfind(" (/") : line.rfind(" (");
     if (file != std::string::npos && std::regex_search(line, match, address) && std::cmp_less(match.length(), file)) {
-      std::string name = frame_name(line.substr(match.length(), file - match.length()),
-                                    line.substr(file + 2, line.size() - file - 3));
+      std::string name =
+          frame_name(line.substr(match.length(), file - match.length()), line.substr(file + 2, line.size() - file - 3));
       if (stack.empty() || stack.back() != name) stack.push_back(std::move(name));
     } else if (!stack.empty()) {
       ++stacks[{stack.rbegin(), stack.rend()}];
@@ -76,13 +76,14 @@ Stacks read_stacks(std::string_view script) {
 }
 
 SampledProfile sample_profile(const Case& test, Worker& worker, Stacks& stacks) {
-  if (!find_program("perf", user_environment())) return {.problem = "perf is not installed; Debian calls it linux-perf"};
+  if (!find_program("perf", user_environment()))
+    return {.problem = "perf is not installed; Debian calls it linux-perf"};
   const Descriptor data = memory_file();
   SampledProfile profile{.problem = record(test, worker, data)};
   if (!profile.problem.empty()) return profile;
-  stacks = read_stacks(
-      output_of({{"perf", "script", "--input=" + path_of(data), "--fields=ip,sym,dso", "--no-inline"}, user_environment()})
-          .value_or(""));
+  stacks = read_stacks(output_of({{"perf", "script", "--input=" + path_of(data), "--fields=ip,sym,dso", "--no-inline"},
+                                  user_environment()})
+                           .value_or(""));
   std::map<std::string, double> counts;
   for (const auto& [stack, samples] : stacks) {
     counts[stack.back()] += samples;

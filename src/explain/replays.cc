@@ -12,6 +12,8 @@ namespace assay {
 namespace {
 
 constexpr double most_calls = 20'000;
+// Rounding the count of a piece that is thinned out then errs by under 2%.
+constexpr double fewest_thinned_calls = 32;
 
 Case named_case(Program program, std::vector<Tensor> inputs) {
   Case test{.program = std::move(program), .inputs = std::move(inputs), .checks = {Check::value}};
@@ -29,24 +31,19 @@ ValueIds consecutive(std::size_t first, std::size_t count) {
 
 const std::vector<Tensor>& middle_sample(const Piece& piece) { return piece.samples[piece.samples.size() / 2]; }
 
-}  // namespace
-
-Replay replay_of(const Pieces& pieces) {
-  double calls = 0;
+Replay replay_of(const Pieces& pieces, double weight) {
   // The first input is only there to be an output, of which a program needs one.
   std::vector<Tensor> inputs(1);
   for (const Piece& piece : pieces) {
-    calls += piece.count;
     for (const std::vector<Tensor>& sample : piece.samples) inputs.insert(inputs.end(), sample.begin(), sample.end());
   }
-  const double weight = std::max(1.0, calls / most_calls);
   // A builder would drop the calls whose results nothing reads.
   Function driver{.parameters = static_cast<int>(inputs.size()), .values = types_of(inputs), .outputs = {0}};
   Program program;
   std::size_t first_input = 1;
   for (const Piece& piece : pieces) {
     const std::vector<TensorType> results = piece.body.output_types();
-    const auto count = static_cast<std::size_t>(std::max(1.0, std::round(piece.count / weight)));
+    const auto count = static_cast<std::size_t>(std::round(piece.count / weight));
     for (std::size_t call = 0; call < count; ++call) {
       const std::size_t sample = call * piece.samples.size() / count;
       const Node& node = driver.nodes.emplace_back(
@@ -64,6 +61,24 @@ Replay replay_of(const Pieces& pieces) {
   }
   program.functions.push_back(std::move(driver));
   return {named_case(std::move(program), std::move(inputs)), weight};
+}
+
+}  // namespace
+
+std::vector<Replay> replays_of(Pieces pieces) {
+  std::vector<Replay> replays;
+  std::ranges::stable_sort(pieces, std::greater(), &Piece::count);
+  while (!pieces.empty()) {
+    double calls = 0;
+    for (const Piece& piece : pieces) calls += piece.count;
+    const double weight = std::max(1.0, std::min(calls / most_calls, pieces[0].count / fewest_thinned_calls));
+    const auto rare = std::ranges::find_if(pieces.begin() + 1, pieces.end(), [&](const Piece& piece) {
+      return weight > 1 && piece.count < fewest_thinned_calls * weight;
+    });
+    replays.push_back(replay_of({pieces.begin(), rare}, weight));
+    pieces.erase(pieces.begin(), rare);
+  }
+  return replays;
 }
 
 Case case_of(const Piece& piece) { return named_case(Program{{piece.body}}, middle_sample(piece)); }

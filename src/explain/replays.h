@@ -14,7 +14,8 @@ struct Replay {
 };
 
 // Calls each piece as often as it runs, on its samples in turn. Each is a function, and so a unit of compilation.
-Replay replay_of(const Pieces& pieces);
+// There are several only where some pieces run too often to be written out, and their times add up.
+std::vector<Replay> replays_of(Pieces pieces);
 
 // One run of the piece on its middle sample, with every result an output.
 Case case_of(const Piece& piece);

@@ -49,8 +49,8 @@ ValueIds copy_into(Builder& builder, const Function& function, const ValueIds& a
   ValueIds values = arguments;
   values.resize(function.values.size());
   for (const Node& node : function.nodes) {
-    const ValueIds results =
-        node.kind == Node::constant ? ValueIds{builder.constant(*node.data)} : rewrite(node, values_at(values, node.in));
+    const ValueIds results = node.kind == Node::constant ? ValueIds{builder.constant(*node.data)}
+                                                         : rewrite(node, values_at(values, node.in));
     for (std::size_t i = 0; i < results.size(); ++i) values[node.out[i]] = results[i];
   }
   return values;

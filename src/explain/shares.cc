@@ -46,7 +46,7 @@ std::vector<Rule> rules_for(const Explanation& explanation) {
           {"autodiff", {steady_allocator}, {has(primal) ? primal : steady_allocator}},
           {"dispatch", {tiny}, {}},
           {"gemm", {products}, {twin(products)}},
-          {"layout", {contractions, twin(products)}, {twin(contractions), products}},
+          {"layout", {contractions, twin(products), on_views}, {twin(contractions), products, on_copies}},
           {"factorisation", {factorisations}, {twin(factorisations)}},
           {"elementwise", {elementwise}, {twin(elementwise)}},
           {"fusion", {joined, twin(elementwise)}, {twin(joined), elementwise}}};
@@ -98,7 +98,8 @@ double part_in(const OpCost& op, const std::string& cause, double gap_seconds) {
   if (cause == "layout") return op.kind == OpKind::movement ? own : own - product;
   if (cause == "factorisation") return op.kind == OpKind::factorisation ? own : 0;
   if (cause == "elementwise") return op.kind == OpKind::elementwise ? own : 0;
-  return cause == "fusion" ? 0 : own;
+  // An op's own times say nothing of fusion, threads or the allocator.
+  return cause == "dispatch" ? own : 0;
 }
 
 }  // namespace assay

@@ -25,6 +25,10 @@ struct Attribution {
 
   // The remainder's absolute value.
   [[nodiscard]] Interval unexplained() const;
+  // Whether the first cause is surely above zero, and is larger than the remainder.
+  [[nodiscard]] bool has_clear_cause() const {
+    return !causes.empty() && causes[0].share.low > 0 && causes[0].share.estimate > unexplained().estimate;
+  }
 };
 
 // The rules are in docs/explaining.md.

@@ -1,5 +1,7 @@
 #include "explain/smallest.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -26,7 +28,9 @@ bool keeps_gap(double ratio, double whole) { return std::log(ratio) / std::log(w
 std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanation& explanation, std::uint64_t seed) {
   const Attribution attribution = attribute(explanation);
   const std::string& cause = attribution.causes[0].cause;
-  const auto part = [&](Index i) { return part_in(explanation.ops[i], cause, attribution.gap_seconds); };
+  // Where the cause has no place of its own, any op with a large gap may show it.
+  const std::string place = cause == "allocation" || cause == "threading" ? "dispatch" : cause;
+  const auto part = [&](Index i) { return part_in(explanation.ops[i], place, attribution.gap_seconds); };
   Indices order = counting(std::ssize(explanation.ops));
   std::ranges::stable_sort(order, std::greater(), part);
   std::vector<Candidate> candidates;

@@ -12,10 +12,13 @@ namespace {
 
 // Extents of 1 would take the libraries' shortcuts, so a few axes keep an extent of 2.
 constexpr Index most_long_axes = 4;
-constexpr Index tiny_elements = Index{1} << most_long_axes;
+static_assert(Index{1} << most_long_axes == tiny_elements);
+// For an op that needs its short axes, as `cross` does.
+constexpr Index short_extent = 4;
+constexpr Index small_elements = 256;
 
-bool are_tiny(const std::vector<TensorType>& types) {
-  return std::ranges::all_of(types, [](const TensorType& type) { return element_count(type.shape) <= tiny_elements; });
+bool are_tiny(const std::vector<TensorType>& types, Index most = tiny_elements) {
+  return std::ranges::all_of(types, [&](const TensorType& type) { return element_count(type.shape) <= most; });
 }
 
 Shape tiny_shape(Shape shape) {
@@ -63,20 +66,33 @@ void shrink_attrs(const Op& op, Signature& signature) {
   if (attrs.contains("step")) attrs.set("step", 1);
 }
 
-Signature tiny_signature(const Op& op, const Signature& signature) {
-  if (are_tiny(signature.operands) && are_tiny(signature.results)) return signature;
+bool is_small(const Signature& signature, Index most) {
+  return are_tiny(signature.operands, most) && are_tiny(signature.results, most);
+}
+
+// An op with no smaller form gives way to `neg`, since at its own size its kernel would count as dispatch.
+std::pair<const Op*, Signature> tiny_form(const Op& op, const Signature& signature) {
+  if (is_small(signature, tiny_elements)) return {&op, signature};
   Signature tiny = signature;
+  Signature shortened = signature;
   if (op.name == "einsum") {
     shrink_einsum(tiny);
   } else {
     for (TensorType& operand : tiny.operands) operand.shape = tiny_shape(operand.shape);
     shrink_attrs(op, tiny);
   }
-  try {
-    return resolve(op, tiny.operands, tiny.attrs);
-  } catch (const InputError&) {
-    return signature;
+  for (TensorType& operand : shortened.operands)
+    std::ranges::replace_if(operand.shape, [](Index extent) { return extent > short_extent; }, 2);
+  for (const Signature& candidate : {tiny, shortened, signature}) {
+    try {
+      if (Signature form = resolve(op, candidate.operands, candidate.attrs); is_small(form, small_elements))
+        return {&op, std::move(form)};
+    } catch (const InputError&) {
+      continue;  // The op does not take those shapes.
+    }
   }
+  const Op& stand_in = op_named("neg");
+  return {&stand_in, resolve(stand_in, {TensorType{Dtype::float64, {2}}}, {})};
 }
 
 Tensor drawn_operand(const Op& op, const Signature& signature, std::size_t position, Random& random) {
@@ -91,6 +107,7 @@ Piece tiny_twin(const Piece& piece, Random& random) {
   const Function& body = piece.body;
   // An operand is a value of the old body, or else the parameter with the number -1 - it.
   struct Step {
+    const Op* op = nullptr;
     Signature signature;
     ValueIds operands;
   };
@@ -105,21 +122,23 @@ Piece tiny_twin(const Piece& piece, Random& random) {
       made[node.out[0]] = node.data->type();
       continue;
     }
-    const Signature& signature = steps[at].signature = tiny_signature(*node.op, body.signature_of(node));
-    for (std::size_t k = 0; k < node.in.size(); ++k) {
+    std::tie(steps[at].op, steps[at].signature) = tiny_form(*node.op, body.signature_of(node));
+    const Op& op = *steps[at].op;
+    const Signature& signature = steps[at].signature;
+    for (std::size_t k = 0; k < signature.operands.size(); ++k) {
       const TensorType& type = signature.operands[k];
       // Values that flow from drawn ones may be anything, which a factorisation or a lookup would refuse.
-      const bool is_picky = kind_of(*node.op) == OpKind::factorisation || is_integer(type.dtype);
+      const bool is_picky = kind_of(op) == OpKind::factorisation || is_integer(type.dtype) || &op != node.op;
       if (const auto found = made.find(node.in[k]); !is_picky && found != made.end() && found->second == type) {
         steps[at].operands.push_back(*read.insert(node.in[k]).first);
         continue;
       }
       const ValueId next = -1 - static_cast<ValueId>(parameters.size());
       const ValueId id = is_picky ? next : drawn.try_emplace({node.in[k], type.shape}, next).first->second;
-      if (id == next) parameters.push_back(drawn_operand(*node.op, signature, k, random));
+      if (id == next) parameters.push_back(drawn_operand(op, signature, k, random));
       steps[at].operands.push_back(id);
     }
-    for (std::size_t k = 0; k < node.out.size(); ++k) made[node.out[k]] = signature.results[k];
+    for (std::size_t k = 0; k < signature.results.size(); ++k) made[node.out[k]] = signature.results[k];
   }
 
   Program program;
@@ -136,7 +155,7 @@ Piece tiny_twin(const Piece& piece, Random& random) {
       continue;
     }
     for (ValueId& id : steps[at].operands) id = id < 0 ? -1 - id : values[id];
-    const ValueIds results = builder.add(node.name(), steps[at].operands, steps[at].signature.attrs);
+    const ValueIds results = builder.add(steps[at].op->name, steps[at].operands, steps[at].signature.attrs);
     for (std::size_t k = 0; k < results.size(); ++k) {
       values[node.out[k]] = results[k];
       const auto place = std::ranges::find(body.outputs, node.out[k]) - body.outputs.begin();

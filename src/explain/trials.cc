@@ -44,6 +44,17 @@ Experiment result_of(const PlannedExperiment& planned, const Both<Series>& serie
   return result;
 }
 
+void add_part(Experiment& sum, const Experiment& part) {
+  if (!part.problem.empty()) sum = part;
+  for (std::size_t side = 0; side < 2 && sum.problem.empty(); ++side) {
+    sum.page_faults[side] += part.page_faults[side];
+    for (std::size_t restart = 0; restart < sum.seconds[side].size(); ++restart) {
+      std::vector<double>& rounds = sum.seconds[side][restart];
+      std::ranges::transform(rounds, part.seconds[side][restart], rounds.begin(), std::plus());
+    }
+  }
+}
+
 }  // namespace
 
 WorkerOptions placement_for(Setting setting, const BenchOptions& options) {
@@ -87,8 +98,15 @@ std::vector<Experiment> run_experiments(const std::vector<PlannedExperiment>& pl
       }
     }
   }
-  std::vector<Experiment> experiments(plan.size());
-  std::ranges::transform(plan, series, experiments.begin(), result_of);
+  std::vector<Experiment> experiments;
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    Experiment part = result_of(plan[i], series[i]);
+    if (i > 0 && plan[i].name == plan[i - 1].name) {
+      add_part(experiments.back(), part);
+    } else {
+      experiments.push_back(std::move(part));
+    }
+  }
   return experiments;
 }
 

@@ -175,6 +175,22 @@ class Search {
 
 }  // namespace
 
+std::vector<MemoryLayout> offered_layouts(std::vector<MemoryLayout> layouts, const std::vector<Worker>& workers) {
+  std::erase_if(layouts, [&](MemoryLayout layout) {
+    const auto offers = [&](const Worker& each) { return std::ranges::count(each.identity().layouts, layout) > 0; };
+    return layout != MemoryLayout::compact && std::ranges::none_of(workers, offers);
+  });
+  return layouts;
+}
+
+Target library_target(std::vector<const Op*> ops, const std::vector<Dtype>& dtypes, const std::vector<Check>& checks,
+                      const std::vector<Worker>& workers) {
+  const int composed_period = ops.size() == op_table().size() ? usual_composed_period : 0;
+  std::erase_if(ops, [&](const Op* op) { return !takes_any(*op, dtypes); });
+  return {ops,    composed_period, std::nullopt,
+          dtypes, checks,          offered_layouts({all_layouts.begin(), all_layouts.end()}, workers)};
+}
+
 Hunt hunt(const Target& target, std::vector<Worker>& workers, const HuntOptions& options) {
   keep_freed_memory();
   return Search(target, workers, options).run();

@@ -89,8 +89,8 @@ struct Outcome {
   Case test;
 };
 
-Outcome graded(const std::string& op, const Case& test, const TestMatrix& matrix, const Answer& answer,
-               const Tensor* other_values) {
+Outcome graded(const std::string& op, const Case& test, const std::optional<std::vector<Extended>>& spectrum,
+               const Answer& answer, const Tensor* other_values) {
   if (answer.status == Answer::unsupported) return {{Grade::unsupported, answer.reason}};
   // The others are defined for every matrix.
   if (answer.status == Answer::refused && (op == "lu" || op == "solve" || op == "cholesky"))
@@ -100,7 +100,7 @@ Outcome graded(const std::string& op, const Case& test, const TestMatrix& matrix
   if (!std::ranges::equal(answer.tensors, types, {}, &Tensor::shape, &TensorType::shape))
     return {{Grade::wrong, "a result has the wrong shape"}, {"the shapes"}};
   const Ratio worst =
-      std::ranges::max(ratios_of(op, test.inputs, answer.tensors, matrix.spectrum, other_values), {}, &Ratio::size);
+      std::ranges::max(ratios_of(op, test.inputs, answer.tensors, spectrum, other_values), {}, &Ratio::size);
   if (worst.size < threshold_of(op)) return {{Grade::ok}, worst};
   const bool is_finite = std::ranges::all_of(answer.tensors, [](const Tensor& result) {
     return std::ranges::all_of(counting(result.size()), [&](Index i) { return std::isfinite(std::abs(result.at(i))); });
@@ -131,7 +131,7 @@ std::vector<Outcome> run_job(const Job& job, std::span<Worker> workers, std::uin
       test.checks = {Check::value};
       test.layouts = {all_layouts.at(job.draw % all_layouts.size())};
       const Answer answer = worker.run(test, {Query{}})[0];
-      Outcome& outcome = outcomes.emplace_back(graded(op, test, matrix, answer, values ? &*values : nullptr));
+      Outcome& outcome = outcomes.emplace_back(graded(op, test, matrix.spectrum, answer, values ? &*values : nullptr));
       if (outcome.verdict.grade == Grade::ok && (op == "svd" || op == "eigh"))
         values = answer.tensors[op == "svd" ? 1 : 0];
       if (fails(outcome.verdict.grade)) outcome.test = std::move(test);
@@ -216,6 +216,10 @@ class Collector {
 };
 
 }  // namespace
+
+Verdict grade_by_ratios(const Case& test, const Answer& answer) {
+  return graded(ops_used(test.program).at(0), test, std::nullopt, answer, nullptr).verdict;
+}
 
 void validate(const LapackOptions& options) {
   std::vector<std::string> known;

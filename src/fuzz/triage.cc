@@ -11,11 +11,6 @@ namespace {
 // A fault that shows on so few ordinary elements shows on nearly every case, and hides any other.
 constexpr Index few_elements = 9;
 
-Dtype main_dtype(const Case& test) {
-  const auto floating = std::ranges::find_if(test.inputs, is_floating, &Tensor::dtype);
-  return (floating != test.inputs.end() ? *floating : test.inputs[0]).dtype();
-}
-
 std::string look_of(std::size_t subject, const Form& form, const Case& test, const Query& query,
                     const Verdict& verdict) {
   return fmt::format("{} {} {} {} {}", subject, form.topic(), query.nesting, name_of(main_dtype(test)),
@@ -23,6 +18,11 @@ std::string look_of(std::size_t subject, const Form& form, const Case& test, con
 }
 
 }  // namespace
+
+Dtype main_dtype(const Case& test) {
+  const auto floating = std::ranges::find_if(test.inputs, is_floating, &Tensor::dtype);
+  return (floating != test.inputs.end() ? *floating : test.inputs[0]).dtype();
+}
 
 Trial try_case(const Case& test, const std::vector<Query>& queries, const std::vector<Worker*>& workers,
                const JudgingOptions& options) {

@@ -39,6 +39,8 @@ Trial try_case(const Case& test, const std::vector<Query>& queries, const std::v
 std::string symptom_of(const Verdict& verdict);
 
 bool timed_out(const Verdict& verdict);
+// That of the first floating input.
+Dtype main_dtype(const Case& test);
 
 // Shrinks failures in the order in which they came, and keeps one for each op, check, dtype and cause.
 class Triage {

@@ -12,8 +12,10 @@
 #include "base/progress.h"
 #include "oracle/copy.h"
 #include "oracle/draft.h"
+#include "oracle/export.h"
 #include "oracle/op_names.h"
 #include "oracle/record.h"
+#include "oracle/translation.h"
 #include "program/case_file.h"
 #include "reference/digits.h"
 
@@ -129,6 +131,17 @@ Json generate_oracles(const std::filesystem::path& folder, const std::vector<std
   }
   copy.finish();
   return counts;
+}
+
+std::string upstream_oracle(const std::string& id, const std::string& topic, Case test, std::uint64_t seed) {
+  test.name = id;
+  for (const Check check : Case().checks) {
+    if (std::ranges::count(test.checks, check) == 0) test.checks.push_back(check);
+  }
+  const Json line = oracle_json({"findings", nullptr, 1}, {topic, std::move(test)}, seed);
+  if (line.is_null()) throw InputError("the format needs first derivatives that are decided and not zero");
+  const OracleRecord record = read_record(line);
+  return exported_line(record, translate(record).at(0).test);
 }
 
 }  // namespace assay

@@ -13,6 +13,10 @@
 namespace assay {
 
 constexpr int run_format = 1;
+constexpr std::size_t run_hash_digits = 8;
+
+// Where a record keeps the workload with that `content_hash`. All its runs share the file.
+std::filesystem::path program_file(const std::string& content);
 
 // Everything that one command measured, with its provenance. The format is in docs/record.md.
 class Run {
@@ -25,12 +29,17 @@ class Run {
   // Keeps the case itself if a subject failed it or was imprecise. Reports group cases by `topic`, such as an op.
   void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
                   std::optional<double> gap = {});
+  // The same for the case of the finding with that id, which the record has already.
+  void add_rerun(const std::string& id, const Case& test, const std::vector<CheckResult>& results,
+                 const std::string& topic);
   // For a search that keeps no passing case: what it was, and how many results of each grade each subject had.
   void add_search(Json summary, const std::vector<Tally>& tallies);
   // Keeps its case and its reproducer.
   void add_finding(const Finding& finding);
-  // The raw series of `run_study`.
-  void add_study(const Json& series) { json_["study"] = series; }
+  // What only some commands store, such as a study's series or an audit's ledger.
+  void add_part(const std::string& key, const Json& part);
+  // The text of a workload's `program_file`.
+  void add_program(const std::string& content, std::string text) { programs_[content] = std::move(text); }
   // Another file of the run's folder.
   void add_file(const std::string& name, std::string content) { files_[name] = std::move(content); }
   // Of the git repository that the cases came from.
@@ -49,6 +58,8 @@ class Run {
   Json json_;
   // By path within the run's folder.
   std::map<std::string, std::string> files_;
+  // By content.
+  std::map<std::string, std::string> programs_;
 };
 
 // Throws an InputError unless runs can be written under `record`. A long run calls this before it starts.

@@ -22,46 +22,50 @@ std::string canonical(const std::string& key, const std::string& value) {
 }  // namespace
 
 Waivers::Waivers(const std::filesystem::path& file) {
-  const Json document = read_toml(file);
+  const Json document = read_versioned_toml(file, "assay_waivers", format_version);
   within(file.string(), [&] {
-    if (!document.contains("assay_waivers")) throw InputError("must start with 'assay_waivers = {}'", format_version);
-    if (document["assay_waivers"] != format_version) {
-      throw InputError("is in format {}, and this assay reads format {}", json_text(document["assay_waivers"]),
-                       format_version);
-    }
     allow_only_keys(document, {"assay_waivers", "waive"});
-    const Json tables = document.value("waive", Json::array());
-    for (const Json& table : within("[[waive]]", [&]() -> const Json& { return as_array(tables); })) {
-      Entry& entry = entries_.emplace_back();
-      within(fmt::format("waiver {}", entries_.size()), [&] {
-        allow_only_keys(table, {"subject", "op", "check", "dtype", "grade", "trigger", "reason"});
-        member(table, "op");
-        entry.reason = as_text(member(table, "reason"));
-        if (entry.reason.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError("the reason is empty");
-        for (const auto& item : table.items()) {
-          if (item.key() == "reason") continue;
-          std::vector<std::string>& values = entry.conditions[item.key()];
-          for (const Json& value : item.value().is_array() ? item.value() : Json::array({item.value()}))
-            values.push_back(within(item.key(), [&] { return canonical(item.key(), as_text(value)); }));
-        }
-      });
-    }
+    *this = in_document(document);
   });
 }
 
-std::string Waivers::reason_for(const Finding& finding) const {
-  const std::map<std::string, std::string_view> facts{{"subject", finding.result.subject},
-                                                      {"op", finding.op},
-                                                      {"check", name_of(finding.result.query.check)},
-                                                      {"dtype", name_of(finding.dtype)},
-                                                      {"grade", name_of(finding.result.verdict.grade)},
-                                                      {"trigger", finding.trigger}};
+Waivers Waivers::in_document(const Json& document) {
+  Waivers waivers;
+  const Json tables = document.value("waive", Json::array());
+  for (const Json& table : within("[[waive]]", [&]() -> const Json& { return as_array(tables); })) {
+    Entry& entry = waivers.entries_.emplace_back();
+    within(fmt::format("waiver {}", waivers.entries_.size()), [&] {
+      allow_only_keys(table, {"subject", "op", "workload", "check", "dtype", "grade", "trigger", "reason"});
+      if (!table.contains("workload")) member(table, "op");
+      entry.reason = as_text(member(table, "reason"));
+      if (entry.reason.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError("the reason is empty");
+      for (const auto& item : table.items()) {
+        if (item.key() == "reason") continue;
+        std::vector<std::string>& values = entry.conditions[item.key()];
+        for (const Json& value : item.value().is_array() ? item.value() : Json::array({item.value()}))
+          values.push_back(within(item.key(), [&] { return canonical(item.key(), as_text(value)); }));
+      }
+    });
+  }
+  return waivers;
+}
+
+std::string Waivers::reason_for(const Facts& facts) const {
   const auto holds = [&](const auto& condition) {
-    return std::ranges::count(condition.second, facts.at(condition.first)) > 0;
+    return facts.contains(condition.first) && std::ranges::count(condition.second, facts.at(condition.first)) > 0;
   };
   const auto found =
       std::ranges::find_if(entries_, [&](const Entry& entry) { return std::ranges::all_of(entry.conditions, holds); });
   return found == entries_.end() ? "" : found->reason;
+}
+
+std::string Waivers::reason_for(const Finding& finding) const {
+  return reason_for(Facts{{"subject", finding.result.subject},
+                          {"op", finding.op},
+                          {"check", std::string(name_of(finding.result.query.check))},
+                          {"dtype", std::string(name_of(finding.dtype))},
+                          {"grade", std::string(name_of(finding.result.verdict.grade))},
+                          {"trigger", finding.trigger}});
 }
 
 }  // namespace assay

@@ -1,5 +1,6 @@
 #include "report/escape.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "base/json.h"
@@ -35,6 +36,23 @@ std::string markdown_text(std::string_view text) {
     escaped += std::iscntrl(static_cast<unsigned char>(c)) != 0 ? ' ' : c;
   }
   return escaped;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("@%+=:,./_-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (word.starts_with("~/")) return "~/" + (word.size() > 2 ? shell_word(word.substr(2)) : "");
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) {
+    if (c == '\n') {
+      quoted += R"('$'\n'')";
+    } else {
+      quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+  }
+  return quoted + "'";
 }
 
 std::string xml_text(std::string_view text) {

@@ -16,13 +16,6 @@ constexpr std::size_t ops_listed = 6;
 
 std::string percent(double share) { return fmt::format("{}%", std::lround(100 * share)); }
 
-// With the remainder last.
-std::vector<Share> shares_of(const Explanation& explanation) {
-  Attribution attribution = attribute(explanation);
-  if (!attribution.causes.empty()) attribution.causes.push_back({"unexplained", attribution.unexplained()});
-  return attribution.causes;
-}
-
 // Names the one or two ops that hold most of the cause, if their own times bear that out.
 std::string place_of(const Explanation& explanation, const Attribution& attribution) {
   const Share& top = attribution.causes[0];
@@ -39,20 +32,6 @@ std::string place_of(const Explanation& explanation, const Attribution& attribut
   if (held < 0.5) return "";
   return fmt::format(", {} in {}{}", held >= 0.85 ? "nearly all" : "mostly", parts[0].second,
                      has_second ? " and in " + parts[1].second : "");
-}
-
-Table causes_table(const Explanation& explanation) {
-  constexpr double bar_width = 30;
-  Table table{{"Cause", "Share", "95% interval", ""}};
-  for (const auto& [cause, share, problem] : shares_of(explanation)) {
-    std::string bar;
-    for (long i = std::lround(bar_width * std::min(std::abs(share.estimate), 1.5)); i > 0; --i)
-      bar += share.estimate > 0 ? "█" : "░";
-    table.push_back(problem.empty()
-                        ? Row{cause, percent(share.estimate), percent(share.low) + " to " + percent(share.high), bar}
-                        : Row{cause, "-", "-", "not measured: " + problem});
-  }
-  return table;
 }
 
 double typical(const Times& times) {
@@ -103,7 +82,8 @@ std::string missing_profile(const Explanation& explanation, std::size_t side) {
 }
 
 std::string smallest_sentence(const Explanation& explanation) {
-  if (!explanation.smallest) return "No part that was tried shows the gap alone, so the smallest program is the workload.";
+  if (!explanation.smallest)
+    return "No part that was tried shows the gap alone, so the smallest program is the workload.";
   const Interval& ratio = explanation.smallest->ratio;
   return fmt::format("The smallest program that shows the gap is {}, with a time ratio of {} ({} to {}).",
                      explanation.smallest->description, ratio_text(ratio.estimate), ratio_text(ratio.low),
@@ -112,19 +92,44 @@ std::string smallest_sentence(const Explanation& explanation) {
 
 }  // namespace
 
+std::vector<Share> shares_of(const Explanation& explanation) {
+  Attribution attribution = attribute(explanation);
+  if (!attribution.causes.empty()) attribution.causes.push_back({"unexplained", attribution.unexplained()});
+  return attribution.causes;
+}
+
+Table causes_table(const Explanation& explanation) {
+  constexpr double bar_width = 30;
+  Table table{{"Cause", "Share", "95% interval", ""}};
+  for (const auto& [cause, share, problem] : shares_of(explanation)) {
+    std::string bar;
+    for (long i = std::lround(bar_width * std::min(std::abs(share.estimate), 1.5)); i > 0; --i)
+      bar += share.estimate > 0 ? "█" : "░";
+    table.push_back(problem.empty()
+                        ? Row{cause, percent(share.estimate), percent(share.low) + " to " + percent(share.high), bar}
+                        : Row{cause, "-", "-", "not measured: " + problem});
+  }
+  return table;
+}
+
 std::string explanation_sentence(const Explanation& explanation) {
   const Attribution attribution = attribute(explanation);
   const auto& [subject, baseline] = explanation.subjects;
   const double ratio = explanation.ratio().estimate;
   if (attribution.causes.empty()) {
-    return fmt::format("The gap between {} and {} on {} did not recur in fresh restarts, so there is nothing to explain.",
-                       subject, baseline, explanation.workload);
+    return fmt::format(
+        "The gap between {} and {} on {} did not recur in fresh restarts, so there is nothing to explain.", subject,
+        baseline, explanation.workload);
   }
   const Share& top = attribution.causes[0];
   const double unexplained = attribution.unexplained().estimate;
-  return fmt::format("{} is {} times {} than {} on {}; {} is {}{}{}.", subject, ratio_text(std::max(ratio, 1 / ratio)),
-                     ratio > 1 ? "slower" : "faster", baseline, explanation.workload, percent(top.share.estimate),
-                     top.cause, place_of(explanation, attribution),
+  const std::string gap =
+      fmt::format("{} is {} times {} than {} on {}", subject, ratio_text(std::max(ratio, 1 / ratio)),
+                  ratio > 1 ? "slower" : "faster", baseline, explanation.workload);
+  if (!attribution.has_clear_cause())
+    return fmt::format("{}; no cause stands out, and {} is unexplained.", gap, percent(unexplained));
+  return fmt::format("{}; {} is {}{}{}.", gap, percent(top.share.estimate), top.cause,
+                     place_of(explanation, attribution),
                      unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "");
 }
 
@@ -135,9 +140,10 @@ std::string explanation_text(const Explanation& explanation, const std::string& 
     text += "\n" + text_table(table);
   for (const std::size_t side : {0, 1}) {
     const SampledProfile& profile = explanation.profiles[side];
-    text += profile.problem.empty() ? fmt::format("\n{}The flame graph is {}/{}\n",
-                                                  text_table(profile_table(explanation, side)), folder, profile.flame_graph)
-                                    : "\n" + missing_profile(explanation, side) + "\n";
+    text += profile.problem.empty()
+                ? fmt::format("\n{}The flame graph is {}/{}\n", text_table(profile_table(explanation, side)), folder,
+                              profile.flame_graph)
+                : "\n" + missing_profile(explanation, side) + "\n";
   }
   text += "\n" + smallest_sentence(explanation) + "\n";
   return explanation.smallest ? text + fmt::format("  {}/{}\n", folder, explanation.smallest->file) : text;
@@ -147,15 +153,17 @@ std::string explanation_markdown(const Explanation& explanation, const std::stri
   std::string text = markdown_text(explanation_sentence(explanation)) + "\n";
   if (!attribute(explanation).causes.empty()) {
     text += fmt::format("\n![The share of each cause]({})\n\n{}", chart, markdown_text(smallest_sentence(explanation)));
-    text += explanation.smallest ? fmt::format(" [Its case]({}) is a workload of its own.\n", explanation.smallest->file)
-                                 : "\n";
+    text += explanation.smallest
+                ? fmt::format(" [Its case]({}) is a workload of its own.\n", explanation.smallest->file)
+                : "\n";
     for (const Table& table : {causes_table(explanation), experiments_table(explanation), ops_table(explanation)})
       text += "\n" + markdown_table(table);
     for (const std::size_t side : {0, 1}) {
       const SampledProfile& profile = explanation.profiles[side];
-      text += profile.problem.empty() ? fmt::format("\n{}\n[Flame graph]({})\n",
-                                                    markdown_table(profile_table(explanation, side)), profile.flame_graph)
-                                      : "\n" + markdown_text(missing_profile(explanation, side)) + "\n";
+      text += profile.problem.empty()
+                  ? fmt::format("\n{}\n[Flame graph]({})\n", markdown_table(profile_table(explanation, side)),
+                                profile.flame_graph)
+                  : "\n" + markdown_text(missing_profile(explanation, side)) + "\n";
     }
   }
   return section("Why: " + markdown_text(explanation.workload), text);

@@ -4,9 +4,14 @@
 #include <vector>
 
 #include "base/json_fwd.h"
-#include "explain/explanation.h"
+#include "explain/shares.h"
+#include "report/tables.h"
 
 namespace assay {
+
+// With the remainder last. Empty where there was no gap.
+std::vector<Share> shares_of(const Explanation& explanation);
+Table causes_table(const Explanation& explanation);
 
 // "a is 2.10 times slower than b on w; 78% is layout, nearly all in permute 1,0 of float64 64×64."
 std::string explanation_sentence(const Explanation& explanation);

@@ -57,12 +57,13 @@ std::string flame_graph(const std::string& title, const Stacks& stacks) {
   for (const Frame& frame : frames) {
     const double share = (frame.end - frame.start) / samples;
     const auto fitting = static_cast<std::size_t>((share * width - 4) / character_width);
-    svg += fmt::format(
-        R"svg(<g transform="translate({:.1f} {})"><title>{} ({:.1f}%)</title>)svg"
-        R"svg(<rect width="{:.1f}" height="15" fill="hsl({} 85% 68%)"/><text x="2" y="11">{}</text></g>)svg"
-        "\n",
-        frame.start / samples * width, (rows + 1 - frame.depth) * row_height, xml_text(frame.name), 100 * share,
-        share * width - 0.5, derive_seed(0, frame.name) % 50, fitting < 3 ? "" : xml_text(frame.name.substr(0, fitting)));
+    svg +=
+        fmt::format(R"svg(<g transform="translate({:.1f} {})"><title>{} ({:.1f}%)</title>)svg"
+                    R"svg(<rect width="{:.1f}" height="15" fill="hsl({} 85% 68%)"/><text x="2" y="11">{}</text></g>)svg"
+                    "\n",
+                    frame.start / samples * width, (rows + 1 - frame.depth) * row_height, xml_text(frame.name),
+                    100 * share, share * width - 0.5, derive_seed(0, frame.name) % 50,
+                    fitting < 3 ? "" : xml_text(frame.name.substr(0, fitting)));
   }
   return svg + "</svg>\n";
 }

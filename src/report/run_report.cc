@@ -10,6 +10,7 @@
 #include "report/escape.h"
 #include "report/explanations.h"
 #include "report/findings.h"
+#include "report/gate_report.h"
 #include "report/markdown.h"
 #include "report/regimes.h"
 #include "report/spectra.h"
@@ -18,24 +19,6 @@
 
 namespace assay {
 namespace {
-
-// As a POSIX shell reads it back, on one line.
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("@%+=:,./_-").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (word.starts_with("~/")) return "~/" + (word.size() > 2 ? shell_word(word.substr(2)) : "");
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) {
-    if (c == '\n') {
-      quoted += R"('$'\n'')";
-    } else {
-      quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-    }
-  }
-  return quoted + "'";
-}
 
 std::string command_line(const Json& run) {
   Row words;
@@ -83,6 +66,15 @@ std::string slow_section(const Digest& digest) {
       table({"Workload", "Threads", "Subject", "Baseline", "Time ratio", "95% interval", "Confirmed"}, rows));
 }
 
+std::string campaign_section(const Json& shard) {
+  const std::string& anomaly = as_text(shard["anomaly"]);
+  return section("Campaign",
+                 markdown_text(fmt::format("Shard {}: {}. Operator: {}. Anomaly: {}.", as_text(shard["key"]),
+                                           as_text(shard["shard"]), as_text(shard["operator"]),
+                                           anomaly.empty() ? "none" : anomaly)) +
+                     "\n");
+}
+
 std::string counts_section(const Digest& digest) {
   Row header{"Subject"};
   for (const Grade grade : all_grades) header.emplace_back(name_of(grade));
@@ -117,11 +109,24 @@ std::string provenance_section(const Json& run) {
 
 }  // namespace
 
+Table ledger_table(const Json& ledger) {
+  Table table{{"Subject", "Patch", "Fixes", "Shown", "Evidence"}};
+  for (const Json& each : ledger) {
+    table.push_back({each["subject"], each["patch"], each["finding"].is_null() ? "-" : as_text(each["finding"]),
+                     as_flag(each["holds"]) ? "yes" : "NO", each["evidence"]});
+  }
+  return table;
+}
+
 std::string run_markdown(const Json& run) {
   const Digest digest = digest_of(run);
   std::string text = fmt::format("# assay run of {}\n\n    {}\n", as_text(run["started"]), command_line(run));
   if (run.contains("study")) return text + study_markdown(run["study"]) + provenance_section(run);
-  text += run.contains("search") ? search_markdown(run) : wrong_section(digest);
+  if (const Json* shard = optional_member(run, "campaign")) text += campaign_section(*shard);
+  if (const Json* ledger = optional_member(run, "ledger"); ledger != nullptr && !ledger->empty())
+    text += section("Patches", markdown_table(ledger_table(*ledger)));
+  if (run.contains("gate")) text += gate_markdown(run["gate"]);
+  text += run.contains("search") && run["cases"].empty() ? search_markdown(run) : wrong_section(digest);
   if (!digest.comparisons.empty()) {
     text += slow_section(digest);
     for (std::size_t i = 0; i < digest.explanations.size(); ++i)

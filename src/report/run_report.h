@@ -4,8 +4,12 @@
 
 #include "base/json_fwd.h"
 #include "report/digest.h"
+#include "report/tables.h"
 
 namespace assay {
+
+// Of an audit's `ledger`.
+Table ledger_table(const Json& ledger);
 
 // The run's report.md. It leads with what is wrong and what is slow.
 std::string run_markdown(const Json& run);

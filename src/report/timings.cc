@@ -31,11 +31,6 @@ std::string value_text(std::complex<double> value) {
   return fmt::format("{:.15g}", value.real()) + (value.imag() == 0 ? "" : fmt::format(" {:+.2g}i", value.imag()));
 }
 
-std::string verdict_text(const Comparison& each) {
-  const char* confirmed = each.is_confirmed() ? ", confirmed" : ", not confirmed";
-  return fmt::format("{}{}", name_of(each.verdict), each.confirmation ? confirmed : "");
-}
-
 Table ratio_table(const std::vector<Comparison>& comparisons) {
   Table table{{"Workload", "Threads", "Subject", "Time", "Baseline", "Time", "Ratio", "95% interval", "Verdict"}};
   for (const Comparison& each : comparisons) {
@@ -124,6 +119,15 @@ std::string timings_text(const std::vector<Comparison>& comparisons) {
 std::string timings_markdown(const std::vector<Comparison>& comparisons) {
   return timings(comparisons, markdown_table,
                  [](const std::string& reason) { return fmt::format("- {}\n", markdown_text(reason)); });
+}
+
+std::string verdict_text(const Comparison& each) {
+  const char* confirmed = each.is_confirmed() ? ", confirmed" : ", not confirmed";
+  return fmt::format("{}{}", name_of(each.verdict), each.confirmation ? confirmed : "");
+}
+
+std::string interval_text(const Interval& ratio) {
+  return fmt::format("{} ({} to {})", ratio_text(ratio.estimate), ratio_text(ratio.low), ratio_text(ratio.high));
 }
 
 std::string ratio_text(double ratio) {

@@ -16,6 +16,11 @@ std::string timings_markdown(const std::vector<Comparison>& comparisons);
 // Three digits at the least, and enough of them near 1 to show which side of it a bound is on.
 std::string ratio_text(double ratio);
 
+// "1.20 (1.18 to 1.23)"
+std::string interval_text(const Interval& ratio);
+// "slower, confirmed"
+std::string verdict_text(const Comparison& each);
+
 // "412 µs"
 std::string duration_text(double seconds);
 

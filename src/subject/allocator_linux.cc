@@ -11,7 +11,8 @@ void keep_freed_memory() {
 }
 
 Environment steady_allocator_variables() {
-  return {{"GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000:glibc.malloc.arena_max=1"}};
+  return {
+      {"GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000:glibc.malloc.arena_max=1"}};
 }
 
 }  // namespace assay

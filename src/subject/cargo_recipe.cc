@@ -83,8 +83,8 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const std::string binary = fmt::format("assay-{}-worker", library);
   const bool released = entry.source == Source::release;
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
-  const std::string build_key =
-      source_hash(crate) + settings_key(entry) + (released ? entry.version + patches_key(entry.patches) : tree.fingerprint);
+  const std::string build_key = source_hash(crate) + settings_key(entry) +
+                                (released ? entry.version + patches_key(entry.patches) : tree.fingerprint);
   const fs::path folder = keyed_folder("builds", library, build_key);
 
   installer.provide(folder, [&] {
@@ -99,10 +99,15 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     cargo.environment["ASSAY_TENFERRO_VERSION"] = copy_crate(entry, tree, crate, cargo.directory);
     cargo.environment.erase("ASSAY_TENFERRO_COMMIT");
     if (!tree.commit.empty()) cargo.environment["ASSAY_TENFERRO_COMMIT"] = tree.commit;
-    // Any other source starts from the lock file, and moves only what it must.
-    if (released && !entry.patches.empty())
+    if (released && !entry.patches.empty()) {
+      installer.run(
+          "fetching its crates",
+          activated(toolchain, {{"cargo", "fetch", "--target", "host-tuple"}, cargo.environment, cargo.directory}));
       patch_crates(entry, crate_folders(toolchain, cargo), cargo.directory, installer);
-    if (released && entry.patches.empty() && entry.version == entry.library.version) cargo.arguments.emplace_back("--locked");
+    }
+    // Any other source starts from the lock file, and moves only what it must.
+    if (released && entry.patches.empty() && entry.version == entry.library.version)
+      cargo.arguments.emplace_back("--locked");
     installer.run("building its worker with cargo", activated(toolchain, cargo));
     fs::create_directories(folder);
     fs::copy_file(workspace / "target" / "release" / binary, folder / binary);

@@ -145,8 +145,8 @@ std::string resolve(const std::string& location, Source source, const fs::path& 
 Entry read_entry(const std::string& name, const Json& table, const std::vector<Library>& libraries,
                  const fs::path& folder) {
   if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
-  allow_only_keys(table,
-                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env", "patches"});
+  allow_only_keys(table, {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip",
+                          "env", "patches"});
   Entry entry{.name = name,
               .source = source_of(table),
               .command = field(table, "command", read_texts),
@@ -190,12 +190,8 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
 // Calls `visit` with the name and table of everything under `section`, the file's only other key.
 template <class Visit>
 void for_each_table(const fs::path& path, const std::string& section, Visit visit) {
-  const Json document = read_toml(path);
+  const Json document = read_versioned_toml(path, "assay_subjects", format_version);
   within(path.string(), [&] {
-    if (!document.contains("assay_subjects")) throw InputError("must start with 'assay_subjects = {}'", format_version);
-    if (const auto found = field(document, "assay_subjects", as_integer); found != format_version) {
-      throw InputError("is in format {}, and this assay reads format {}", found, format_version);
-    }
     allow_only_keys(document, {"assay_subjects", section});
     const Json tables = field(document, section, as_object);
     for (const auto& item : tables.items()) {

@@ -36,14 +36,19 @@ fs::path patched_package(const Entry& entry, const Invocation& python, Installer
   fs::path folder = keyed_folder("builds", name + "-patched", settings_key(entry) + patches_key(entry.patches));
   installer.provide(folder, [&] {
     Invocation find = python;
-    find.arguments.insert(find.arguments.end(),
-                          {"-I", "-c", "import importlib.util as u, sys; print(u.find_spec(sys.argv[1]).origin)", name});
+    find.arguments.insert(
+        find.arguments.end(),
+        {"-I", "-c", "import importlib.util as u, sys; print(u.find_spec(sys.argv[1]).origin)", name});
     const std::optional<std::string> origin = output_of(find);
     if (!origin) throw RunError("its environment has no package {}", name);
-    fs::create_directories(folder);
-    // Links keep shared libraries where their neighbours are. A patch needs a file of its own.
-    fs::copy(fs::path(*origin).parent_path(), folder / name,
-             fs::copy_options::recursive | fs::copy_options::create_symlinks);
+    // Links spare the copying of a large library. A patch needs a file of its own.
+    const fs::path package = fs::path(*origin).parent_path();
+    for (const fs::directory_entry& each : fs::recursive_directory_iterator(package)) {
+      if (each.is_directory()) continue;
+      const fs::path link = folder / name / each.path().lexically_relative(package);
+      fs::create_directories(link.parent_path());
+      fs::create_symlink(each.path(), link);
+    }
     for (const fs::path& file : patched_files(entry.patches)) {
       if (fs::is_symlink(folder / file)) write_file(folder / file, read_file(folder / file));
     }

@@ -10,6 +10,9 @@ namespace assay {
 // A TOML file as the equivalent JSON, with keys sorted. Throws an InputError that names the file, line and column.
 Json read_toml(const std::filesystem::path& path);
 
+// The same, for a file of assay's whose format has that version under `key`.
+Json read_versioned_toml(const std::filesystem::path& path, const std::string& key, int version);
+
 // The inverse, for an object that holds no null.
 std::string toml_text(const Json& document);
 

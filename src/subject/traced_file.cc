@@ -64,6 +64,7 @@ TracedCase read_traced(const Json& workload, std::uint64_t seed) {
   return within(heading.name, [&] {
     TracedCase traced{read_case(member(workload, "case"), seed), heading.regime};
     traced.test.name = heading.name;
+    traced.stored = stored_trace(workload, seed);
     if (const Json* expect = optional_member(workload, "expect")) {
       for (const auto& item : as_object(*expect).items()) {
         within("expect",
@@ -75,6 +76,22 @@ TracedCase read_traced(const Json& workload, std::uint64_t seed) {
 }
 
 }  // namespace
+
+std::string stored_trace(const Json& workload, std::uint64_t seed) {
+  Json stored{{"assay_program", format_version}, {"seed", seed}};
+  stored.update(workload);
+  return json_text(stored) + "\n";
+}
+
+TracedCase read_stored_trace(const fs::path& file) {
+  const Json stored = read_json(file);
+  return within(file.string(), [&] {
+    if (const auto found = as_integer(member(stored, "assay_program")); found != format_version)
+      throw InputError("is in format {}, and this assay reads format {}", found, format_version);
+    if (!member(stored, "seed").is_number_unsigned()) throw InputError("seed: expected a natural number");
+    return read_traced(stored, stored["seed"]);
+  });
+}
 
 Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
   const std::string chosen = variable("ASSAY_PYTHON");

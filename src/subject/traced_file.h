@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json_fwd.h"
 #include "program/case.h"
 #include "subject/process.h"
 
@@ -29,7 +30,14 @@ struct TracedCase {
   Case test;
   std::string regime;
   std::vector<Expectation> expectations;
+  // What `read_stored_trace` makes the same of.
+  std::string stored;
 };
+
+// The format is in docs/findings.md. Throws an InputError that names the file.
+TracedCase read_stored_trace(const std::filesystem::path& file);
+// From the tracer's entry for a workload: `name` and `case`, and optionally `regime` and `expect`.
+std::string stored_trace(const Json& workload, std::uint64_t seed);
 
 Invocation tracer_invocation(const std::filesystem::path& file, const std::vector<std::string>& flags);
 

@@ -110,6 +110,10 @@ std::vector<TensorType> types_of(const std::vector<Slot>& slots) {
   return types;
 }
 
+Script read_script(const Json& reply) {
+  return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
+}
+
 }  // namespace
 
 struct Worker::State {
@@ -305,11 +309,20 @@ std::optional<Script> Worker::source(const Case& test, const Query& query) {
   try {
     return state_->ask(request, [](const Json& reply) -> std::optional<Script> {
       if (read_status<Answer>(reply).status != Answer::ok) return std::nullopt;
-      return Script{as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
+      return read_script(reply);
     });
   } catch (const WorkerFault&) {
     return std::nullopt;
   }
+}
+
+Script Worker::timer(const Case& test) {
+  Json request = state_->begin_request("timer", test);
+  request["threads"] = identity().threads;
+  Script script;
+  const Timing reply = state_->ask_timing(request, [&](const Json& json, Timing&) { script = read_script(json); });
+  if (reply.status != Answer::ok) throw RunError("{}", reply.reason);
+  return script;
 }
 
 Timing Worker::load(int id, const Case& test) {

@@ -88,6 +88,9 @@ class Worker {
   // A program that repeats the query without assay. Nothing where the worker writes none.
   std::optional<Script> source(const Case& test, const Query& query);
 
+  // A program that times the case without assay. Throws a RunError that says why the worker writes none.
+  Script timer(const Case& test);
+
   // The caller chooses `id`. Loaded programs end with the process.
   Timing load(int id, const Case& test);
   Timing time(int id, int calls, bool want_outputs = false);

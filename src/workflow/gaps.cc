@@ -37,6 +37,11 @@ Benchmark benchmark_into(Run& run, const std::vector<Workload>& workloads, const
   Benchmark benchmark = measure(workloads, subjects, options);
   for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
   for (const Measurement& measurement : benchmark.measurements) run.add_measurement(measurement_json(measurement));
+  for (std::size_t i = 0; i < workloads.size(); ++i) {
+    const Measurement& measurement = benchmark.measurements[i];
+    if (!workloads[i].stored.empty() && std::ranges::any_of(comparisons_of(measurement), &Comparison::is_confirmed))
+      run.add_program(measurement.content, workloads[i].stored);
+  }
   return benchmark;
 }
 
@@ -64,7 +69,9 @@ int explain_gaps(const std::vector<Comparison>& gaps, const std::vector<Workload
                      .seed = options.seed,
                      .timeout = options.timeout};
   if (options.restarts > 0) bench.effort.restarts = options.restarts;
-  const auto subject_of = [&](const Standing& side) { return *std::ranges::find(subjects, side.label, &Subject::label); };
+  const auto subject_of = [&](const Standing& side) {
+    return *std::ranges::find(subjects, side.label, &Subject::label);
+  };
   int failures = 0;
   for (const Comparison& gap : gaps) {
     const Case& test =
@@ -74,7 +81,7 @@ int explain_gaps(const std::vector<Comparison>& gaps, const std::vector<Workload
     bench.threads = gap.threads;
     try {
       add_inquiry(explain(test, {subject_of(gap.subject), subject_of(gap.baseline)}, bench, !options.quick), run);
-    } catch (const RunError& error) {
+    } catch (const std::runtime_error& error) {
       fmt::print(stderr, "assay: this gap stays unexplained: {}\n", error.what());
       ++failures;
     }

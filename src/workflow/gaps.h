@@ -9,7 +9,7 @@
 
 namespace assay {
 
-// `measure`, with the subjects and the measurements added to the run.
+// `measure`, with the subjects, the measurements and the programs of confirmed gaps added to the run.
 Benchmark benchmark_into(Run& run, const std::vector<Workload>& workloads, const std::vector<Subject>& subjects,
                          const BenchOptions& options);
 

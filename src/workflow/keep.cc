@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "record/anonymous.h"
 #include "report/run_report.h"
 
 namespace assay {
 
 std::filesystem::path keep(const Run& run, const std::filesystem::path& record) {
-  std::filesystem::path folder = run.save(record, run_markdown(run.json()));
+  std::filesystem::path folder = run.save(record, run_markdown(parse_json(anonymous(json_text(run.json())))));
   fmt::print(stderr, "assay: the report is in {}\n", (folder / "report.md").string());
   return folder;
 }

@@ -35,28 +35,35 @@ void for_each_cell(const Json& manifest, Visit visit) {
 
 }  // namespace
 
-Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
-                     std::uint64_t seed) {
-  const BuiltinCases builtin = builtin_cases(ops, {dtypes, {all_checks.begin(), all_checks.end()}}, seed);
-  std::vector<Worker> workers = start_workers({subject});
-  std::map<std::tuple<std::string, Dtype, Check>, Tally> tallies;
-  Progress progress("cases", builtin.cases.size());
-  examine(builtin.cases, workers, JudgingOptions{.seed = seed},
-          [&](std::size_t i, const std::vector<CheckResult>& results) {
-            const auto& [op, dtype] = builtin.origins[i];
-            for (const CheckResult& result : results)
-              tallies[{op->name, dtype, result.query.check}].add(result.verdict.grade);
-            progress.advance();
-          });
+void SupportSurvey::add(const std::pair<const Op*, Dtype>& origin, std::span<const CheckResult> results) {
+  for (const CheckResult& result : results)
+    tallies_[{origin.first->name, origin.second, result.query.check}].add(result.verdict.grade);
+}
+
+Json SupportSurvey::manifest(const Worker& worker) const {
   Json cells = Json::object();
-  for (const auto& [key, tally] : tallies) {
+  for (const auto& [key, tally] : tallies_) {
     const auto& [op, dtype, check] = key;
     cells[op][name_of(dtype)][name_of(check)] = status_of(tally);
   }
   return {{"assay_support", manifest_format},
-          {"subject", subject.label},
-          {"version", workers[0].identity().version},
+          {"subject", worker.subject().label},
+          {"version", worker.identity().version},
           {"ops", cells}};
+}
+
+Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
+                     std::uint64_t seed) {
+  const BuiltinCases builtin = builtin_cases(ops, {dtypes, {all_checks.begin(), all_checks.end()}}, seed);
+  std::vector<Worker> workers = start_workers({subject});
+  SupportSurvey survey;
+  Progress progress("cases", builtin.cases.size());
+  examine(builtin.cases, workers, JudgingOptions{.seed = seed},
+          [&](std::size_t i, const std::vector<CheckResult>& results) {
+            survey.add(builtin.origins[i], results);
+            progress.advance();
+          });
+  return survey.manifest(workers[0]);
 }
 
 void validate_manifest(const Json& manifest) {

@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::size_t gaps_explained = 3;
 
-Breadth quick_breadth() { return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}}; }
-
-Breadth full_breadth() { return {floating_dtypes(), {all_checks.begin(), all_checks.end()}}; }
-
 // torch.compile and jax.jit take up to seconds for each program.
 bool compiles_slowly(const Subject& subject) {
   return subject.mode == Mode::compiled && subject.entry->source != Source::command &&
@@ -32,22 +28,6 @@ std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
   variants.reserve(subject.modes.size());
   for (const Mode mode : subject.modes) variants.push_back(mode == subject.mode ? subject : subject.with_mode(mode));
   return variants;
-}
-
-void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
-                    std::uint64_t seed, Run& run) {
-  if (subjects.empty()) return;
-  const BuiltinCases builtin = builtin_cases(ops, breadth, seed);
-  const std::vector<Case>& cases = builtin.cases;
-  std::vector<Worker> workers = start_workers(subjects);
-  for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
-  fmt::print(stderr, "assay: checking {} cases of {} ops\n", cases.size(), ops.size());
-  Progress progress("cases", cases.size());
-  examine(cases, workers, JudgingOptions{.seed = seed},
-          [&](std::size_t position, const std::vector<CheckResult>& results) {
-            run.add_checks(cases[position], results, builtin.origins[position].first->name);
-            progress.advance();
-          });
 }
 
 // The rival in the subject's mode, if it has that mode and the user left the choice open.
@@ -78,6 +58,27 @@ void time_workloads(const std::vector<Subject>& variants, const std::vector<Subj
 
 }  // namespace
 
+Breadth breadth_of(bool quick) {
+  if (quick) return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}};
+  return {floating_dtypes(), {all_checks.begin(), all_checks.end()}};
+}
+
+void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
+                    std::uint64_t seed, Run& run) {
+  if (subjects.empty()) return;
+  const BuiltinCases builtin = builtin_cases(ops, breadth, seed);
+  const std::vector<Case>& cases = builtin.cases;
+  std::vector<Worker> workers = start_workers(subjects);
+  for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  fmt::print(stderr, "assay: checking {} cases of {} ops\n", cases.size(), ops.size());
+  Progress progress("cases", cases.size());
+  examine(cases, workers, JudgingOptions{.seed = seed},
+          [&](std::size_t position, const std::vector<CheckResult>& results) {
+            run.add_checks(cases[position], results, builtin.origins[position].first->name);
+            progress.advance();
+          });
+}
+
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
   const std::vector<const Op*> ops = ops_named(options.ops);
   const std::vector<Subject> variants = in_each_mode(subject, options.quick);
@@ -86,8 +87,8 @@ void verify(const Subject& subject, const std::vector<Subject>& rivals, const Ve
   for (const auto* group : {&variants, &rivals}) {
     for (const Subject& each : *group) (compiles_slowly(each) ? slow : prompt).push_back(each);
   }
-  check_builtins(ops, prompt, options.quick ? quick_breadth() : full_breadth(), options.seed, run);
-  check_builtins(ops, slow, {{Dtype::float64}, quick_breadth().checks, 1}, options.seed, run);
+  check_builtins(ops, prompt, breadth_of(options.quick), options.seed, run);
+  check_builtins(ops, slow, {{Dtype::float64}, breadth_of(true).checks, 1}, options.seed, run);
   if (!rivals.empty() && options.ops.empty()) time_workloads(variants, rivals, options, run);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "oracle/builtin.h"
 #include "record/run.h"
 
 namespace assay {
@@ -10,6 +11,12 @@ struct VerifyOptions {
   std::vector<std::string> ops;
   std::uint64_t seed = 0;
 };
+
+Breadth breadth_of(bool quick);
+
+// Grades the subjects on the built-in cases of the ops, and adds all to `run`.
+void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
+                    std::uint64_t seed, Run& run);
 
 // Grades the subject and its rivals on the built-in cases, then times it against each of them, explains its
 // largest gaps, and adds all to `run`.

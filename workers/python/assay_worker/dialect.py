@@ -44,12 +44,18 @@ class Dialect(ABC):
     compile_decorator = ""
     # Opens the block in which a reproducer runs in plain mode.
     plain_statement = ""
+    # An expression that leaves no work pending on the output `y`.
+    forced = "y"
     # By layout, an expression that gives the elements of the compact `x` as such a view.
     views: ClassVar[dict[str, str]] = {}
 
     @abstractmethod
     def tensor(self, value: Value, elements: str) -> str:
         """An expression that builds the value from a flat list."""
+
+    def thread_setting(self, threads: int) -> str:
+        """Statements for a script that is to use that many threads, beside its affinity."""
+        return ""
 
     def loop(self, function: str, count: int, carried: list[Value], fixed: list[Value], context: Context) -> list[str]:
         """Statements that update the carried values `count` times."""

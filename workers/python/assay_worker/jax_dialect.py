@@ -38,9 +38,13 @@ class JaxDialect(Dialect):
     ops = OPS
     modes = ("eager", "compiled")
     compile_decorator = "@jax.jit"
+    forced = "y.block_until_ready()"
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"jnp.array({elements}, dtype={literal(value.dtype)}).reshape({literal(value.shape)})"
+
+    def thread_setting(self, threads: int) -> str:
+        return f"jax.config.update('jax_cpu_enable_async_dispatch', {threads > 1})"
 
     def loop(self, function: str, count: int, carried: list[Value], fixed: list[Value], context: Context) -> list[str]:
         if not context.compiled:

@@ -13,6 +13,7 @@ class NumpyDialect(Dialect):
     ops = OPS
     modes = ("eager",)
     missing_dtypes = ("bfloat16",)
+    forced = "np.asarray(y, order='C')"
     views: ClassVar = {
         "transposed": "x.T.copy().T",
         "strided": "np.stack([x, np.ones_like(x)], -1)[..., 0]",

@@ -16,6 +16,7 @@ from .memory import SharedMemory
 from .program import Json, UnsupportedError
 from .reproducer import reproducer
 from .runtime import Outputs, Poison, Runtime
+from .timer import timer
 
 PROTOCOL_VERSION = 1
 CACHED_FUNCTIONS = 1024
@@ -78,6 +79,7 @@ class Server:
         self._handlers = {
             "run": self._run,
             "source": self._source,
+            "timer": self._timer,
             "load": self._load,
             "time": self._time,
             "unload": self._unload,
@@ -187,6 +189,12 @@ class Server:
         arguments = [(self._memory.read(each), each.get("layout")) for each in _arguments(request, bool(task.nesting))]
         preamble = self._kernel.source(request["program"]) if self._kernel else ""
         return {"status": "ok", "source": reproducer(request["program"], task, dialect, arguments, preamble)}
+
+    def _timer(self, request: Json) -> Json:
+        if self._kernel:
+            raise UnsupportedError("a kernel is its own source")
+        source = timer(request["program"], request["mode"], self._runtime.dialect, request["threads"])
+        return {"status": "ok", "source": source}
 
     def _load(self, request: Json) -> Json:
         mode = request["mode"]

@@ -34,6 +34,7 @@ class TorchDialect(Dialect):
     modes = ("eager", "compiled", "plain")
     compile_decorator = "@torch.compile(fullgraph=True, dynamic=False)"
     plain_statement = "with torch.inference_mode():"
+    forced = "y.contiguous().resolve_conj().resolve_neg()"
     # PyTorch has no negative strides.
     views: ClassVar = {
         "transposed": "x.permute(tuple(range(x.ndim))[::-1]).contiguous().permute(tuple(range(x.ndim))[::-1])",
@@ -43,6 +44,9 @@ class TorchDialect(Dialect):
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"torch.tensor({elements}, dtype=torch.{value.dtype}).reshape({literal(value.shape)})"
+
+    def thread_setting(self, threads: int) -> str:
+        return f"torch.set_num_threads({threads:d})"
 
     def value_and_grad(self, function: str, parameters: list[Value], wrt: list[int], context: Context) -> list[str]:
         arguments = joined(parameters)

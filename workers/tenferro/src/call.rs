@@ -10,7 +10,7 @@ use tenferro_runtime::TracedTensor;
 use tenferro_tensor::Tensor;
 
 use crate::failure::{Failure, Result};
-use crate::script::{Script, tensor_literal};
+use crate::script::Script;
 
 /// The traits that give tensors and sessions the methods that `call!` names.
 pub mod methods {
@@ -148,7 +148,7 @@ impl Call {
                 let leaf = || Ok(Rc::new(TracedTensor::from_tensor_concrete_shape(for_traced.duplicate()?)?));
                 once(&traced, leaf).cloned()
             },
-            move |_, _| Ok(format!("session.constant_from({})?", tensor_literal(&for_script)?)),
+            move |script, _| script.constant(&for_script),
         )
     }
 }

@@ -161,7 +161,7 @@ impl Function {
             match &instruction.action {
                 Action::Library(call) => tier.apply(call, stack)?,
                 Action::Invoke(function) => *stack = tier.invoke(function, take(stack))?,
-                Action::Loop { body, count } => *stack = body.repeat(tier, *count, take(stack))?,
+                Action::Loop { body, count } => *stack = tier.repeat(body, *count, take(stack))?,
                 Action::Gradient(gradient) => *stack = tier.value_and_grad(gradient, take(stack))?,
             }
             if instruction.hands_on {
@@ -180,7 +180,7 @@ impl Function {
         Ok(())
     }
 
-    fn repeat<T: Tier>(&self, tier: &mut T, count: u64, mut state: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
+    pub fn repeat<T: Tier>(&self, tier: &mut T, count: u64, mut state: Stack<T::Tensor>) -> Result<Stack<T::Tensor>> {
         let carried = self.outputs.len();
         let invariants = state.split_off(carried);
         // All turns share one frame, so that the loop costs no more than one written by hand.

@@ -14,10 +14,10 @@ use crate::protocol;
 /// Kernels want 16 MiB. The rest is for tenferro's recursion over long unrolled graphs, and costs nothing untouched.
 pub const STACK_BYTES: usize = 1 << 30;
 /// At the default of 100 MiB, a larger result is mapped and faulted in afresh by every call.
-const BUFFER_POOL_BYTES: usize = 4 << 30;
+pub const BUFFER_POOL_BYTES: usize = 4 << 30;
 /// The defaults, from 128 entries up, are below the steps of a long einsum, which would evict its own plans.
-const CACHE_ENTRIES: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
-const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(512 << 20).unwrap();
+pub const CACHE_ENTRIES: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
+pub const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(512 << 20).unwrap();
 
 pub struct Library {
     pub engine: CpuEngine,

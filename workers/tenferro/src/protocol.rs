@@ -30,6 +30,7 @@ pub enum Mode {
 pub enum Request {
     Run(Run),
     Source(Run),
+    Timer(Timer),
     Load(Load),
     Time(Time),
     Unload { id: u64 },
@@ -60,6 +61,13 @@ impl Run {
 #[derive(Deserialize)]
 pub struct Query {
     pub nesting: String,
+}
+
+#[derive(Deserialize)]
+pub struct Timer {
+    pub mode: Mode,
+    pub program: Program,
+    pub inputs: Vec<SharedTensor>,
 }
 
 #[derive(Deserialize)]

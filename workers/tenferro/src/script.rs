@@ -8,40 +8,67 @@ use tenferro_tensor::{DType, Tensor};
 
 use crate::failure::Result;
 
-const OPENING: &str = "\
+const NEEDS: &str = "\
 // Needs num-complex, and tenferro-ad, -cpu, -einsum, -fft, -linalg, -runtime and -tensor, with the feature `autodiff`
-// where they have it. Results are printed in row-major order.
-#![allow(unused)]
+// where they have it. Results are printed in row-major order.";
 
+pub const IMPORTS: &str = "\
+#![allow(unused)]
 use num_complex::Complex;
 use tenferro_ad::{AdContext, EagerRuntime};
 use tenferro_einsum::{EagerSessionEinsumExt, EinsumAxis::*, EinsumNotation, EinsumSubscripts};
 use tenferro_fft::{EagerSessionFftExt, FftNorm::*};
 use tenferro_linalg::EagerSessionLinalgExt;
 use tenferro_runtime::{CompareDir::*, DotGeneralConfig, GatherConfig, PadConfig, SliceConfig};
-use tenferro_tensor::{DType::*, Tensor};
+use tenferro_tensor::{DType::*, Tensor};";
 
-pub fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let autodiff = AdContext::builder()
+pub const RUNTIME: &str = "    let autodiff = AdContext::builder()
         .with_semantic_extension_rules(tenferro_einsum::semantic_ad_rules()?)?
         .with_semantic_extension_rules(tenferro_fft::semantic_ad_rules()?)?
         .with_semantic_extension_rules(tenferro_linalg::semantic_ad_rules()?)?
         .build()?;
-    let runtime = EagerRuntime::with_ad_context(&autodiff)?;
-    runtime.with_eager_session(&mut tenferro_cpu::CpuEngine::serial(), |session| {
-";
+    let runtime = EagerRuntime::with_ad_context(&autodiff)?;";
 
 #[derive(Default)]
 pub struct Script {
-    statements: Vec<String>,
+    pub statements: Vec<String>,
     names: usize,
+    /// The statements that fill the list `kept` before a timer starts. `None` where nothing is timed.
+    preparation: Option<Vec<String>>,
 }
 
 impl Script {
+    pub fn keeping_constants() -> Self {
+        Self { preparation: Some(Vec::new()), ..Self::default() }
+    }
+
+    pub fn preparation(&self) -> &[String] {
+        self.preparation.as_deref().unwrap_or_default()
+    }
+
+    /// Evaluates the expression before the timer starts, and returns where its value is.
+    pub fn keep(&mut self, expression: &str) -> String {
+        let statements = self.preparation.get_or_insert_default();
+        statements.push(format!("let made = {expression}; kept.push(made);"));
+        format!("kept[{}]", statements.len() - 1)
+    }
+
+    pub fn constant(&mut self, tensor: &Tensor) -> Result<String> {
+        let expression = format!("session.constant_from({})?", tensor_literal(tensor)?);
+        Ok(if self.preparation.is_some() { self.keep(&expression) + ".clone()" } else { expression })
+    }
+
+    pub fn fresh_names(&mut self, count: usize) -> Vec<String> {
+        self.names += count;
+        (self.names - count..self.names).map(|number| format!("v{number}")).collect()
+    }
+
     /// Adds a statement that names each of the `count` results of the expression.
     pub fn bind_all(&mut self, expression: &str, count: usize) -> Vec<String> {
-        let names: Vec<_> = (self.names..self.names + count).map(|number| format!("v{number}")).collect();
-        self.names += count;
+        if is_name(expression) {
+            return vec![expression.to_owned()];
+        }
+        let names = self.fresh_names(count);
         let pattern = if count == 1 { names[0].clone() } else { format!("({})", names.join(", ")) };
         self.statements.push(format!("let {pattern} = {expression};"));
         names
@@ -62,12 +89,24 @@ impl Script {
     }
 
     pub fn text(&self) -> String {
-        let body: String = self.statements.iter().flat_map(|statement| ["        ", statement, "\n"]).collect();
-        format!("{OPENING}{body}        Ok(())\n    }})\n}}\n")
+        format!(
+            "{NEEDS}\n{IMPORTS}\n\npub fn main() -> Result<(), Box<dyn std::error::Error>> {{\n{RUNTIME}\n    \
+             runtime.with_eager_session(&mut tenferro_cpu::CpuEngine::serial(), |session| {{\n{}        Ok(())\n    }})\n}}\n",
+            indented(&self.statements, 2)
+        )
     }
 }
 
-fn element_type(dtype: DType) -> &'static str {
+pub fn is_name(word: &str) -> bool {
+    word.strip_prefix('v').is_some_and(|number| number.parse::<usize>().is_ok())
+}
+
+pub fn indented(statements: &[String], depth: usize) -> String {
+    let margin = "    ".repeat(depth);
+    statements.iter().flat_map(|statement| [&margin, statement, "\n"]).collect()
+}
+
+pub fn element_type(dtype: DType) -> &'static str {
     match dtype {
         DType::Bool => "bool",
         DType::I32 => "i32",

@@ -15,8 +15,8 @@ use crate::function::{Function, Value};
 use crate::host::{HostTensor, SharedMemory};
 use crate::library::Library;
 use crate::lower::{lower, through_views};
-use crate::protocol::{Load, Mode, Request, Run, SharedTensor, Time};
-use crate::tier::{self, Loaded, Point, recording};
+use crate::protocol::{Load, Mode, Request, Run, SharedTensor, Time, Timer};
+use crate::tier::{self, Loaded, Point, recording, timer};
 use crate::view::View;
 
 struct Server {
@@ -47,6 +47,7 @@ impl Server {
         match request {
             Request::Run(run) => Ok(self.run(&run)),
             Request::Source(run) => self.source(&run),
+            Request::Timer(timer) => self.timer(&timer),
             Request::Load(load) => self.load(&load),
             Request::Time(time) => self.time(&time),
             Request::Unload { id } => {
@@ -113,6 +114,15 @@ impl Server {
         let point = self.point(run, &function)?;
         let source = recording::source(&mut self.library, &function, point, &query.nesting)?;
         Ok(json!({"status": "ok", "language": "rust", "source": source}))
+    }
+
+    fn timer(&mut self, request: &Timer) -> Result<Json> {
+        if request.mode != Mode::Eager {
+            return Err(Failure::unsupported("the worker writes source for eager mode alone"));
+        }
+        let function = lower(&request.program)?;
+        let inputs = self.read(&request.inputs, &function.parameters, &[])?;
+        Ok(json!({"status": "ok", "language": "rust", "source": timer::source(&mut self.library, &function, inputs)?}))
     }
 
     fn load(&mut self, load: &Load) -> Result<Json> {

@@ -4,6 +4,7 @@ pub mod compiled;
 pub mod eager;
 mod plain;
 pub mod recording;
+pub mod timer;
 pub mod traced;
 
 use std::rc::Rc;
@@ -28,6 +29,10 @@ pub trait Tier: Sized {
 
     fn invoke(&mut self, function: &Function, arguments: Stack<Self::Tensor>) -> Result<Stack<Self::Tensor>> {
         function.interpret(self, arguments)
+    }
+
+    fn repeat(&mut self, body: &Function, count: u64, state: Stack<Self::Tensor>) -> Result<Stack<Self::Tensor>> {
+        body.repeat(self, count, state)
     }
 
     /// Whether `invoke` runs the function's instructions one by one.

@@ -15,9 +15,9 @@ use crate::layout::Layout;
 use crate::library::Library;
 use crate::script::{Script, method, tensor_literal};
 
-struct Named {
-    tensor: Rc<EagerTensor>,
-    name: Rc<String>,
+pub struct Named {
+    pub tensor: Rc<EagerTensor>,
+    pub name: Rc<String>,
 }
 
 struct Recording<'a, 'b, 'engine> {

@@ -1,0 +1,56 @@
+name: assay
+description: Runs one assay command, and keeps its build and its subjects in the cache.
+
+inputs:
+  command:
+    description: gate, audit, campaign or report
+    default: gate
+  base:
+    description: For the gate, the subject before the change
+    default: base
+  head:
+    description: For the gate, the subject after it
+    default: head
+  policy:
+    description: For the gate and the audit, the file of thresholds and waivers, if not assay-gate.toml
+    default: ""
+  description:
+    description: For the gate, the text whose "hold:" lines block it
+    default: ${{ github.event.pull_request.body }}
+  file:
+    description: For a campaign, its file
+    default: campaign.toml
+  operator:
+    description: For a campaign, who runs it
+    default: github-actions
+  record:
+    description: The record's folder
+    default: assay-record
+
+runs:
+  using: composite
+  steps:
+    - uses: mamba-org/setup-micromamba@v2
+    - uses: actions/cache/restore@v4
+      with:
+        path: ~/.cache/assay
+        key: assay-${{ runner.os }}-${{ github.run_id }}
+        restore-keys: assay-${{ runner.os }}-
+      if: ${{ env.ASSAY_RESTORED != 'yes' }}
+    # Inputs pass through the environment, so that a pull request's text is never part of the script.
+    - shell: bash
+      env:
+        COMMAND: ${{ inputs.command }}
+        BASE: ${{ inputs.base }}
+        HEAD: ${{ inputs.head }}
+        POLICY: ${{ inputs.policy }}
+        DESCRIPTION: ${{ inputs.description }}
+        FILE: ${{ inputs.file }}
+        OPERATOR: ${{ inputs.operator }}
+        RECORD: ${{ inputs.record }}
+      run: '"$GITHUB_ACTION_PATH/tools/action.sh"'
+    - uses: actions/cache/save@v4
+      if: ${{ !cancelled() && (inputs.command == 'gate' || inputs.command == 'campaign') }}
+      with:
+        path: ~/.cache/assay
+        key: assay-${{ runner.os }}-${{ github.run_id }}

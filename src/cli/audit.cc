@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <memory>
+
+#include "base/error.h"
+#include "cli/finding_filter.h"
+#include "cli/grading.h"
+#include "report/finding_text.h"
+#include "report/run_report.h"
+#include "workflow/gate_policy.h"
+#include "workflow/keep.h"
+#include "workflow/ledger.h"
+#include "workflow/rerun.h"
+
+namespace assay {
+namespace {
+
+struct AuditArguments {
+  FindingFilter filter;
+  std::vector<std::string> subjects;
+  std::string policy;
+};
+
+std::vector<Rerun> plan_of(const std::vector<const TrackedFinding*>& findings, const std::vector<Subject>& chosen) {
+  std::vector<Rerun> reruns;
+  for (const TrackedFinding* finding : findings) {
+    const auto is_it = [&](const Subject& each) { return stands_for(each, finding->subject()); };
+    if (!chosen.empty() && std::ranges::none_of(chosen, is_it)) continue;
+    try {
+      Rerun plan{.finding = finding, .subject = subject_for(finding->subject(), chosen)};
+      if (finding->is_gap()) plan.baseline = subject_for(finding->baseline(), chosen);
+      reruns.push_back(std::move(plan));
+    } catch (const InputError& error) {
+      fmt::print(stderr, "assay: {} cannot be run here: {}\n", finding->id(), error.what());
+    }
+  }
+  return reruns;
+}
+
+// Why the finding fails the audit. Empty if it does not.
+std::string objection_to(const TrackedFinding& before, const TrackedFinding& after, const Rerun& rerun,
+                         const GatePolicy& policy) {
+  const bool was_fixed = before.state == FindingState::fixed;
+  if (was_fixed && after.is_open()) return "it was fixed, and fails again";
+  if (was_fixed && !rerun.failed) return "it was fixed, and could not be checked";
+  if (after.is_gap() && after.state == FindingState::fixed && !policy.times(after.incident->topic))
+    return "it is fixed, and no benchmark of the gate holds it";
+  return {};
+}
+
+void print_audit(const Json& output) {
+  Table table{{"Id", "Was", "Is", "Finding", ""}};
+  std::map<std::string, int> outcomes;
+  for (const Json& each : output["findings"]) {
+    const Json& reproduced = each["reproduced"];
+    ++outcomes[reproduced.is_null() ? "undecided" : as_flag(reproduced) ? "fail" : "pass"];
+    if (each["before"] == each["state"] && reproduced == (each["state"] != "fixed") && each["objection"].is_null())
+      continue;
+    table.push_back({each["id"], each["before"], each["state"], each["title"],
+                     each[each["objection"].is_null() ? "evidence" : "objection"]});
+  }
+  if (table.size() > 1) fmt::print("{}\n", text_table(table));
+  fmt::print("{} findings were run again: {} fail, {} pass, {} are undecided.\n", output["findings"].size(),
+             outcomes["fail"], outcomes["pass"], outcomes["undecided"]);
+  if (!output["ledger"].empty()) fmt::print("\n{}", text_table(ledger_table(output["ledger"])));
+}
+
+Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
+  const std::vector<Subject> chosen = find_subjects(arguments.subjects);
+  const GatePolicy policy = read_gate_policy(arguments.policy);
+  const History before(common.record);
+  std::vector<Rerun> reruns = plan_of(arguments.filter.select(before), chosen);
+  prepare_record(common.record);
+  Run run(common.arguments, common.seed);
+  rerun(before, reruns, common.seed, run);
+  std::vector<LedgerEntry> ledger;
+  for (const Subject& subject : chosen.empty() ? known_subjects() : chosen)
+    std::ranges::move(prove_patches(before, subject, common.seed, run), std::back_inserter(ledger));
+  if (reruns.empty() && ledger.empty()) throw RunError("nothing was checked: no finding of the record matches");
+  run.add_part("ledger", ledger_json(ledger));
+  Json output{{"findings", Json::array()}, {"ledger", ledger_json(ledger)}, {"run", keep(run, common.record).string()}};
+
+  const History after(common.record);
+  bool has_failed = !std::ranges::all_of(ledger, &LedgerEntry::holds);
+  for (const Rerun& each : reruns) {
+    const TrackedFinding& now = after.find(each.finding->id());
+    const std::string objection = objection_to(*each.finding, now, each, policy);
+    has_failed |= !objection.empty();
+    output["findings"].push_back({{"id", now.id()},
+                                  {"title", title_of(now)},
+                                  {"before", name_of(each.finding->state)},
+                                  {"state", name_of(now.state)},
+                                  {"reproduced", each.failed ? Json(*each.failed) : Json()},
+                                  {"evidence", each.evidence},
+                                  {"objection", objection.empty() ? Json() : Json(objection)}});
+  }
+  common.json ? print_json(output) : print_audit(output);
+  return unless_damaged(after, has_failed ? Exit::failed : Exit::passed);
+}
+
+Command audit_command() {
+  auto arguments = std::make_shared<AuditArguments>();
+  return {.name = "audit",
+          .summary = "Run the record's findings again, and prove each patch that a subject carries",
+          .example = "assay audit --on torch@2.10.0 --kind wrong",
+          .options = arguments->filter.options(
+              {{"--on", &arguments->subjects, "Only the findings of these subjects' libraries, run on these subjects"},
+               {"--policy", &arguments->policy, "The gate's file; by default assay-gate.toml, if it is there"}}),
+          .run = [arguments](const CommonOptions& common) { return run_audit(*arguments, common); }};
+}
+
+const Registration registration(audit_command);
+
+}  // namespace
+}  // namespace assay

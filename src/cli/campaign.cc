@@ -1,0 +1,117 @@
+#include "workflow/campaign.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "cli/command.h"
+#include "record/run.h"
+#include "report/tables.h"
+#include "workflow/slurm.h"
+
+namespace assay {
+namespace {
+
+struct CampaignArguments {
+  std::string file;
+  std::string operator_name;
+  std::string shard;
+  bool uses_slurm = false;
+};
+
+using Outcomes = std::vector<std::optional<ShardOutcome>>;
+
+// The first anomaly that the file does not acknowledge. Empty for none.
+std::string anomaly_of(const Campaign& campaign, const std::vector<Shard>& shards, const Outcomes& outcomes) {
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    if (outcomes[i] && !outcomes[i]->anomaly.empty() && std::ranges::count(campaign.acknowledged, shards[i].key) == 0)
+      return fmt::format("{} ({}): {}", shards[i].name, shards[i].key, outcomes[i]->anomaly);
+  }
+  return {};
+}
+
+JobArray job_for(const CampaignArguments& arguments, const CommonOptions& common) {
+  return {.command = {std::filesystem::read_symlink("/proc/self/exe"), "campaign",
+                      std::filesystem::absolute(arguments.file), "--operator=" + arguments.operator_name,
+                      "--record=" + common.record.string(), "--shard"},
+          .folder = common.record / "unfinished" / "slurm"};
+}
+
+void print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, const Outcomes& after,
+                    const std::string& anomaly, bool as_json) {
+  Json output{{"shards", Json::array()}, {"anomaly", anomaly.empty() ? Json() : Json(anomaly)}};
+  Table table{{"Shard", "Key", "Now", "Outcome"}};
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    const char* action = before[i] ? "skipped" : after[i] ? "ran" : "left";
+    const std::string outcome = !after[i]                    ? ""
+                                : !after[i]->anomaly.empty() ? "anomaly"
+                                : after[i]->has_failed       ? "failed"
+                                                             : "passed";
+    table.push_back({shards[i].name, shards[i].key, action, outcome});
+    output["shards"].push_back({{"name", shards[i].name},
+                                {"key", shards[i].key},
+                                {"action", action},
+                                {"outcome", after[i] ? Json(outcome) : Json()},
+                                {"run", after[i] ? Json(after[i]->run.string()) : Json()}});
+  }
+  as_json ? print_json(output) : fmt::print("{}", text_table(table));
+}
+
+Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& common) {
+  if (arguments.operator_name.find_first_not_of(" \t\r\n") == std::string::npos)
+    throw InputError("--operator is empty");
+  if (common.seed != 0) throw InputError("a campaign takes its seed from its file");
+  const Campaign campaign = read_campaign(arguments.file);
+  prepare_record(common.record);
+  const std::vector<Shard> shards = plan_shards(campaign);
+  if (!arguments.shard.empty() && std::ranges::count(shards, arguments.shard, &Shard::key) == 0)
+    throw RunError("anomaly: no shard has the key {}, so the file or a subject has changed", arguments.shard);
+  const Outcomes before = stored_outcomes(shards, common.record);
+  Outcomes after = before;
+  JobArray job = job_for(arguments, common);
+  job.options = campaign.slurm_options;
+  const auto is_wanted = [&](std::size_t i) { return arguments.shard.empty() || arguments.shard == shards[i].key; };
+  for (std::size_t i = 0; i < shards.size() && anomaly_of(campaign, shards, after).empty(); ++i) {
+    if (after[i] || !is_wanted(i)) continue;
+    if (arguments.uses_slurm) {
+      job.tasks.push_back(shards[i].key);
+      continue;
+    }
+    fmt::print(stderr, "assay: shard {} of {}: {}\n", i + 1, shards.size(), shards[i].name);
+    after[i] = run_shard(campaign, shards[i], {arguments.operator_name, common.record, common.arguments});
+  }
+  if (!job.tasks.empty()) {
+    run_on_slurm(job);
+    after = stored_outcomes(shards, common.record);
+  }
+
+  std::string anomaly = anomaly_of(campaign, shards, after);
+  for (std::size_t i = 0; i < shards.size() && anomaly.empty(); ++i) {
+    if (!after[i] && is_wanted(i)) anomaly = fmt::format("{} left no run; see {}", shards[i].name, job.folder.string());
+  }
+  print_outcomes(shards, before, after, anomaly, common.json);
+  if (!anomaly.empty()) throw RunError("anomaly: {}", anomaly);
+  if (after == before) fmt::print(stderr, "assay: nothing has changed, so nothing was run\n");
+  std::error_code ignored;
+  if (!job.tasks.empty()) std::filesystem::remove_all(job.folder, ignored);
+  return std::ranges::any_of(after, [](const auto& each) { return each && each->has_failed; }) ? Exit::failed
+                                                                                               : Exit::passed;
+}
+
+Command campaign_command() {
+  auto arguments = std::make_shared<CampaignArguments>();
+  return {.name = "campaign",
+          .summary = "Run pinned subjects and suites unattended, each part once",
+          .example = "assay campaign nightly.toml --operator ci",
+          .options = {{"FILE", &arguments->file, "The subjects with their pins, and the work"},
+                      {"--operator", &arguments->operator_name, "Who or what runs it, for the record", true},
+                      {"--slurm", &arguments->uses_slurm, "Run the shards as a job array, and wait for it"},
+                      {"--shard", &arguments->shard, "Run only the shard with this key"}},
+          .run = [arguments](const CommonOptions& common) { return run_campaign(*arguments, common); }};
+}
+
+const Registration registration(campaign_command);
+
+}  // namespace
+}  // namespace assay

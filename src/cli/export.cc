@@ -1,0 +1,57 @@
+#include "workflow/export.h"
+
+#include <fmt/ranges.h>
+
+#include <memory>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "cli/grading.h"
+
+namespace assay {
+namespace {
+
+struct ExportArguments {
+  std::string id;
+  std::string folder;
+  std::vector<std::string> subjects;
+};
+
+Exit run_export(const ExportArguments& arguments, const CommonOptions& common) {
+  const History history(common.record);
+  const TrackedFinding& finding = history.find(arguments.id);
+  const std::filesystem::path folder = arguments.folder.empty() ? "assay-" + finding.id() : arguments.folder;
+  if (std::filesystem::exists(folder))
+    throw InputError("{} is there already; --output names a new folder", folder.string());
+  Export result = export_finding(history, finding, find_subjects(arguments.subjects));
+  std::string misfits;
+  for (const std::string& each : result.misfits) misfits += each + "\n";
+  if (!misfits.empty()) result.files["does-not-fit.txt"] = misfits;
+  publish_folder(std::filesystem::absolute(folder / "").parent_path(), result.files);
+  std::vector<std::string> files;
+  for (const auto& [name, content] : result.files) files.push_back(folder / name);
+  if (common.json) {
+    print_json({{"id", finding.id()}, {"folder", folder.string()}, {"files", files}, {"does_not_fit", result.misfits}});
+  } else {
+    fmt::print("{}\n\n{}Nothing was sent anywhere.\n", fmt::join(files, "\n"), misfits);
+  }
+  return Exit::passed;
+}
+
+Command export_command() {
+  auto arguments = std::make_shared<ExportArguments>();
+  return {.name = "export",
+          .summary = "Write a finding as an issue, a stand-alone program, and files in upstream's formats",
+          .example = "assay export 3f2a --output for-upstream",
+          .options = {{"ID", &arguments->id, "The finding. The start of its id is enough"},
+                      {"--output", &arguments->folder, "A new folder; by default assay-ID"},
+                      {"--on", &arguments->subjects, "The subjects to write programs for"}},
+          .run = [arguments](const CommonOptions& common) { return run_export(*arguments, common); }};
+}
+
+const Registration registration(export_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,41 @@
+#include "cli/finding_filter.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+
+namespace assay {
+
+std::vector<Option> FindingFilter::options(std::vector<Option> more) {
+  more.insert(more.begin(), {{"--id,ID", &ids, "Only these findings. The start of an id is enough"},
+                             {"--kind", &kind, "Only the wrong results or the gaps: wrong or slow"},
+                             {"--state", &states, "Only these: open, regressed, fixed, waived"},
+                             {"--op", &topics, "Only these ops, workloads or suites"}});
+  return more;
+}
+
+std::vector<const TrackedFinding*> FindingFilter::select(const History& history) const {
+  if (!kind.empty() && kind != "wrong" && kind != "slow") throw unknown_name("kind", kind, {"wrong", "slow"});
+  std::set<FindingState> wanted_states;
+  for (const std::string& name : states) wanted_states.insert(parse_finding_state(name));
+  std::set<const TrackedFinding*> named;
+  for (const std::string& id : ids) named.insert(&history.find(id));
+  std::vector<const TrackedFinding*> selected;
+  for (const TrackedFinding& each : history.findings) {
+    const auto is_topic = [&](const std::string& topic) {
+      return (each.incident->topic + "/").starts_with(topic + "/");
+    };
+    if ((ids.empty() || named.contains(&each)) && (kind.empty() || each.is_gap() == (kind == "slow")) &&
+        (states.empty() || wanted_states.contains(each.state)) &&
+        (topics.empty() || std::ranges::any_of(topics, is_topic)))
+      selected.push_back(&each);
+  }
+  return selected;
+}
+
+Exit unless_damaged(const History& history, Exit status) {
+  return history.problems.empty() || status == Exit::failed ? status : Exit::bad_input;
+}
+
+}  // namespace assay

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "report/history.h"
+
+namespace assay {
+
+// The options that pick some of a record's findings.
+struct FindingFilter {
+  std::vector<std::string> ids;
+  std::string kind;
+  std::vector<std::string> states;
+  std::vector<std::string> topics;
+
+  std::vector<Option> options(std::vector<Option> more);
+  // Throws an InputError for an unknown id, kind or state.
+  [[nodiscard]] std::vector<const TrackedFinding*> select(const History& history) const;
+};
+
+// A record with a file that cannot be read is bad input, though all else was done.
+Exit unless_damaged(const History& history, Exit status);
+
+}  // namespace assay

@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <memory>
+
+#include "base/json.h"
+#include "cli/finding_filter.h"
+#include "report/finding_text.h"
+
+namespace assay {
+namespace {
+
+struct FindingsArguments {
+  FindingFilter filter;
+  std::vector<std::string> owners;
+};
+
+Exit list_findings(const FindingsArguments& arguments, const CommonOptions& common) {
+  const History history(common.record);
+  std::vector<const TrackedFinding*> findings = arguments.filter.select(history);
+  std::erase_if(findings, [&](const TrackedFinding* each) {
+    const auto is_it = [&](const std::string& name) {
+      return name == each->subject().owner || name == each->subject().name();
+    };
+    return !arguments.owners.empty() && std::ranges::none_of(arguments.owners, is_it);
+  });
+  if (common.json) {
+    Json list = Json::array();
+    for (const TrackedFinding* each : findings) list.push_back(finding_json(history, *each));
+    print_json({{"findings", list}, {"problems", history.problems}});
+  } else if (!arguments.filter.ids.empty()) {
+    for (const TrackedFinding* each : findings) {
+      fmt::print("{}\n{}\n{}\n", text_table({{each->id(), title_of(*each)}}), text_table(facts_table(history, *each)),
+                 text_table(occasions_table(*each)));
+    }
+  } else {
+    Table table{{"Id", "State", "Finding"}};
+    for (const TrackedFinding* each : findings)
+      table.push_back({each->id(), std::string(name_of(each->state)), title_of(*each)});
+    fmt::print("{}{} findings in {} runs\n", findings.empty() ? "" : text_table(table), findings.size(),
+               history.runs.size());
+  }
+  return unless_damaged(history, Exit::passed);
+}
+
+Command findings_command() {
+  auto arguments = std::make_shared<FindingsArguments>();
+  return {.name = "findings",
+          .summary = "List the record's wrong results and gaps with their states, or show some in full",
+          .example = "assay findings --on tenferro --state open,regressed\n  assay findings 3f2a",
+          .options = arguments->filter.options({{"--on", &arguments->owners, "Only those of these libraries"}}),
+          .run = [arguments](const CommonOptions& common) { return list_findings(*arguments, common); }};
+}
+
+const Registration registration(findings_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,64 @@
+#include "workflow/gate.h"
+
+#include <memory>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "cli/command.h"
+#include "record/anonymous.h"
+#include "workflow/keep.h"
+
+namespace assay {
+namespace {
+
+struct GateArguments {
+  std::string base;
+  std::string head;
+  std::string policy;
+  std::string description;
+  std::string markdown;
+  std::string junit;
+};
+
+Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
+  Subject base = find_subject(arguments.base);
+  const Subject head = find_subject(arguments.head);
+  if (base.label == head.label) base.label += " (base)";
+  const GatePolicy policy = read_gate_policy(arguments.policy);
+  const std::string description = arguments.description.empty() ? "" : read_file(arguments.description);
+  std::vector<GateItem> items = within(arguments.description, [&] { return holds_in(description); });
+  prepare_record(common.record);
+  Run run(common.arguments, common.seed);
+  std::ranges::move(gate(base, head, policy, common.seed, run), std::back_inserter(items));
+
+  Json outcome = parse_json(anonymous(json_text(gate_json(base.label, head.label, items))));
+  run.add_part("gate", outcome);
+  run.add_file("junit.xml", gate_junit(outcome));
+  outcome["run"] = keep(run, common.record).string();
+  if (!arguments.markdown.empty()) write_file(arguments.markdown, gate_markdown(outcome));
+  if (!arguments.junit.empty()) write_file(arguments.junit, gate_junit(outcome));
+  common.json ? print_json(outcome) : fmt::print("{}", gate_text(outcome));
+  return as_flag(outcome["passed"]) ? Exit::passed : Exit::failed;
+}
+
+Command gate_command() {
+  auto arguments = std::make_shared<GateArguments>();
+  return {.name = "gate",
+          .summary = "Check a pull request: block what is wrong, missing or slow in the head and was not in the base",
+          .example = "assay gate --base tenferro-main --head tenferro-edited --junit gate.xml",
+          .options = {{"--base", &arguments->base, "The subject before the change", true},
+                      {"--head", &arguments->head, "The subject after it", true},
+                      {"--policy", &arguments->policy,
+                       "Thresholds and waivers; by default assay-gate.toml, if it is there"},
+                      {"--description", &arguments->description,
+                       "A file with the pull request's text, for its 'hold:' lines"},
+                      {"--markdown", &arguments->markdown, "A file to write the outcome to, as Markdown"},
+                      {"--junit", &arguments->junit, "The same, as JUnit XML"}},
+          .run = [arguments](const CommonOptions& common) { return run_gate(*arguments, common); }};
+}
+
+const Registration registration(gate_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,69 @@
+#include <memory>
+
+#include "base/error.h"
+#include "cli/grading.h"
+#include "report/finding_text.h"
+#include "workflow/keep.h"
+#include "workflow/rerun.h"
+
+namespace assay {
+namespace {
+
+struct ReproArguments {
+  std::string id;
+  std::vector<std::string> subjects;
+  std::string kernel;
+};
+
+Rerun plan_of(const TrackedFinding& finding, const ReproArguments& arguments) {
+  std::vector<Subject> subjects = arguments.kernel.empty() ? find_subjects(arguments.subjects)
+                                                           : subjects_or_kernels(arguments.subjects, arguments.kernel);
+  if (subjects.size() > (finding.is_gap() ? 2 : 1)) throw InputError("--on takes a subject, and for a gap a baseline");
+  const auto side = [&](std::size_t position, const Participant& usual) {
+    if (position >= subjects.size()) return subject_for(usual, {});
+    return stands_for(subjects[position], usual) ? subject_for(usual, {subjects[position]}) : subjects[position];
+  };
+  Rerun plan{.finding = &finding, .subject = side(0, finding.subject())};
+  if (finding.is_gap()) plan.baseline = side(1, finding.baseline());
+  return plan;
+}
+
+Exit run_repro(const ReproArguments& arguments, const CommonOptions& common) {
+  const History history(common.record);
+  const TrackedFinding& finding = history.find(arguments.id);
+  std::vector<Rerun> reruns{plan_of(finding, arguments)};
+  prepare_record(common.record);
+  Run run(common.arguments, common.seed);
+  rerun(history, reruns, common.seed, run);
+  const auto& [unused, subject, baseline, failed, evidence] = reruns[0];
+  const std::filesystem::path folder = keep(run, common.record);
+  if (common.json) {
+    print_json({{"id", finding.id()},
+                {"subject", subject.label},
+                {"reproduced", failed ? Json(*failed) : Json()},
+                {"evidence", evidence},
+                {"run", folder.string()}});
+  } else {
+    const char* outcome = !failed ? "Undecided" : *failed ? "It reproduces" : "It is gone";
+    fmt::print("{}",
+               text_table({{title_of(finding)}, {fmt::format("{} on {}. {}", outcome, subject.label, evidence)}}));
+  }
+  return !failed ? Exit::could_not_run : *failed ? Exit::failed : Exit::passed;
+}
+
+Command repro_command() {
+  auto arguments = std::make_shared<ReproArguments>();
+  return {
+      .name = "repro",
+      .summary = "Run one finding again, and add the outcome to the record",
+      .example = "assay repro 3f2a --on torch@2.10.0",
+      .options = {{"ID", &arguments->id, "The finding. The start of its id is enough"},
+                  {"--on", &arguments->subjects, "The subject, and for a gap the baseline; by default its libraries"},
+                  kernel_option(arguments->kernel)},
+      .run = [arguments](const CommonOptions& common) { return run_repro(*arguments, common); }};
+}
+
+const Registration registration(repro_command);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,115 @@
+#include "report/gate_report.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/json.h"
+#include "report/escape.h"
+#include "report/tables.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array<std::string_view, 5> outcome_names{"passed", "skipped", "known", "waived", "blocked"};
+
+using Stages = std::vector<std::pair<std::string, std::vector<const Json*>>>;
+
+Stages stages_of(const Json& gate) {
+  Stages stages;
+  for (const Json& item : gate["items"]) {
+    if (stages.empty() || stages.back().first != as_text(item["stage"])) stages.push_back({item["stage"], {}});
+    stages.back().second.push_back(&item);
+  }
+  return stages;
+}
+
+auto count_of(const std::vector<const Json*>& items, std::string_view outcome) {
+  return std::ranges::count_if(items, [&](const Json* item) { return as_text((*item)["outcome"]) == outcome; });
+}
+
+std::string headline(const Json& gate) {
+  return fmt::format("The gate {} {}, against {}", as_flag(gate["passed"]) ? "passes" : "blocks", as_text(gate["head"]),
+                     as_text(gate["base"]));
+}
+
+Table counts_table(const Json& gate) {
+  Table table{{"Stage", "Blocked", "Waived", "Known", "Skipped", "Passed"}};
+  for (const auto& [stage, items] : stages_of(gate)) {
+    Row& row = table.emplace_back(Row{stage});
+    for (auto name = outcome_names.rbegin(); name != outcome_names.rend(); ++name)
+      row.push_back(std::to_string(count_of(items, *name)));
+  }
+  return table;
+}
+
+// Headings, and the tables that have rows.
+std::vector<std::pair<std::string, Table>> item_tables(const Json& gate) {
+  std::vector<std::pair<std::string, Table>> tables;
+  for (const char* title : {"What blocks it", "What is waived", "Timings", "What fails on the base too"})
+    tables.emplace_back(title, Table{{"Stage", "Item", "Detail"}});
+  const std::map<std::string, std::size_t> places{{"blocked", 0}, {"waived", 1}, {"known", 3}};
+  for (const Json& item : gate["items"]) {
+    const auto place = places.find(item["outcome"]);
+    const bool is_timing = item["stage"] == "overhead" || item["stage"] == "benchmarks" || item["stage"] == "control";
+    if (place != places.end() || is_timing)
+      tables[place != places.end() ? place->second : 2].second.push_back({item["stage"], item["name"], item["detail"]});
+  }
+  std::erase_if(tables, [](const auto& each) { return each.second.size() == 1; });
+  return tables;
+}
+
+std::string test_case(const Json& item) {
+  const std::string& outcome = as_text(item["outcome"]);
+  const std::string detail = xml_text(as_text(item["detail"]));
+  const std::string body = outcome == "blocked"  ? fmt::format(R"(<failure message="{0}">{0}</failure>)", detail)
+                           : outcome == "passed" ? fmt::format("<system-out>{}</system-out>", detail)
+                                                 : fmt::format(R"(<skipped message="{}: {}"/>)", outcome, detail);
+  return fmt::format("<testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", xml_text(as_text(item["stage"])),
+                     xml_text(as_text(item["name"])), body);
+}
+
+}  // namespace
+
+Json gate_json(const std::string& base, const std::string& head, const std::vector<GateItem>& items) {
+  Json gate{{"base", base},
+            {"head", head},
+            {"passed", std::ranges::count(items, GateItem::blocked, &GateItem::outcome) == 0},
+            {"items", Json::array()}};
+  for (const GateItem& each : items) {
+    gate["items"].push_back({{"stage", each.stage},
+                             {"name", each.name},
+                             {"outcome", outcome_names.at(each.outcome)},
+                             {"detail", each.detail}});
+  }
+  return gate;
+}
+
+std::string gate_text(const Json& gate) {
+  std::string text;
+  for (const auto& [title, table] : item_tables(gate))
+    text = fmt::format("{}:\n{}\n{}", title, text_table(table), text);
+  return fmt::format("{}{}\n{}.\n", text, text_table(counts_table(gate)), headline(gate));
+}
+
+std::string gate_markdown(const Json& gate) {
+  std::string text = section(markdown_text(headline(gate)), markdown_table(counts_table(gate)));
+  for (const auto& [title, table] : item_tables(gate))
+    text += fmt::format("\n### {}\n\n{}", title, markdown_table(table));
+  return text;
+}
+
+std::string gate_junit(const Json& gate) {
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"assay gate\">\n";
+  for (const auto& [stage, items] : stages_of(gate)) {
+    const auto failures = count_of(items, "blocked");
+    xml +=
+        fmt::format("<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
+                    xml_text(stage), items.size(), failures, std::ssize(items) - failures - count_of(items, "passed"));
+    for (const Json* item : items) xml += test_case(*item);
+    xml += "</testsuite>\n";
+  }
+  return xml + "</testsuites>\n";
+}
+
+}  // namespace assay

@@ -1,0 +1,164 @@
+#include "workflow/campaign.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/build_info.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "bench/validity.h"
+#include "fuzz/hunt.h"
+#include "judge/examination.h"
+#include "record/stored_runs.h"
+#include "record/waivers.h"
+#include "report/digest.h"
+#include "report/timings.h"
+#include "workflow/gaps.h"
+#include "workflow/keep.h"
+#include "workflow/verify.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::size_t key_digits = 12;
+
+// It lets a run be found without reading every run.
+std::string marker_of(const Shard& shard) { return "shard-" + shard.key; }
+
+// Returns what identifies the subject's build.
+std::string check_pin(const Subject& subject, const std::string& pin) {
+  const Worker worker(subject);
+  const Identity& found = worker.identity();
+  // PyTorch appends its platform.
+  if (found.dirty || (pin != found.version && pin != found.commit && !found.version.starts_with(pin + "+"))) {
+    throw RunError("anomaly: {} is pinned to {}, but is version {}{}{}", subject.name, pin, found.version,
+                   found.commit.empty() ? "" : " at " + found.commit, found.dirty ? ", edited" : "");
+  }
+  return fmt::format("{} {} {} {}", subject.label, found.version, found.commit, found.worker_build);
+}
+
+std::string anomaly_in(const Benchmark& benchmark) {
+  for (const Measurement& measurement : benchmark.measurements) {
+    for (std::size_t i = 0; i < measurement.series.size(); ++i) {
+      const Series& series = measurement.series[i];
+      const std::string problem = standing_of(measurement, i).problem;
+      // A library may lack an op, and a machine the memory.
+      if (!problem.empty() && series.status != Answer::unsupported && series.obstacle.empty())
+        return fmt::format("{} on {}: {}", series.subject, measurement.workload, problem);
+    }
+  }
+  if (std::ranges::none_of(comparisons_in(benchmark), [](const Comparison& each) { return each.ratio.has_value(); }))
+    return "nothing could be timed";
+  const std::optional<Control> control = control_of(benchmark.measurements);
+  if (control && is_gap(control->verdict))
+    return fmt::format("the machine changed: the control took {} times as long after a workload as before it",
+                       interval_text(control->ratio));
+  return {};
+}
+
+// Returns whether a finding is not waived.
+bool hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Waivers& waivers) {
+  const Breadth breadth = breadth_of(campaign.quick);
+  std::vector<Worker> workers = start_workers(shard.subjects);
+  run.add_subject(workers[0].subject(), workers[0].identity());
+  Hunt found = hunt(library_target(campaign.ops, breadth.dtypes, breadth.checks, workers), workers,
+                    {.cases = campaign.hunt_cases, .triage = {campaign.seed}});
+  run.add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}}, found.tallies);
+  for (Finding& finding : found.findings) {
+    finding.waiver = waivers.reason_for(finding);
+    run.add_finding(finding);
+  }
+  return std::ranges::any_of(found.findings, &std::string::empty, &Finding::waiver);
+}
+
+}  // namespace
+
+std::vector<Shard> plan_shards(const Campaign& campaign) {
+  std::vector<std::vector<Workload>> suites;
+  suites.reserve(campaign.suites.size());
+  for (const std::string& spec : campaign.suites)
+    suites.push_back(find_workloads(spec, {.seed = campaign.seed, .quick = campaign.quick}));
+  std::vector<std::string> builds(campaign.subjects.size());
+  std::ranges::transform(campaign.subjects, campaign.pins, builds.begin(), check_pin);
+  std::string ops;
+  for (const Op* op : campaign.ops) ops += op->name + " ";
+
+  std::vector<Shard> shards;
+  const auto add = [&](Shard shard, const std::string& work) {
+    const Json all{version(), reference_build(), campaign.seed, campaign.quick, static_cast<int>(shard.kind), work};
+    shard.key = content_hash(json_text(all)).substr(0, key_digits);
+    if (std::ranges::count(shards, shard.key, &Shard::key) == 0) shards.push_back(std::move(shard));
+  };
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    const Subject& subject = campaign.subjects[i];
+    if (campaign.checks_oracles) add({Shard::oracles, "oracles of " + subject.label, "", {subject}}, builds[i] + ops);
+    if (campaign.hunt_cases > 0)
+      add({Shard::hunt, "hunt of " + subject.label, "", {subject}},
+          fmt::format("{} {}{}", builds[i], ops, campaign.hunt_cases));
+  }
+  for (std::size_t i = 0; i < suites.size(); ++i) {
+    std::string work = fmt::format("{}", fmt::join(builds, " "));
+    for (const Workload& each : suites[i]) work += each.test.name + content_hash(each.test);
+    for (const int threads : campaign.threads) {
+      const std::string name = fmt::format("{} on {} thread{}", campaign.suites[i], threads, threads == 1 ? "" : "s");
+      add({Shard::suite, name, "", campaign.subjects, suites[i], threads}, fmt::format("{} {}", work, threads));
+    }
+  }
+  return shards;
+}
+
+std::vector<std::optional<ShardOutcome>> stored_outcomes(const std::vector<Shard>& shards, const fs::path& record) {
+  std::vector<std::optional<ShardOutcome>> outcomes(shards.size());
+  for (const fs::path& folder : run_folders(record)) {
+    for (std::size_t i = 0; i < shards.size(); ++i) {
+      if (outcomes[i] || !fs::exists(folder / marker_of(shards[i]))) continue;
+      const Json part = member(read_run(folder), "campaign");
+      outcomes[i] = ShardOutcome{folder, as_flag(member(part, "failed")), as_text(member(part, "anomaly"))};
+    }
+  }
+  return outcomes;
+}
+
+ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commission& commission) {
+  const fs::path waivers_file = commission.record / "waivers.toml";
+  const Waivers waivers = fs::exists(waivers_file) ? Waivers(waivers_file) : Waivers();
+  BenchOptions bench{.effort = campaign.quick ? quick_effort : Effort{},
+                     .threads = shard.threads,
+                     .seed = campaign.seed,
+                     .journal_folder = commission.record / "unfinished" / shard.key};
+  bench.resumes = fs::exists(bench.journal_folder);
+  validate(bench);
+  Run run(commission.arguments, campaign.seed);
+  ShardOutcome outcome;
+  try {
+    if (shard.kind == Shard::suite) {
+      outcome.anomaly = anomaly_in(benchmark_into(run, shard.workloads, shard.subjects, bench));
+    } else if (shard.kind == Shard::hunt) {
+      outcome.has_failed = hunt_into(run, campaign, shard, waivers);
+    } else {
+      check_builtins(campaign.ops, shard.subjects, breadth_of(campaign.quick), campaign.seed, run);
+    }
+    const Digest digest = digest_of(run.json());
+    if (shard.kind != Shard::hunt) outcome.has_failed = !digest.failures.empty() || !digest.failed_workloads().empty();
+    if (shard.kind != Shard::suite && digest.total().checked() == 0) outcome.anomaly = "nothing was checked";
+  } catch (const RunError& error) {
+    outcome.anomaly = fit_for_record(error.what());
+  }
+  run.add_part("campaign", {{"shard", shard.name},
+                            {"key", shard.key},
+                            {"operator", commission.operator_name},
+                            {"failed", outcome.has_failed},
+                            {"anomaly", outcome.anomaly}});
+  run.add_file(marker_of(shard), "");
+  outcome.run = keep(run, commission.record);
+  std::error_code ignored;
+  fs::remove_all(bench.journal_folder, ignored);
+  fs::remove(bench.journal_folder.parent_path(), ignored);
+  return outcome;
+}
+
+}  // namespace assay

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/workload.h"
+#include "workflow/campaign_file.h"
+
+namespace assay {
+
+// A part of a campaign that runs on one machine, and becomes one run of the record.
+struct Shard {
+  enum Kind : std::uint8_t { oracles, hunt, suite };
+
+  Kind kind = oracles;
+  std::string name;
+  // Of all that its outcome depends on, apart from the machine.
+  std::string key;
+  std::vector<Subject> subjects;
+  std::vector<Workload> workloads;
+  int threads = 1;
+};
+
+struct ShardOutcome {
+  std::filesystem::path run;
+  // Whether a subject was wrong, and no waiver covers that.
+  bool has_failed = false;
+  // Empty for none.
+  std::string anomaly;
+
+  bool operator==(const ShardOutcome&) const = default;
+};
+
+// Who runs a campaign, and where it goes.
+struct Commission {
+  std::string operator_name;
+  std::filesystem::path record;
+  std::vector<std::string> arguments;
+};
+
+// Installs and starts each subject. Throws a RunError where one is not what its pin says.
+std::vector<Shard> plan_shards(const Campaign& campaign);
+
+// What the record holds of each shard. Throws an InputError where such a run is damaged.
+std::vector<std::optional<ShardOutcome>> stored_outcomes(const std::vector<Shard>& shards,
+                                                         const std::filesystem::path& record);
+
+// Runs the shard once, and keeps it whatever came of it.
+ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commission& commission);
+
+}  // namespace assay

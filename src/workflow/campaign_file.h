@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ops/op.h"
+#include "subject/subject.h"
+
+namespace assay {
+
+// What a campaign's file says. The format is in docs/campaigns.md.
+struct Campaign {
+  // The last is the baseline.
+  std::vector<Subject> subjects;
+  // By subject, the version or the commit that it must report.
+  std::vector<std::string> pins;
+  std::uint64_t seed = 0;
+  bool quick = false;
+  std::vector<const Op*> ops;
+  bool checks_oracles = false;
+  int hunt_cases = 0;
+  std::vector<std::string> suites;
+  std::vector<int> threads{1};
+  // The keys of shards whose anomaly the operator has seen.
+  std::vector<std::string> acknowledged;
+  std::vector<std::string> slurm_options;
+};
+
+// Throws an InputError that names the file and the place.
+Campaign read_campaign(const std::filesystem::path& file);
+
+}  // namespace assay

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "record/run.h"
+#include "report/gate_report.h"
+#include "workflow/gate_policy.h"
+
+namespace assay {
+
+// One item for each line of a pull request's description that starts with "hold:".
+std::vector<GateItem> holds_in(const std::string& description);
+
+// Runs the stages of docs/gate.md, and adds what they measured to `run`.
+std::vector<GateItem> gate(const Subject& base, const Subject& head, const GatePolicy& policy, std::uint64_t seed,
+                           Run& run);
+
+}  // namespace assay

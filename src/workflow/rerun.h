@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/workload.h"
+#include "record/run.h"
+#include "report/history.h"
+
+namespace assay {
+
+// A finding, and whom to put it to.
+struct Rerun {
+  const TrackedFinding* finding = nullptr;
+  Subject subject;
+  // For a gap.
+  std::optional<Subject> baseline;
+  // Whether it failed again. Absent where that could not be decided.
+  std::optional<bool> failed;
+  std::string evidence;
+};
+
+// The subject that stands for a finding's: one of `chosen` that has its name or library, or else the one of its name.
+// Throws an InputError where this machine knows none.
+Subject subject_for(const Participant& participant, const std::vector<Subject>& chosen);
+bool stands_for(const Subject& subject, const Participant& participant);
+
+// Each throws an InputError where the record lacks the file or it is damaged.
+Case case_of(const History& history, const TrackedFinding& finding);
+Workload workload_of(const History& history, const TrackedFinding& finding);
+
+// Fills in each outcome, and adds the measurements to `run`.
+void rerun(const History& history, std::vector<Rerun>& reruns, std::uint64_t seed, Run& run);
+
+}  // namespace assay

@@ -1,0 +1,32 @@
+"""The real NumPy worker under another name and version, with planted faults. It reports made-up times.
+
+faulty_worker.py LIBRARY VERSION FAULT,FAULT --threads N
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "workers" / "python"))
+sys.dont_write_bytecode = True
+LIBRARY, VERSION, FAULTS = sys.argv[1], sys.argv[2], sys.argv[3].split(",")
+sys.argv[1:4] = ["numpy"]
+
+from assay_worker import __main__, numpy_ops, server  # noqa: E402
+
+if "sin" in FAULTS:
+    np.sin = np.cos
+if "rough-sin" in FAULTS:
+    np.sin = lambda x, right=np.sin: right(x) * (1 + 1e-11)
+if "large-arctan" in FAULTS:
+    np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
+if "no-exp" in FAULTS:
+    del numpy_ops.OPS["exp"]
+if "dead" in FAULTS:
+    raise SystemExit("planted refusal to start")
+
+hello = server.Server._hello
+server.Server._hello = lambda *arguments: {**hello(*arguments), "library": LIBRARY, "version": VERSION, "commit": None}
+server._timed = lambda call, calls: (calls * (0.2 if "slow" in FAULTS else 0.1), call())
+__main__.main()
