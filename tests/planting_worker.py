@@ -84,7 +84,7 @@ class PlantingWorker:
         return {"status": "ok", "prepare_seconds": 7}
 
     def time(self, request):
-        self.log("time", calls=request["calls"])
+        self.log("time", calls=request["calls"], warmups=request["warmups"])
         if self.fault == "two-threads":
             list(self.pool.map(work, range(2)))
         elif self.fault == "lingers":

@@ -11,13 +11,12 @@
 #include "bench/validity.h"
 #include "subject/environment.h"
 #include "subject/machine.h"
+#include "subject/warming.h"
 
 namespace assay {
 namespace {
 
 constexpr int most_calls = 1 << 24;
-// Beside a batch this long, refilling the caches costs nothing that could be measured.
-constexpr double self_warming_seconds = 0.1;
 constexpr double handicap = 1.1;
 
 // Further digits are noise, and would double the size of a record.
@@ -36,10 +35,9 @@ class Runner {
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
     if (const std::vector<Samples>& earlier = entrant_->series->restarts; earlier.empty()) {
-      size_batch(batch_seconds, loaded.seconds);
+      size_batch(batch_seconds);
     } else {
       samples_.calls = earlier.front().calls;
-      batch_seconds_ = std::ranges::min(earlier.front().seconds) * samples_.calls;
     }
     settle();
   }
@@ -47,12 +45,11 @@ class Runner {
   void take_turn(bool want_outputs) {
     if (is_out()) return;
     auditor_.begin_turn(worker().pid());
-    if (batch_seconds_ < self_warming_seconds && !accept(worker().time(id_, samples_.calls))) return;
     const double faults_before = page_faults(worker().pid());
     Timing timing = worker().time(id_, samples_.calls, want_outputs);
     if (!accept(timing)) return;
-    if (!want_outputs)
-      samples_.page_faults = std::round((page_faults(worker().pid()) - faults_before) / samples_.calls);
+    const int calls = samples_.calls * (timing.seconds < self_warming_seconds ? 2 : 1);
+    if (!want_outputs) samples_.page_faults = std::round((page_faults(worker().pid()) - faults_before) / calls);
     auditor_.end_turn(worker().pid());
     // Copying the outputs out is no part of the workload.
     if (!want_outputs && samples_.seconds.empty())
@@ -106,19 +103,17 @@ class Runner {
   }
 
   // Early calls are slow, so a batch that seems long enough has to show it twice.
-  void size_batch(double wanted_seconds, double first_call_seconds) {
-    batch_seconds_ = first_call_seconds;
+  void size_batch(double wanted_seconds) {
     for (int long_batches = 0; wanted_seconds > 0 && long_batches < 2 && samples_.calls < most_calls;) {
       const Timing timing = worker().time(id_, samples_.calls);
       if (!accept(timing)) return;
-      batch_seconds_ = timing.seconds;
-      if (batch_seconds_ >= std::max(wanted_seconds, self_warming_seconds)) return;
-      if (batch_seconds_ >= wanted_seconds) {
+      if (timing.seconds >= std::max(wanted_seconds, self_warming_seconds)) return;
+      if (timing.seconds >= wanted_seconds) {
         ++long_batches;
         continue;
       }
       long_batches = 0;
-      const double growth = 1.2 * wanted_seconds / std::max(batch_seconds_, wanted_seconds / 10);
+      const double growth = 1.2 * wanted_seconds / std::max(timing.seconds, wanted_seconds / 10);
       samples_.calls = static_cast<int>(std::min<double>(std::ceil(samples_.calls * growth), most_calls));
     }
   }
@@ -132,7 +127,6 @@ class Runner {
   Entrant* entrant_;
   int id_;
   bool out_ = false;
-  double batch_seconds_ = 0;
   double resident_before_ = 0;
   Samples samples_;
   Auditor auditor_;

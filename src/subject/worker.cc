@@ -17,6 +17,7 @@
 #include "subject/entry.h"
 #include "subject/launch.h"
 #include "subject/tensor_file.h"
+#include "subject/warming.h"
 
 namespace assay {
 namespace {
@@ -125,6 +126,8 @@ struct Worker::State {
   std::unique_ptr<Channel> channel;
   // The output types of each loaded program.
   std::map<int, std::vector<TensorType>> loaded;
+  // By id, what one call last took.
+  std::map<int, double> call_seconds;
   // The time that this process has spent on `run` requests.
   std::chrono::steady_clock::duration worked{};
   std::mutex running;
@@ -331,6 +334,7 @@ Timing Worker::load(int id, const Case& test) {
   state_->loaded.erase(id);
   return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {
     timing.seconds = read_seconds(reply, "prepare_seconds");
+    state_->call_seconds[id] = timing.seconds;
     state_->loaded[id] = test.program.entry().output_types();
   });
 }
@@ -338,9 +342,11 @@ Timing Worker::load(int id, const Case& test) {
 Timing Worker::time(int id, int calls, bool want_outputs) {
   if (!state_->loaded.contains(id)) return {Answer::crashed, "the program is not loaded in this process"};
   state_->tensors.clear();
-  Json request{{"request", "time"}, {"id", id}, {"calls", calls}, {"outputs", want_outputs}};
+  const int warmups = state_->call_seconds[id] * calls < self_warming_seconds ? calls : 0;
+  Json request{{"request", "time"}, {"id", id}, {"warmups", warmups}, {"calls", calls}, {"outputs", want_outputs}};
   return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {
     timing.seconds = read_seconds(reply, "seconds");
+    state_->call_seconds[id] = timing.seconds / calls;
     if (want_outputs) timing.outputs = state_->tensors.read(member(reply, "tensors"), state_->loaded.at(id));
   });
 }

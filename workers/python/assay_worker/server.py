@@ -219,6 +219,8 @@ class Server:
             raise ValueError("calls must be at least 1")
         loaded = self._loaded[request["id"]]
         with self._runtime.entered(loaded.mode):
+            for _ in range(request.get("warmups", 0)):
+                loaded.call()
             if loaded.spoil and request.get("outputs"):
                 loaded.spoil()
             seconds, outputs = _timed(loaded.call, request["calls"])

@@ -40,7 +40,10 @@ fn eager_loop(inputs: &[EagerTensor], session: &mut EagerSession<'_>) -> Result<
     Ok(x)
 }
 
-fn timed<T>(calls: u64, mut call: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
+fn timed<T>(warmups: u64, calls: u64, mut call: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
+    for _ in 0..warmups {
+        black_box(call()?);
+    }
     let start = Instant::now();
     for _ in 1..calls {
         black_box(call()?);
@@ -83,12 +86,13 @@ fn main() -> Result<()> {
             send(json!({"status": "ok", "prepare_seconds": 0}))?;
             continue;
         }
+        let warmups = number(&request["warmups"])?;
         let (calls, free) = (number(&request["calls"])?, number(&request["free"])?);
         let (seconds, output) = if eager.is_empty() {
-            timed(calls, || plain_loop(&plain, &mut engine))?
+            timed(warmups, calls, || plain_loop(&plain, &mut engine))?
         } else {
             runtime.with_eager_session(&mut engine, |session| -> Result<_> {
-                let (seconds, output) = timed(calls, || eager_loop(&eager, session))?;
+                let (seconds, output) = timed(warmups, calls, || eager_loop(&eager, session))?;
                 Ok((seconds, session.duplicate_value(&output)?))
             })?
         };

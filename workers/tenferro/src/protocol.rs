@@ -81,6 +81,8 @@ pub struct Load {
 #[derive(Deserialize)]
 pub struct Time {
     pub id: u64,
+    #[serde(default)]
+    pub warmups: u64,
     pub calls: u64,
     #[serde(default)]
     pub outputs: bool,

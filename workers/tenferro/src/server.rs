@@ -75,7 +75,7 @@ impl Server {
     fn value(&mut self, run: &Run, function: Rc<Function>) -> Result<Vec<HostTensor>> {
         let inputs = self.read(&run.inputs, &function.parameters, &run.views())?;
         let loaded = Loaded::new(&self.library, run.mode, function, inputs)?;
-        to_host(&loaded.run(&mut self.library, 1)?.1, &loaded.function.outputs)
+        to_host(&loaded.run(&mut self.library, 0, 1)?.1, &loaded.function.outputs)
     }
 
     fn point(&self, run: &Run, function: &Function) -> Result<Point> {
@@ -131,14 +131,14 @@ impl Server {
         let inputs = self.read(&load.inputs, &function.parameters, &[])?;
         let loaded = Loaded::new(&self.library, load.mode, function, inputs)?;
         // The first call compiles, plans and builds constants.
-        loaded.run(&mut self.library, 1)?;
+        loaded.run(&mut self.library, 0, 1)?;
         self.loaded.insert(load.id, loaded);
         Ok(json!({"status": "ok", "prepare_seconds": start.elapsed().as_secs_f64()}))
     }
 
     fn time(&mut self, time: &Time) -> Result<Json> {
         let loaded = self.loaded.get(&time.id).ok_or_else(|| not_loaded(time.id))?;
-        let (elapsed, outputs) = loaded.run(&mut self.library, time.calls)?;
+        let (elapsed, outputs) = loaded.run(&mut self.library, time.warmups, time.calls)?;
         let mut reply = json!({"status": "ok", "seconds": elapsed.as_secs_f64()});
         if time.outputs {
             let mut free = time.free;

@@ -92,13 +92,13 @@ impl Loaded {
         Ok(Self { function, inputs })
     }
 
-    /// Returns the time of all calls and the outputs of the last.
-    pub fn run(&self, library: &mut Library, calls: u64) -> Result<(Duration, Stack<Tensor>)> {
+    /// Returns the time of the calls after the warm-ups, and the outputs of the last.
+    pub fn run(&self, library: &mut Library, warmups: u64, calls: u64) -> Result<(Duration, Stack<Tensor>)> {
         match &self.inputs {
-            Inputs::Plain(inputs) => self.timed(&mut plain::Plain(&mut library.engine), inputs, calls),
-            Inputs::Compiled(inputs) => self.timed(&mut compiled::Host(library), inputs, calls),
+            Inputs::Plain(inputs) => self.timed(&mut plain::Plain(&mut library.engine), inputs, warmups, calls),
+            Inputs::Compiled(inputs) => self.timed(&mut compiled::Host(library), inputs, warmups, calls),
             Inputs::Eager(inputs) => eager::with_tier(library, |tier| {
-                let (elapsed, outputs) = self.timed(tier, inputs, calls)?;
+                let (elapsed, outputs) = self.timed(tier, inputs, warmups, calls)?;
                 Ok((elapsed, outputs.iter().map(|output| tier.read_out(output)).collect::<Result<_>>()?))
             }),
         }
@@ -108,11 +108,15 @@ impl Loaded {
         &self,
         tier: &mut T,
         inputs: &[Rc<T::Tensor>],
+        warmups: u64,
         calls: u64,
     ) -> Result<(Duration, Stack<T::Tensor>)> {
         let mut outputs = Vec::new();
-        let start = Instant::now();
-        for _ in 0..calls {
+        let mut start = Instant::now();
+        for call in 0..warmups + calls {
+            if call == warmups {
+                start = Instant::now();
+            }
             // Dropped first, so that the call can take their buffers from the pool.
             outputs.clear();
             outputs = tier.invoke(&self.function, inputs.to_vec())?;
