@@ -17,6 +17,8 @@ from assay_worker import __main__, numpy_ops, server  # noqa: E402
 
 if "sin" in FAULTS:
     np.sin = np.cos
+if "complex-sin" in FAULTS:
+    np.sin = lambda x, right=np.sin: np.cos(x) if np.iscomplexobj(x) else right(x)
 if "rough-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: right(x) * (1 + 1e-11)
 if "large-arctan" in FAULTS:

@@ -70,11 +70,15 @@ def test_short_calls_are_batched_interleaved_and_warmed(assay):
     a, b = (series["restarts"] for series in measurement["series"])
     assert all(50 <= restart["calls"] <= 65 for restart in a)
     assert all(restart["calls"] == 1 for restart in b)
-    # Only the first restart sizes the batches. After it, each round has a warm-up and a timed batch per subject.
+    # Only the first restart sizes the batches. After it, each round has one request per subject, with its warm-up.
     later = {start["pid"] for start in events(assay, "start")[2:]}
     batches = "".join(event["name"] for event in events(assay, "time") if event["pid"] in later)
-    rounds = [batches[at : at + 4] for at in range(0, len(batches), 4)]
-    assert set(rounds) == {"aabb", "bbaa"}
+    rounds = [batches[at : at + 2] for at in range(0, len(batches), 2)]
+    assert set(rounds) == {"ab", "ba"}
+    # These workers say that loading took long, so their first batch counts as long too.
+    for pid in later:
+        timed = [event for event in events(assay, "time") if event["pid"] == pid]
+        assert [event["warmups"] for event in timed] == [0] + [event["calls"] for event in timed[1:]]
     assert len(rounds) == sum(len(restart["seconds"]) for restart in a[1:])
 
 

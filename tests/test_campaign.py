@@ -41,6 +41,8 @@ def test_each_shard_runs_once_until_what_it_depends_on_changes(assay):
     assert actions(assay.json(*prepare(assay, op="exp"))) == ["skipped"] * 4 + ["ran"]
     assert actions(assay.json(*prepare(assay, b="b 2 sin"), status=1)) == ["skipped"] * 2 + ["ran"] * 3
     assert actions(assay.json(*prepare(assay, b="b 2 sin"), status=1)) == ["skipped"] * 5
+    write(assay, "assay-record/waivers.toml", 'assay_waivers = 1\n[[waive]]\nop = "sin"\nreason = "Known"')
+    assay(*prepare(assay, b="b 2 sin"))
 
 
 def test_a_subject_that_is_not_its_pin_stops_it_before_anything_runs(assay):

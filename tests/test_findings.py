@@ -57,6 +57,24 @@ def test_an_id_is_the_same_under_another_seed_and_other_inputs_close_nothing(ass
     assert [(each["id"], each["state"]) for each in findings(assay)] == [(wrong, "open")]
 
 
+def test_a_fix_of_one_dtype_closes_nothing_and_a_release_follows_its_candidate(assay, wrong):
+    define(assay, half="lib 2.0rc1 complex-sin", whole="lib 2.0+cpu none")
+    assert assay.json("repro", wrong, "--on", "half", status=1)["reproduced"] is True
+    assay("repro", wrong, "--on", "whole")
+    assert state(assay) == "fixed"
+
+
+def test_a_misspelt_filter_is_no_clean_record(assay, wrong):
+    assert "did you mean 'sin'" in assay("findings", "--op", "sinn", status=2).stderr
+    assert "did you mean 'lib'" in assay("findings", "--on", "libb", status=2).stderr
+
+
+def test_folders_outside_the_current_one_stay_out_of_a_run(assay, wrong, tmp_path_factory):
+    record = tmp_path_factory.mktemp("alice") / "record"
+    folder = check_sine(assay, "lib", f"--record={record}")["run"]
+    assert not any("alice" in each.read_text() for each in Path(folder).rglob("*.*"))
+
+
 def test_an_imprecise_answer_closes_nothing(assay, wrong):
     assert assay.json("repro", wrong, "--on", "rough", status=3)["reproduced"] is None
     assert state(assay) == "open"
@@ -78,6 +96,13 @@ def test_an_audit_fails_where_a_fixed_finding_is_back(assay, wrong):
     assert (entry["before"], entry["state"]) == ("open", "fixed")
     (entry,) = assay.json("audit", "--on", "relapsed", status=1)["findings"]
     assert (entry["state"], entry["objection"]) == ("regressed", "it was fixed, and fails again")
+    assay("audit", "--on", "relapsed", status=1)
+
+
+def test_an_audit_fails_where_a_fixed_finding_cannot_be_run(assay, wrong):
+    assay("repro", wrong, "--on", "mended")
+    define(assay)
+    assert assay.json("audit", status=1)["findings"][0]["objection"] == "it was fixed, and could not be checked"
 
 
 def test_a_gap_keeps_its_program_and_once_fixed_needs_a_benchmark_in_the_gate(assay, slow):

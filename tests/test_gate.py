@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from bench_helpers import write
-from record_helpers import HOSTILE, define, workload
+from record_helpers import HOSTILE, define, findings, workload
 from subject_helpers import ROOT
 
 from environments import conda_environment
@@ -50,6 +50,7 @@ def having(reply, outcome):
 def test_each_kind_of_regression_blocks_and_its_fix_does_not(assay, fault, blocked):
     assert having(gate(assay, "none", fault, status=1), "blocked") == blocked
     assert gate(assay, fault, "none", status=0)["passed"]
+    assert findings(assay) == []
 
 
 def test_an_old_fault_is_known_and_hides_no_new_one(assay):
@@ -77,7 +78,7 @@ def test_the_manifest_must_say_what_the_head_supports(assay):
 
 def test_a_hold_blocks_and_users_text_stays_text(assay):
     workload(assay, HOSTILE)
-    write(assay, "body.txt", f"\ufeffHold: {HOSTILE}\x01\r\nThe threshold: stays\r\nWe hold: nothing\r\n")
+    write(assay, "body.txt", f"\ufeff- **Hold:** {HOSTILE}\x01\r\nWe hold: nothing\r\n<!--\r\nhold: why\r\n-->")
     options = ["--description", "body.txt", "--junit", "gate.xml", "--markdown", "gate.md"]
     assert having(gate(assay, "none", "none", "", *options, status=1), "blocked") == {("hold", "hold")}
     report = ElementTree.parse(assay.folder / "gate.xml")

@@ -45,7 +45,7 @@ void write_file(const fs::path& path, std::string_view content) {
 }
 
 void publish_folder(const fs::path& folder, const std::map<std::string, std::string>& files) {
-  constexpr std::string_view draft_prefix = ".draft-";
+  constexpr std::string_view draft_prefix = ".assay-draft-";
   std::error_code ignored;
   for (const fs::directory_entry& each : fs::directory_iterator(folder.parent_path(), ignored)) {
     if (each.path().filename().string().starts_with(draft_prefix) &&

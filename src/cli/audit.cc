@@ -20,6 +20,7 @@ struct AuditArguments {
   std::string policy;
 };
 
+// One that cannot be run here has no subject.
 std::vector<Rerun> plan_of(const std::vector<const TrackedFinding*>& findings, const std::vector<Subject>& chosen) {
   std::vector<Rerun> reruns;
   for (const TrackedFinding* finding : findings) {
@@ -30,7 +31,7 @@ std::vector<Rerun> plan_of(const std::vector<const TrackedFinding*>& findings, c
       if (finding->is_gap()) plan.baseline = subject_for(finding->baseline(), chosen);
       reruns.push_back(std::move(plan));
     } catch (const InputError& error) {
-      fmt::print(stderr, "assay: {} cannot be run here: {}\n", finding->id(), error.what());
+      reruns.push_back({.finding = finding, .evidence = fmt::format("it cannot be run here: {}", error.what())});
     }
   }
   return reruns;
@@ -40,7 +41,7 @@ std::vector<Rerun> plan_of(const std::vector<const TrackedFinding*>& findings, c
 std::string objection_to(const TrackedFinding& before, const TrackedFinding& after, const Rerun& rerun,
                          const GatePolicy& policy) {
   const bool was_fixed = before.state == FindingState::fixed;
-  if (was_fixed && after.is_open()) return "it was fixed, and fails again";
+  if (after.state == FindingState::regressed || (was_fixed && after.is_open())) return "it was fixed, and fails again";
   if (was_fixed && !rerun.failed) return "it was fixed, and could not be checked";
   if (after.is_gap() && after.state == FindingState::fixed && !policy.times(after.incident->topic))
     return "it is fixed, and no benchmark of the gate holds it";
@@ -75,7 +76,7 @@ Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
   std::vector<LedgerEntry> ledger;
   for (const Subject& subject : chosen.empty() ? known_subjects() : chosen)
     std::ranges::move(prove_patches(before, subject, common.seed, run), std::back_inserter(ledger));
-  if (reruns.empty() && ledger.empty()) throw RunError("nothing was checked: no finding of the record matches");
+  if (reruns.empty() && ledger.empty() && !before.findings.empty()) throw RunError("nothing was checked: no finding of the record matches");
   run.add_part("ledger", ledger_json(ledger));
   Json output{{"findings", Json::array()}, {"ledger", ledger_json(ledger)}, {"run", keep(run, common.record).string()}};
 

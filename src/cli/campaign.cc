@@ -38,24 +38,26 @@ JobArray job_for(const CampaignArguments& arguments, const CommonOptions& common
           .folder = common.record / "unfinished" / "slurm"};
 }
 
-void print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, const Outcomes& after,
-                    const std::string& anomaly, bool as_json) {
+// Returns whether a shard has failed.
+bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, const Outcomes& after,
+                    const std::string& anomaly, const CommonOptions& common) {
+  const std::set<std::string> faulty = runs_with_open_faults(common.record);
   Json output{{"shards", Json::array()}, {"anomaly", anomaly.empty() ? Json() : Json(anomaly)}};
   Table table{{"Shard", "Key", "Now", "Outcome"}};
   for (std::size_t i = 0; i < shards.size(); ++i) {
-    const char* action = before[i] ? "skipped" : after[i] ? "ran" : "left";
-    const std::string outcome = !after[i]                    ? ""
-                                : !after[i]->anomaly.empty() ? "anomaly"
-                                : after[i]->has_failed       ? "failed"
-                                                             : "passed";
+    const std::optional<ShardOutcome>& found = after[i];
+    const char* action = before[i] ? "skipped" : found ? "ran" : "left";
+    std::string outcome;
+    if (found) outcome = !found->anomaly.empty() ? "anomaly" : faulty.contains(found->run.filename()) ? "failed" : "passed";
     table.push_back({shards[i].name, shards[i].key, action, outcome});
     output["shards"].push_back({{"name", shards[i].name},
                                 {"key", shards[i].key},
                                 {"action", action},
-                                {"outcome", after[i] ? Json(outcome) : Json()},
-                                {"run", after[i] ? Json(after[i]->run.string()) : Json()}});
+                                {"outcome", found ? Json(outcome) : Json()},
+                                {"run", found ? Json(found->run.string()) : Json()}});
   }
-  as_json ? print_json(output) : fmt::print("{}", text_table(table));
+  common.json ? print_json(output) : fmt::print("{}", text_table(table));
+  return std::ranges::any_of(table, [](const Row& row) { return row.back() == "failed"; });
 }
 
 Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& common) {
@@ -90,13 +92,12 @@ Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& commo
   for (std::size_t i = 0; i < shards.size() && anomaly.empty(); ++i) {
     if (!after[i] && is_wanted(i)) anomaly = fmt::format("{} left no run; see {}", shards[i].name, job.folder.string());
   }
-  print_outcomes(shards, before, after, anomaly, common.json);
+  const bool has_failed = print_outcomes(shards, before, after, anomaly, common);
   if (!anomaly.empty()) throw RunError("anomaly: {}", anomaly);
   if (after == before) fmt::print(stderr, "assay: nothing has changed, so nothing was run\n");
   std::error_code ignored;
   if (!job.tasks.empty()) std::filesystem::remove_all(job.folder, ignored);
-  return std::ranges::any_of(after, [](const auto& each) { return each && each->has_failed; }) ? Exit::failed
-                                                                                               : Exit::passed;
+  return has_failed ? Exit::failed : Exit::passed;
 }
 
 Command campaign_command() {

@@ -21,6 +21,16 @@ std::vector<const TrackedFinding*> FindingFilter::select(const History& history)
   for (const std::string& name : states) wanted_states.insert(parse_finding_state(name));
   std::set<const TrackedFinding*> named;
   for (const std::string& id : ids) named.insert(&history.find(id));
+  std::set<std::string> known;
+  const auto add_topic = [&](const std::string& topic) { known.insert({topic, topic.substr(0, topic.find('/'))}); };
+  for (const Op& op : op_table()) add_topic(op.name);
+  for (const TrackedFinding& each : history.findings) add_topic(each.incident->topic);
+  for (const RunSummary& run : history.runs) {
+    for (const TimedEntry& each : run.timings) add_topic(each.workload);
+  }
+  for (const std::string& topic : topics) {
+    if (!known.contains(topic)) throw unknown_name("op or workload", topic, {known.begin(), known.end()});
+  }
   std::vector<const TrackedFinding*> selected;
   for (const TrackedFinding& each : history.findings) {
     const auto is_topic = [&](const std::string& topic) {

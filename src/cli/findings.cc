@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <memory>
+#include <set>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "cli/finding_filter.h"
 #include "report/finding_text.h"
@@ -16,6 +18,13 @@ struct FindingsArguments {
 Exit list_findings(const FindingsArguments& arguments, const CommonOptions& common) {
   const History history(common.record);
   std::vector<const TrackedFinding*> findings = arguments.filter.select(history);
+  std::set<std::string> known;
+  for (const RunSummary& run : history.runs) {
+    for (const Participant& each : run.subjects) known.insert({each.owner, each.name()});
+  }
+  for (const std::string& name : arguments.owners) {
+    if (!known.contains(name)) throw unknown_name("subject of the record", name, {known.begin(), known.end()});
+  }
   std::erase_if(findings, [&](const TrackedFinding* each) {
     const auto is_it = [&](const std::string& name) {
       return name == each->subject().owner || name == each->subject().name();

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <chrono>
+#include <regex>
 
 #include "base/build_info.h"
 #include "base/error.h"
@@ -30,11 +31,30 @@ std::string file_stem(const std::string& name) {
   return stem;
 }
 
+// A folder outside the home and the current one, such as a cluster's scratch space, often has the user's name in it.
+std::string without_outer_folders(const std::string& argument) {
+  static const std::regex absolute_path("(^|[=,])(/[^,]{1,4096})");
+  std::string shown;
+  std::string rest = argument;
+  for (std::sregex_iterator each(argument.begin(), argument.end(), absolute_path), end; each != end; ++each) {
+    const fs::path path = (*each)[2].str();
+    const fs::path relative = path.lexically_relative(fs::current_path());
+    shown += each->prefix().str() + (*each)[1].str();
+    if (!relative.string().starts_with("..")) {
+      shown += relative.string();
+    } else {
+      shown += anonymous(path) != path.string() ? anonymous(path) : "…/" + (path / "").parent_path().filename().string();
+    }
+    rest = each->suffix();
+  }
+  return shown + rest;
+}
+
 }  // namespace
 
 Run::Run(const std::vector<std::string>& arguments, std::uint64_t seed) {
   Json command = Json::array({"assay"});
-  for (const std::string& argument : arguments) command.push_back(argument);
+  for (const std::string& argument : arguments) command.push_back(without_outer_folders(argument));
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   json_ = {{"assay_run", run_format},
            {"started", fmt::format("{:%FT%TZ}", now)},

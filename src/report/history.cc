@@ -91,6 +91,14 @@ void attach_explanations(const std::vector<RunSummary>& runs, std::vector<Tracke
   }
 }
 
+// Without its local part, and such that 2.0rc1 comes before 2.0, and that before 2.0.post1 and 2.0.1.
+std::string sortable(std::string version) {
+  version.resize(std::min(version.find('+'), version.size()));
+  const std::size_t end = version.find_last_not_of('.', version.find_first_not_of("0123456789.") - 1) + 1;
+  const std::string suffix = version.substr(end);
+  return version.substr(0, end) + (suffix.empty() || suffix.starts_with(".post") ? "#" : "!") + suffix;
+}
+
 Waivers::Facts facts_of(const TrackedFinding& finding) {
   const Incident& incident = *finding.incident;
   if (finding.is_gap()) return {{"subject", finding.subject().name()}, {"workload", incident.topic}};
@@ -113,7 +121,7 @@ FindingState parse_finding_state(std::string_view name) {
 }
 
 bool comes_before(const Occasion& a, const Occasion& b) {
-  if (const int order = strverscmp(a.subject->version.c_str(), b.subject->version.c_str()); order != 0)
+  if (const int order = strverscmp(sortable(a.subject->version).c_str(), sortable(b.subject->version).c_str()); order != 0)
     return order < 0;
   // Runs lie in order in one list, and so do the subjects of each.
   return std::pair(a.run, a.subject) < std::pair(b.run, b.subject);
@@ -165,9 +173,9 @@ const TrackedFinding& History::find(const std::string& id) const {
   return *std::ranges::find_if(findings, matches);
 }
 
-fs::path History::file_of(const TrackedFinding& finding) {
+fs::path History::file_of(const TrackedFinding& finding, std::size_t position) {
   if (finding.is_gap()) return program_file(finding.incident->content);
-  return fs::path("runs") / finding.run->name / finding.incident->file;
+  return fs::path("runs") / finding.run->name / finding.incident->files.at(position);
 }
 
 }  // namespace assay

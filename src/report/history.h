@@ -54,8 +54,8 @@ class History {
 
   // By its id, or the start of that. Throws an InputError unless exactly one matches.
   [[nodiscard]] const TrackedFinding& find(const std::string& id) const;
-  // Its case, or its workload's program, relative to the record.
-  [[nodiscard]] static std::filesystem::path file_of(const TrackedFinding& finding);
+  // One of its cases, or its workload's program, relative to the record.
+  [[nodiscard]] static std::filesystem::path file_of(const TrackedFinding& finding, std::size_t position = 0);
 
   std::filesystem::path record;
   std::vector<RunSummary> runs;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -56,7 +55,7 @@ class Summariser {
       const std::string detail = fails(grade) ? std::string(name_of(result.query.check)) : result.query.nesting;
       outcomes_[outcome_key(subject, what, detail)] = fails(grade);
       if (fails(grade) && rerun_of.empty() && test.contains("file"))
-        add_wrong(result, {.topic = topic, .content = what, .file = as_text(test["file"])});
+        add_wrong(result, {.topic = topic, .content = what, .files = {as_text(test["file"])}});
     }
   }
 
@@ -66,7 +65,7 @@ class Summariser {
     add_wrong(result, {.topic = as_text(member(finding, "op")),
                        .dtype = as_text(member(finding, "dtype")),
                        .trigger = as_text(member(finding, "trigger")),
-                       .file = as_text(member(finding, "case"))});
+                       .files = {as_text(member(finding, "case"))}});
   }
 
   void add_comparison(const Comparison& each) {
@@ -98,8 +97,8 @@ class Summariser {
 
   void add_wrong(const CheckResult& result, Incident incident) {
     // Whatever a stranger's record says, its files lie within it.
-    if (!incident.file.starts_with("cases/") || incident.file.find("..") != std::string::npos)
-      throw InputError("'{}' is not one of its cases", incident.file);
+    if (!incident.files[0].starts_with("cases/") || incident.files[0].find("..") != std::string::npos)
+      throw InputError("'{}' is not one of its cases", incident.files[0]);
     incident.subject = position_of(result.subject);
     incident.check = result.query.check;
     incident.nesting = result.query.nesting;
@@ -107,7 +106,12 @@ class Summariser {
     incident.grade = result.verdict.grade;
     incident.id = id_of({"wrong", summary_->subjects[incident.subject].name(), incident.topic, name_of(incident.check),
                          incident.dtype, incident.trigger});
-    if (!seen_.emplace(incident.id, incident.subject).second) return;
+    const auto [seen, is_new] = seen_.try_emplace({incident.id, incident.subject}, summary_->incidents.size());
+    if (!is_new) {
+      std::vector<std::string>& files = summary_->incidents[seen->second].files;
+      if (files.back() != incident.files[0]) files.push_back(incident.files[0]);
+      return;
+    }
     incident.evidence = fmt::format("{}: {}", query_text(result.query), describe(result.verdict));
     summary_->incidents.push_back(std::move(incident));
   }
@@ -129,7 +133,8 @@ class Summariser {
   RunSummary* summary_;
   std::map<std::uint64_t, bool> outcomes_;
   std::map<std::tuple<std::uint16_t, std::uint16_t, Check>, Grade> grades_;
-  std::set<std::pair<std::string, std::size_t>> seen_;
+  // By id and subject, the position of its incident.
+  std::map<std::pair<std::string, std::size_t>, std::size_t> seen_;
 };
 
 }  // namespace
@@ -165,6 +170,8 @@ RunSummary summary_of(const Json& run, std::string name) {
                        .machine = as_text(member(member(run, "machine"), "id")),
                        .cpu = as_text(member(member(run, "machine"), "cpu"))};
     for (const Json& subject : member(run, "subjects")) summary.subjects.push_back(read_participant(subject));
+    // Its head is not merged, so it says nothing about the library.
+    if (run.contains("gate")) return summary;
     Summariser summariser(summary);
     const bool has_true_reference = std::ranges::count(member(run, "command"), Json("--stored")) == 0;
     for (const Json& test : member(run, "cases")) summariser.add_case(test, has_true_reference);

@@ -36,7 +36,7 @@ struct Incident {
   std::string topic;
   std::string content;
   std::string evidence;
-  // Of a wrong result. The file lies in the run's folder.
+  // Of a wrong result. Each case that shows it has a file in the run's folder.
   Check check = Check::value;
   std::string nesting;
   // Whether LAPACK's ratios graded it, in place of the reference.
@@ -44,7 +44,7 @@ struct Incident {
   Grade grade = Grade::wrong;
   std::string dtype;
   std::string trigger;
-  std::string file;
+  std::vector<std::string> files;
   // Of a gap.
   int threads = 1;
   Interval ratio;

@@ -15,6 +15,7 @@
 #include "record/stored_runs.h"
 #include "record/waivers.h"
 #include "report/digest.h"
+#include "report/history.h"
 #include "report/timings.h"
 #include "workflow/gaps.h"
 #include "workflow/keep.h"
@@ -60,8 +61,7 @@ std::string anomaly_in(const Benchmark& benchmark) {
   return {};
 }
 
-// Returns whether a finding is not waived.
-bool hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Waivers& waivers) {
+void hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Waivers& waivers) {
   const Breadth breadth = breadth_of(campaign.quick);
   std::vector<Worker> workers = start_workers(shard.subjects);
   run.add_subject(workers[0].subject(), workers[0].identity());
@@ -72,7 +72,6 @@ bool hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Wai
     finding.waiver = waivers.reason_for(finding);
     run.add_finding(finding);
   }
-  return std::ranges::any_of(found.findings, &std::string::empty, &Finding::waiver);
 }
 
 }  // namespace
@@ -116,11 +115,25 @@ std::vector<std::optional<ShardOutcome>> stored_outcomes(const std::vector<Shard
   for (const fs::path& folder : run_folders(record)) {
     for (std::size_t i = 0; i < shards.size(); ++i) {
       if (outcomes[i] || !fs::exists(folder / marker_of(shards[i]))) continue;
-      const Json part = member(read_run(folder), "campaign");
-      outcomes[i] = ShardOutcome{folder, as_flag(member(part, "failed")), as_text(member(part, "anomaly"))};
+      try {
+        outcomes[i] = ShardOutcome{folder, as_text(member(member(read_run(folder), "campaign"), "anomaly"))};
+      } catch (const InputError& error) {
+        fmt::print(stderr, "assay: {}. It is left alone, and its shard counts as not run.\n", error.what());
+      }
     }
   }
   return outcomes;
+}
+
+std::set<std::string> runs_with_open_faults(const fs::path& record) {
+  const History history(record);
+  std::set<std::string> names;
+  for (const TrackedFinding& finding : history.findings) {
+    for (const Occasion& each : finding.occasions) {
+      if (each.failed && finding.is_open() && !finding.is_gap()) names.insert(each.run->name);
+    }
+  }
+  return names;
 }
 
 ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commission& commission) {
@@ -138,20 +151,17 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commi
     if (shard.kind == Shard::suite) {
       outcome.anomaly = anomaly_in(benchmark_into(run, shard.workloads, shard.subjects, bench));
     } else if (shard.kind == Shard::hunt) {
-      outcome.has_failed = hunt_into(run, campaign, shard, waivers);
+      hunt_into(run, campaign, shard, waivers);
     } else {
       check_builtins(campaign.ops, shard.subjects, breadth_of(campaign.quick), campaign.seed, run);
     }
-    const Digest digest = digest_of(run.json());
-    if (shard.kind != Shard::hunt) outcome.has_failed = !digest.failures.empty() || !digest.failed_workloads().empty();
-    if (shard.kind != Shard::suite && digest.total().checked() == 0) outcome.anomaly = "nothing was checked";
+    if (shard.kind != Shard::suite && digest_of(run.json()).total().checked() == 0) outcome.anomaly = "nothing was checked";
   } catch (const RunError& error) {
     outcome.anomaly = fit_for_record(error.what());
   }
   run.add_part("campaign", {{"shard", shard.name},
                             {"key", shard.key},
                             {"operator", commission.operator_name},
-                            {"failed", outcome.has_failed},
                             {"anomaly", outcome.anomaly}});
   run.add_file(marker_of(shard), "");
   outcome.run = keep(run, commission.record);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,6 @@ struct Shard {
 
 struct ShardOutcome {
   std::filesystem::path run;
-  // Whether a subject was wrong, and no waiver covers that.
-  bool has_failed = false;
   // Empty for none.
   std::string anomaly;
 
@@ -43,9 +42,12 @@ struct Commission {
 // Installs and starts each subject. Throws a RunError where one is not what its pin says.
 std::vector<Shard> plan_shards(const Campaign& campaign);
 
-// What the record holds of each shard. Throws an InputError where such a run is damaged.
+// What the record holds of each shard.
 std::vector<std::optional<ShardOutcome>> stored_outcomes(const std::vector<Shard>& shards,
                                                          const std::filesystem::path& record);
+
+// The names of the runs that show a wrong result which is neither fixed nor waived.
+std::set<std::string> runs_with_open_faults(const std::filesystem::path& record);
 
 // Runs the shard once, and keeps it whatever came of it.
 ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commission& commission);

@@ -12,12 +12,13 @@ namespace assay {
 namespace {
 
 std::vector<std::string> claims_of(const Patch& patch) {
-  static const std::regex claim(R"(Fixes:\s*([0-9a-f]+)\s*)");
+  static const std::regex claim("fixes:", std::regex::icase);
+  static const std::regex id(R"(\b[0-9a-f]{10}\b)");
   std::vector<std::string> ids;
   std::istringstream lines(read_file(patch.file));
-  std::smatch match;
   for (std::string line; std::getline(lines, line) && !line.starts_with("--- ");) {
-    if (std::regex_match(line, match, claim)) ids.push_back(match[1]);
+    if (std::regex_search(line, claim))
+      ids.insert(ids.end(), std::sregex_token_iterator(line.begin(), line.end(), id), std::sregex_token_iterator());
   }
   return ids;
 }

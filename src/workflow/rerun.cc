@@ -34,10 +34,9 @@ auto read_all(Batch& batch, Read read) {
   return items;
 }
 
-void check_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
-  std::vector<Worker> workers = start_workers({batch[0]->subject});
-  run.add_subject(workers[0].subject(), workers[0].identity());
-  const std::vector<Case> cases = read_all(batch, [&](const TrackedFinding& each) { return case_of(history, each); });
+// Tries each finding's case at that position. A later case can only show that it is still there.
+void check_cases(const History& history, Batch batch, std::size_t position, std::vector<Crew>& crews, std::uint64_t seed, Run& run) {
+  const std::vector<Case> cases = read_all(batch, [&](const TrackedFinding& each) { return case_of(history, each, position); });
   Progress progress("findings", cases.size());
   const auto grade = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
     if (batch[i]->finding->incident->is_by_ratios) {
@@ -46,7 +45,6 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
     }
     return grade_all(cases[i], testimonies, {.seed = seed});
   };
-  std::vector<Crew> crews(workers.begin(), workers.end());
   examine(cases, crews, grade, [&](std::size_t i, const std::vector<CheckResult>& results) {
     const Incident& incident = *batch[i]->finding->incident;
     run.add_rerun(incident.id, cases[i], results, incident.topic);
@@ -56,11 +54,22 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
     const CheckResult& telling = *std::ranges::max_element(results, {}, [&](const CheckResult& each) {
       return std::pair(has_failed(each), each.query.nesting == incident.nesting);
     });
+    progress.advance();
+    if (position > 0 && !has_failed(telling)) return;
     if (has_failed(telling) || telling.verdict.grade == Grade::ok) batch[i]->failed = has_failed(telling);
     batch[i]->evidence = fmt::format("{} is {}: {}", query_text(telling.query), name_of(telling.verdict.grade),
                                      describe(telling.verdict));
-    progress.advance();
   });
+}
+
+void check_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
+  std::vector<Worker> workers = start_workers({batch[0]->subject});
+  run.add_subject(workers[0].subject(), workers[0].identity());
+  std::vector<Crew> crews(workers.begin(), workers.end());
+  for (std::size_t position = 0; !batch.empty(); ++position) {
+    check_cases(history, batch, position, crews, seed, run);
+    std::erase_if(batch, [&](const Rerun* each) { return each->failed != false || position + 1 == each->finding->incident->files.size(); });
+  }
 }
 
 void time_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
@@ -107,8 +116,8 @@ Subject subject_for(const Participant& participant, const std::vector<Subject>& 
   return subject.mode == mode ? subject : subject.with_mode(mode);
 }
 
-Case case_of(const History& history, const TrackedFinding& finding) {
-  Case test = read_case(history.record / History::file_of(finding), finding.run->seed);
+Case case_of(const History& history, const TrackedFinding& finding, std::size_t position) {
+  Case test = read_case(history.record / History::file_of(finding, position), finding.run->seed);
   test.checks = {finding.incident->check};
   return test;
 }
@@ -128,6 +137,7 @@ Workload workload_of(const History& history, const TrackedFinding& finding) {
 void rerun(const History& history, std::vector<Rerun>& reruns, std::uint64_t seed, Run& run) {
   std::map<std::tuple<std::string, std::string, int>, Batch> batches;
   for (Rerun& each : reruns) {
+    if (each.subject.entry == nullptr) continue;
     batches[{each.baseline ? each.baseline->label : "", each.subject.label, each.finding->incident->threads}].push_back(
         &each);
   }

@@ -27,10 +27,10 @@ Subject subject_for(const Participant& participant, const std::vector<Subject>& 
 bool stands_for(const Subject& subject, const Participant& participant);
 
 // Each throws an InputError where the record lacks the file or it is damaged.
-Case case_of(const History& history, const TrackedFinding& finding);
+Case case_of(const History& history, const TrackedFinding& finding, std::size_t position = 0);
 Workload workload_of(const History& history, const TrackedFinding& finding);
 
-// Fills in each outcome, and adds the measurements to `run`.
+// Fills in the outcome of each that has a subject, and adds the measurements to `run`.
 void rerun(const History& history, std::vector<Rerun>& reruns, std::uint64_t seed, Run& run);
 
 }  // namespace assay

@@ -25,6 +25,8 @@ void run_on_slurm(const JobArray& array) {
   Environment environment = user_environment();
   if (!find_program("sbatch", environment)) throw RunError("--slurm needs sbatch on PATH");
   const std::filesystem::path folder = std::filesystem::absolute(array.folder);
+  // The script and the logs name folders and nodes.
+  write_file(folder / ".gitignore", "*\n");
   write_file(folder / "job.sh",
              fmt::format(
                  "#!/usr/bin/env bash\ncd{} || exit 3\ntasks=({} )\nexec{} \"${{tasks[SLURM_ARRAY_TASK_ID]}}\"\n",
