@@ -82,6 +82,14 @@ def test_short_calls_are_batched_interleaved_and_warmed(assay):
     assert len(rounds) == sum(len(restart["seconds"]) for restart in a[1:])
 
 
+def test_subjects_of_nearly_equal_speed_get_equal_batches(assay):
+    subjects = plant(assay, a=("none", 4.9e-4), b=("none", 5.1e-4), c=("none", 2e-3))
+    folder = assay.json("bench", negation(assay), *subjects, "--quick")["run"]
+    (measurement,) = json.loads((assay.folder / folder / "run.json").read_text())["measurements"]
+    calls = [{restart["calls"] for restart in series["restarts"]} for series in measurement["series"]]
+    assert calls == [{2}, {2}, {1}]
+
+
 def test_a_turn_waits_for_the_other_subjects_spinning_threads(assay):
     results(assay, negation(assay), *plant(assay, a=("lingers", 1), b=("none", 1)), "--quick")
     order = [(event["name"], event["event"]) for event in events(assay, "time", "idle")]

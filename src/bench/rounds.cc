@@ -42,6 +42,12 @@ class Runner {
     settle();
   }
 
+  // A batch's first call is its slowest, so at nearly equal speeds unequal batches could decide the verdict.
+  void match_batch(const Runner& rival) {
+    const auto [less, more] = std::minmax(call_seconds_, rival.call_seconds_);
+    if (less > 0 && more <= 2 * less) samples_.calls = std::max(samples_.calls, rival.samples_.calls);
+  }
+
   void take_turn(bool want_outputs) {
     if (is_out()) return;
     auditor_.begin_turn(worker().pid());
@@ -107,6 +113,7 @@ class Runner {
     for (int long_batches = 0; wanted_seconds > 0 && long_batches < 2 && samples_.calls < most_calls;) {
       const Timing timing = worker().time(id_, samples_.calls);
       if (!accept(timing)) return;
+      call_seconds_ = timing.seconds / samples_.calls;
       if (timing.seconds >= std::max(wanted_seconds, self_warming_seconds)) return;
       if (timing.seconds >= wanted_seconds) {
         ++long_batches;
@@ -128,6 +135,8 @@ class Runner {
   int id_;
   bool out_ = false;
   double resident_before_ = 0;
+  // Known only in the restart that sizes the batch.
+  double call_seconds_ = 0;
   Samples samples_;
   Auditor auditor_;
   std::vector<Tensor> outputs_;
@@ -152,6 +161,11 @@ void run_rounds(std::vector<Heat>& heats, const BenchOptions& options, Random& r
   };
   in_random_order(
       [&](Runner& runner, const Case& test) { runner.prepare(test, effort.batch_seconds, options.memory_limit); });
+  for (std::vector<Runner>& rivals : runners) {
+    for (Runner& runner : rivals) {
+      for (const Runner& rival : rivals) runner.match_batch(rival);
+    }
+  }
 
   const Stopwatch spent;
   bool is_last = false;
