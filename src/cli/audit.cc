@@ -76,7 +76,8 @@ Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
   std::vector<LedgerEntry> ledger;
   for (const Subject& subject : chosen.empty() ? known_subjects() : chosen)
     std::ranges::move(prove_patches(before, subject, common.seed, run), std::back_inserter(ledger));
-  if (reruns.empty() && ledger.empty() && !before.findings.empty()) throw RunError("nothing was checked: no finding of the record matches");
+  if (reruns.empty() && ledger.empty() && !before.findings.empty())
+    throw RunError("nothing was checked: no finding of the record matches");
   run.add_part("ledger", ledger_json(ledger));
   Json output{{"findings", Json::array()}, {"ledger", ledger_json(ledger)}, {"run", keep(run, common.record).string()}};
 

@@ -48,7 +48,8 @@ bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, co
     const std::optional<ShardOutcome>& found = after[i];
     const char* action = before[i] ? "skipped" : found ? "ran" : "left";
     std::string outcome;
-    if (found) outcome = !found->anomaly.empty() ? "anomaly" : faulty.contains(found->run.filename()) ? "failed" : "passed";
+    if (found)
+      outcome = !found->anomaly.empty() ? "anomaly" : faulty.contains(found->run.filename()) ? "failed" : "passed";
     table.push_back({shards[i].name, shards[i].key, action, outcome});
     output["shards"].push_back({{"name", shards[i].name},
                                 {"key", shards[i].key},

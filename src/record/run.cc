@@ -43,7 +43,8 @@ std::string without_outer_folders(const std::string& argument) {
     if (!relative.string().starts_with("..")) {
       shown += relative.string();
     } else {
-      shown += anonymous(path) != path.string() ? anonymous(path) : "…/" + (path / "").parent_path().filename().string();
+      shown +=
+          anonymous(path) != path.string() ? anonymous(path) : "…/" + (path / "").parent_path().filename().string();
     }
     rest = each->suffix();
   }

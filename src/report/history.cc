@@ -121,7 +121,8 @@ FindingState parse_finding_state(std::string_view name) {
 }
 
 bool comes_before(const Occasion& a, const Occasion& b) {
-  if (const int order = strverscmp(sortable(a.subject->version).c_str(), sortable(b.subject->version).c_str()); order != 0)
+  if (const int order = strverscmp(sortable(a.subject->version).c_str(), sortable(b.subject->version).c_str());
+      order != 0)
     return order < 0;
   // Runs lie in order in one list, and so do the subjects of each.
   return std::pair(a.run, a.subject) < std::pair(b.run, b.subject);

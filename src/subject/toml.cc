@@ -48,7 +48,8 @@ Json read_toml(const std::filesystem::path& path) {
 
 Json read_versioned_toml(const std::filesystem::path& path, const std::string& key, int version) {
   Json document = read_toml(path);
-  if (!document.contains(key) || !document[key].is_number()) throw InputError("{}: must start with '{} = {}'", path.string(), key, version);
+  if (!document.contains(key) || !document[key].is_number())
+    throw InputError("{}: must start with '{} = {}'", path.string(), key, version);
   if (document[key] != version) {
     throw InputError("{}: is in format {}, and this assay reads format {}", path.string(), json_text(document[key]),
                      version);

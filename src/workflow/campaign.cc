@@ -155,7 +155,8 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commi
     } else {
       check_builtins(campaign.ops, shard.subjects, breadth_of(campaign.quick), campaign.seed, run);
     }
-    if (shard.kind != Shard::suite && digest_of(run.json()).total().checked() == 0) outcome.anomaly = "nothing was checked";
+    if (shard.kind != Shard::suite && digest_of(run.json()).total().checked() == 0)
+      outcome.anomaly = "nothing was checked";
   } catch (const RunError& error) {
     outcome.anomaly = fit_for_record(error.what());
   }

@@ -35,8 +35,10 @@ auto read_all(Batch& batch, Read read) {
 }
 
 // Tries each finding's case at that position. A later case can only show that it is still there.
-void check_cases(const History& history, Batch batch, std::size_t position, std::vector<Crew>& crews, std::uint64_t seed, Run& run) {
-  const std::vector<Case> cases = read_all(batch, [&](const TrackedFinding& each) { return case_of(history, each, position); });
+void check_cases(const History& history, Batch batch, std::size_t position, std::vector<Crew>& crews,
+                 std::uint64_t seed, Run& run) {
+  const std::vector<Case> cases =
+      read_all(batch, [&](const TrackedFinding& each) { return case_of(history, each, position); });
   Progress progress("findings", cases.size());
   const auto grade = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
     if (batch[i]->finding->incident->is_by_ratios) {
@@ -68,7 +70,9 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
   std::vector<Crew> crews(workers.begin(), workers.end());
   for (std::size_t position = 0; !batch.empty(); ++position) {
     check_cases(history, batch, position, crews, seed, run);
-    std::erase_if(batch, [&](const Rerun* each) { return each->failed != false || position + 1 == each->finding->incident->files.size(); });
+    std::erase_if(batch, [&](const Rerun* each) {
+      return each->failed != false || position + 1 == each->finding->incident->files.size();
+    });
   }
 }
 
