@@ -12,6 +12,13 @@ namespace assay {
 namespace {
 
 constexpr std::size_t deepest_nesting = 200;
+// Objects keep their order, at the price of a linear search for each key.
+constexpr std::size_t most_keys = 20'000;
+constexpr std::size_t longest_text = 500'000'000;
+
+void require_length(std::uintmax_t bytes) {
+  if (bytes > longest_text) throw InputError("is longer than the limit of {} MB of JSON", longest_text / 1'000'000);
+}
 
 InputError expected(std::string_view what, const Json& found) {
   constexpr std::size_t longest_shown = 40;
@@ -34,6 +41,7 @@ class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json, nlohman
 
   bool key(std::string& name) {
     if (!keys_.back().insert(name).second) throw InputError("the key '{}' appears twice in one object", name);
+    if (keys_.back().size() > most_keys) throw InputError("an object has more keys than the limit of {}", most_keys);
     return Base::key(name);
   }
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
@@ -57,6 +65,7 @@ class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json, nlohman
 
 Json parse_json(std::string_view text) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw InputError("is UTF-16; save it as UTF-8");
+  require_length(text.size());
   try {
     Json result;
     StrictBuilder builder(result);
@@ -72,6 +81,9 @@ Json parse_json(std::string_view text) {
 }
 
 Json read_json(const std::filesystem::path& path) {
+  std::error_code unknown;
+  if (const std::uintmax_t bytes = std::filesystem::file_size(path, unknown); !unknown)
+    within(path.string(), [&] { require_length(bytes); });
   const std::string text = read_file(path);
   return within(path.string(), [&] { return parse_json(text); });
 }

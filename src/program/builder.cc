@@ -2,12 +2,33 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
 
 namespace assay {
 namespace {
+
+constexpr std::size_t most_ops = 1'000'000;
+constexpr std::size_t most_parameters = 10'000;
+constexpr std::size_t most_functions = 10'000;
+// Whatever walks a program recurses into its calls.
+constexpr int deepest_calls = 64;
+
+void require_shallow_calls(const Program& program, const Function& function) {
+  std::set<const Function*> level{&function};
+  for (int depth = 0; !level.empty(); ++depth) {
+    if (depth > deepest_calls) throw InputError("calls and loops nest deeper than the limit of {}", deepest_calls);
+    std::set<const Function*> callees;
+    for (const Function* caller : level) {
+      for (const Node& node : caller->nodes) {
+        if (node.calls_function()) callees.insert(&program.functions[node.function()]);
+      }
+    }
+    level = std::move(callees);
+  }
+}
 
 void require_types(std::string_view what, const std::vector<TensorType>& found, const std::vector<TensorType>& wanted) {
   if (found.size() != wanted.size()) throw InputError("needs {} {}s, not {}", wanted.size(), what, found.size());
@@ -45,6 +66,7 @@ std::vector<TensorType> gradient_results(const Function& callee, Attrs& attrs) {
 
 Builder::Builder(Program& program, const std::vector<TensorType>& parameters)
     : program_(&program), function_{.parameters = static_cast<int>(parameters.size()), .values = parameters} {
+  if (parameters.size() > most_parameters) throw InputError("has more inputs than the limit of {}", most_parameters);
   for (const TensorType& parameter : parameters) validate(parameter.shape);
 }
 
@@ -80,6 +102,9 @@ ValueId Builder::scalar(Dtype dtype, std::complex<double> value) {
 
 Index Builder::finish(ValueIds outputs) {
   if (outputs.empty()) throw InputError("there are no outputs");
+  if (program_->functions.size() == most_functions)
+    throw InputError("there are more functions than the limit of {}", most_functions);
+  require_shallow_calls(*program_, function_);
   function_.outputs = std::move(outputs);
   program_->functions.push_back(pruned(function_));
   return std::ssize(program_->functions) - 1;
@@ -107,6 +132,7 @@ ValueIds Builder::add_control(Node::Kind kind, ValueIds operands, const Attrs& a
 }
 
 ValueIds Builder::append(Node node, const std::vector<TensorType>& results) {
+  if (function_.nodes.size() == most_ops) throw InputError("a function has more ops than the limit of {}", most_ops);
   for (const TensorType& result : results) {
     node.out.push_back(static_cast<ValueId>(function_.values.size()));
     function_.values.push_back(result);

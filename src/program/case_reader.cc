@@ -128,6 +128,17 @@ void read_probes(const Json& json, std::string_view key, const std::vector<std::
   });
 }
 
+// A few bytes of a file can ask for inputs and probes of any size.
+void require_room(const Function& entry) {
+  constexpr Index most_held_elements = Index{1} << 28;
+  Index held = 0;
+  for (const auto& types : {entry.parameter_types(), entry.output_types()}) {
+    for (const TensorType& type : types) held += element_count(type.shape);
+  }
+  if (held > most_held_elements)
+    throw InputError("its inputs and outputs have {} elements, above the limit of {}", held, most_held_elements);
+}
+
 template <class T>
 void append_once(std::vector<T>& items, const T& item, std::string_view name) {
   if (std::ranges::find(items, item) != items.end()) throw InputError("'{}' is listed twice", name);
@@ -152,6 +163,7 @@ Case read_case(const Json& json, std::uint64_t seed) {
     functions.define(name, read_function(function, test.program, functions));
   });
   read_function(json, test.program, functions);
+  require_room(test.program.entry());
   for_each_member(json, "inputs", [&](const std::string& name, const Json& input) {
     test.input_names.push_back(name);
     test.inputs.push_back(read_input(input, Random(seed, name)));
