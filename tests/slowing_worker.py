@@ -2,8 +2,8 @@
 
 slowing_worker.py CAUSE SLOWDOWN CLOCK --threads N
 
-The first program that it ever loads in a folder sets the rate: that program gets SLOWDOWN times its own time added. With
-the CLOCK `real` the worker spends that time. With `model` it reports times from a formula, the same in every run.
+The first program that it ever loads in a folder sets the rate: that program gets SLOWDOWN times its own time added.
+With the CLOCK `real` the worker spends that time. With `model` it reports times from a formula, the same in every run.
 """
 
 import builtins

@@ -13,12 +13,13 @@ from record_helpers import HOSTILE, check_sine, define, findings, workload
 from subject_helpers import ROOT
 
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync".split()
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 
 
 def rendered(assay, page):
     """The page after its scripts have run, without the charts' data."""
-    flags = [*FLAGS, "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr"]
+    flags = [*FLAGS, "--disable-sync", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    flags += ["--enable-logging=stderr"]
     flags += [f"--user-data-dir={assay.folder / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
     address = (assay.folder / "assay-report" / page).as_uri()
     process = subprocess.run(["chromium", *flags, "--dump-dom", address], capture_output=True, text=True, timeout=120)

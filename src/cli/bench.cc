@@ -82,6 +82,7 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
 
   Run run(common.arguments, common.seed);
   std::vector<std::filesystem::path> journals;
+  journals.reserve(stages.size() + 1);
   for (const auto& [subjects, options] : stages) {
     journals.push_back(benchmark_into(run, workloads, subjects, options).journal);
   }

@@ -31,6 +31,7 @@ Exit run_export(const ExportArguments& arguments, const CommonOptions& common) {
   if (!misfits.empty()) result.files["does-not-fit.txt"] = misfits;
   publish_folder(std::filesystem::absolute(folder / "").parent_path(), result.files);
   std::vector<std::string> files;
+  files.reserve(result.files.size());
   for (const auto& [name, content] : result.files) files.push_back(folder / name);
   if (common.json) {
     print_json({{"id", finding.id()}, {"folder", folder.string()}, {"files", files}, {"does_not_fit", result.misfits}});

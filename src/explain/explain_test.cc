@@ -69,6 +69,7 @@ TEST(TinyTwin, OfEveryExampleOfEveryOpHasThatOpAndNoLargerOperand) {
       std::vector<Tensor> inputs;
       const Dtype dtype = accepts(op, Dtype::float64) ? Dtype::float64 : Dtype::complex128;
       if (!accepts(op, dtype)) continue;
+      inputs.reserve(example.shapes.size());
       for (const Shape& shape : example.shapes) inputs.emplace_back(TensorType{dtype, shape});
       for (const auto& [position, tensor] : example.given) inputs.at(position) = tensor;
       const Program program = op_case(op, example.attrs, inputs).program;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "base/json.h"
 #include "report/escape.h"
@@ -37,8 +38,7 @@ Table counts_table(const Json& gate) {
   Table table{{"Stage", "Blocked", "Waived", "Known", "Skipped", "Passed"}};
   for (const auto& [stage, items] : stages_of(gate)) {
     Row& row = table.emplace_back(Row{stage});
-    for (auto name = outcome_names.rbegin(); name != outcome_names.rend(); ++name)
-      row.push_back(std::to_string(count_of(items, *name)));
+    for (const auto& name : std::views::reverse(outcome_names)) row.push_back(std::to_string(count_of(items, name)));
   }
   return table;
 }

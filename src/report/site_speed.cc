@@ -134,7 +134,7 @@ Html explanation_html(const Explanation& explanation) {
     bars["error_x"]["arrayminus"].push_back(share.estimate - share.low);
     bars["marker"]["color"].push_back(cause == "unexplained" ? "#aaa" : "#e8853d");
   }
-  const Html sentence = paragraph(explanation_sentence(explanation));
+  Html sentence = paragraph(explanation_sentence(explanation));
   if (!bars.contains("x")) return sentence;
   return sentence +
          chart(Json::array({bars}), {{"height", 300},
