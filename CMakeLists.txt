@@ -74,6 +74,9 @@ target_link_libraries(assay PRIVATE ${previous_room} CLI11::CLI11)
 # Everything that the command needs at run time.
 add_custom_target(assay_command DEPENDS assay)
 include(cmake/python_module.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+endif()
 
 if(BUILD_TESTING)
   add_executable(time_reference benchmarks/time_reference.cc)

@@ -8,8 +8,8 @@ file(WRITE ${OUTPUT} "#include \"base/build_info.h\"
 namespace assay {
 std::string_view version() { return \"${VERSION}\"; }
 std::string_view reference_build() { return \"${hash}\"; }
-std::string_view resource_root() { return R\"path(${ROOT})path\"; }
-std::string_view tracer_python() { return R\"path(${PYTHON})path\"; }
-std::string_view tracer_packages() { return R\"path(${PACKAGES})path\"; }
+std::string_view built_root() { return R\"path(${ROOT})path\"; }
+std::string_view built_python() { return R\"path(${PYTHON})path\"; }
+std::string_view built_packages() { return R\"path(${PACKAGES})path\"; }
 }
 ")

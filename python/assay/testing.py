@@ -60,7 +60,8 @@ def check_kernel(
         "seed": str(seed),
         "record": str(record),
     }
-    binary = Path(os.environ["ASSAY_BUILD"], "assay") if "ASSAY_BUILD" in os.environ else "assay"
+    build = os.environ.get("ASSAY_BUILD")
+    command = [os.path.join(build, "assay")] if build else [sys.executable, "-m", "assay"]
     # The kernel's file must find what it found when pytest imported it.
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as subjects:
@@ -68,7 +69,7 @@ def check_kernel(
         subjects.write(f"assay_subjects = 1\n[subjects.{SUBJECT}]\nlibrary = {library}\npython = {python}\n")
         subjects.flush()
         process = subprocess.run(
-            [binary, "fuzz", *(f"--{name}={value}" for name, value in options.items() if value is not None)],
+            [*command, "fuzz", *(f"--{name}={value}" for name, value in options.items() if value is not None)],
             env={**os.environ, "ASSAY_SUBJECTS": subjects.name, "PYTHONPATH": path, "ASSAY_USER_PYTHONPATH": path},
             capture_output=True,
             text=True,

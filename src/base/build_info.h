@@ -9,11 +9,9 @@ std::string_view version();
 // A hash of the sources that a true answer depends on. It keys the reference cache.
 std::string_view reference_build();
 
-// The folder that holds `workers/`, `workloads/` and `python/`.
-std::string_view resource_root();
-
-// The interpreter that the Python package was built for, and the folder that holds the built package.
-std::string_view tracer_python();
-std::string_view tracer_packages();
+// The checkout, the interpreter and the folder of the built Python package. They are for `installation()` alone.
+std::string_view built_root();
+std::string_view built_python();
+std::string_view built_packages();
 
 }  // namespace assay

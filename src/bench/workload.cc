@@ -6,8 +6,8 @@
 #include <cctype>
 #include <ranges>
 
-#include "base/build_info.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "bench/demand.h"
 #include "bench/einsum_instance.h"
@@ -33,7 +33,7 @@ std::string extension_of(const fs::path& file) {
 
 // The files of `workloads/`, or only the one of that stem if there is one.
 std::vector<Selection> builtin_suites(const std::string& stem) {
-  const fs::path folder = fs::path(resource_root()) / "workloads";
+  const fs::path folder = installation().resources / "workloads";
   std::error_code error;
   std::vector<Selection> suites;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {

@@ -45,6 +45,9 @@ struct Registration {
   explicit Registration(Command (*make)()) noexcept;
 };
 
+// Sorted by name.
+std::vector<Command> all_commands();
+
 // Prints the one object of `--json`.
 void print_json(const Json& object);
 

@@ -60,9 +60,7 @@ Exit run(int argc, char** argv) {
   app.require_subcommand(1);
   CommonOptions common{.arguments = {argv + 1, argv + argc}};
 
-  std::vector<Command> commands;
-  for (const auto make : command_makers()) commands.push_back(make());
-  std::ranges::sort(commands, {}, &Command::name);
+  const std::vector<Command> commands = all_commands();
   std::vector<CLI::App*> parsers;
   std::vector<std::string> names;
   for (const Command& command : commands) {
@@ -89,6 +87,13 @@ int complain(const char* message, Exit status) {
 }  // namespace
 
 Registration::Registration(Command (*make)()) noexcept { command_makers().push_back(make); }
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  for (const auto make : command_makers()) commands.push_back(make());
+  std::ranges::sort(commands, {}, &Command::name);
+  return commands;
+}
 
 void print_json(const Json& object) { fmt::print("{}\n", json_text(object)); }
 

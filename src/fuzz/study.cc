@@ -9,9 +9,9 @@
 #include <mutex>
 #include <regex>
 
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/installation.h"
 #include "base/progress.h"
 #include "fuzz/kernel_target.h"
 #include "fuzz/paper.h"
@@ -25,7 +25,9 @@ namespace {
 
 constexpr double baseline_tolerance = 1e-3;
 
-std::string in_study_folder(const std::string& name) { return fmt::format("{}/studies/{}", resource_root(), name); }
+std::string in_study_folder(const std::string& name) {
+  return fmt::format("{}/studies/{}", installation().resources.string(), name);
+}
 
 // One kernel of the study, with its process.
 class Specimen {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "subject/cargo_manifest.h"
 #include "subject/recipes.h"
@@ -79,7 +79,7 @@ void patch_crates(const Entry& entry, const std::map<std::string, fs::path>& cra
 
 Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const std::string& library = entry.library.name;
-  const fs::path crate = fs::path(resource_root()) / "workers" / library;
+  const fs::path crate = installation().resources / "workers" / library;
   const std::string binary = fmt::format("assay-{}-worker", library);
   const bool released = entry.source == Source::release;
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);

@@ -6,8 +6,8 @@
 #include <array>
 #include <cctype>
 
-#include "base/build_info.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "subject/toml.h"
 
@@ -216,7 +216,7 @@ void validate_version(const std::string& version, Source source) {
 std::vector<Entry> read_entries() {
   std::vector<Library> libraries;
   std::vector<Entry> entries;
-  const fs::path workers = fs::path(resource_root()) / "workers";
+  const fs::path workers = installation().resources / "workers";
   for_each_table(workers / "subjects.toml", "libraries", [&](const std::string& name, const Json& table) {
     libraries.push_back(read_library(name, table));
     entries.push_back(read_entry(name, Json::object(), libraries, workers));

@@ -10,8 +10,8 @@
 #include <initializer_list>
 #include <sstream>
 
-#include "base/build_info.h"
 #include "base/files.h"
+#include "base/installation.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -113,7 +113,7 @@ std::string fit_for_record(std::string_view text) {
   std::string plain = without_escapes(text);
   if (plain.find('/') == std::string::npos) return plain;
   replace_folder(plain, cache_directory().string(), "<cache>");
-  replace_folder(plain, resource_root(), "<assay>");
+  replace_folder(plain, installation().resources.string(), "<assay>");
   replace_folder(plain, variable("HOME"), "~");
   return plain;
 }

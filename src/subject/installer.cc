@@ -20,6 +20,7 @@ namespace {
 
 constexpr int progress_milliseconds = 20'000;
 constexpr int log_lines_shown = 15;
+constexpr const char* complete_mark = ".assay-complete";
 
 // What the file holds from `start` on, or the last `limit` bytes of that.
 std::string read_end(const Descriptor& file, off_t start, off_t limit) {
@@ -90,13 +91,19 @@ Descriptor Installer::lock(const fs::path& folder) const {
 }
 
 void Installer::provide(const fs::path& folder, const std::function<void()>& fill) const {
-  const fs::path mark = folder / ".assay-complete";
+  const fs::path mark = folder / complete_mark;
   if (fs::exists(mark)) return;
   const Descriptor held = lock(folder);
   if (fs::exists(mark)) return;
   fs::remove_all(folder);
   fill();
   write_file(mark, "");
+}
+
+void Installer::withdraw(const fs::path& folder) const {
+  const Descriptor held = lock(folder);
+  fs::remove(folder / complete_mark);
+  fs::remove_all(folder);
 }
 
 void Installer::run(const std::string& doing, const Invocation& invocation) {

@@ -36,6 +36,9 @@ class Installer {
   // Unless `folder` is complete, removes it and has `fill` make it anew. Only a `fill` that returns completes it.
   void provide(const std::filesystem::path& folder, const std::function<void()>& fill) const;
 
+  // Removes a folder that `provide` may have made.
+  void withdraw(const std::filesystem::path& folder) const;
+
   // Throws a RunError with the end of the log if the command fails. `doing` reads like "building the worker".
   void run(const std::string& doing, const Invocation& invocation);
 

@@ -1,7 +1,7 @@
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/installation.h"
 #include "subject/recipes.h"
 #include "subject/source_tree.h"
 
@@ -60,7 +60,7 @@ fs::path patched_package(const Entry& entry, const Invocation& python, Installer
 }  // namespace
 
 Launch install_python_worker(const Entry& entry, Installer& installer) {
-  const fs::path worker = fs::path(resource_root()) / "workers" / "python";
+  const fs::path worker = installation().resources / "workers" / "python";
   const auto invocation = [&](const std::string& python, Environment base) {
     Environment environment = environment_of(entry, std::move(base));
     std::string& path = environment["PYTHONPATH"];

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "subject/entry.h"
 
 namespace assay {
@@ -19,6 +20,15 @@ Subject subject_of(Entry entry) {
   if (!subject.offers(Mode::eager)) subject.mode = subject.modes.at(0);
   subject.entry = std::make_shared<const Entry>(std::move(entry));
   return subject;
+}
+
+// A built-in name without a version means the user's own copy, where assay was installed beside one.
+Entry as_installed(Entry entry) {
+  if (entry.folder != installation().resources / "workers" || !is_installed_beside(entry.name)) return entry;
+  entry.source = Source::python;
+  entry.location = installation().python;
+  entry.version.clear();
+  return entry;
 }
 
 Entry find_entry(std::string_view name) {
@@ -67,7 +77,7 @@ Subject find_subject(std::string_view spec) {
       entry.version = stem.substr(at + 1);
       validate_version(entry.version, entry.source);
     }
-    Subject subject = subject_of(std::move(entry));
+    Subject subject = subject_of(at == std::string_view::npos ? as_installed(std::move(entry)) : std::move(entry));
     subject.label = stem;
     return colon == std::string_view::npos ? subject : subject.with_mode(parse_mode(spec.substr(colon + 1)));
   });
@@ -75,7 +85,7 @@ Subject find_subject(std::string_view spec) {
 
 std::vector<Subject> known_subjects() {
   std::vector<Subject> subjects;
-  for (Entry& entry : read_entries()) subjects.push_back(subject_of(std::move(entry)));
+  for (Entry& entry : read_entries()) subjects.push_back(subject_of(as_installed(std::move(entry))));
   return subjects;
 }
 

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "base/build_info.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "subject/cargo_manifest.h"
 #include "subject/recipes.h"
@@ -47,7 +47,7 @@ TEST(Subject, PinsPythonOnlyForTheVersionThatNeedsIt) {
 }
 
 TEST(Subject, DefaultTenferroIsTheOneInTheWorkersManifest) {
-  const Json manifest = read_toml(std::filesystem::path(resource_root()) / "workers" / "tenferro" / "Cargo.toml");
+  const Json manifest = read_toml(installation().resources / "workers" / "tenferro" / "Cargo.toml");
   const std::string wanted = "=" + find_subject("tenferro").version;
   Json rewritten = manifest;
   depend_on_release(rewritten, "tenferro", find_subject("tenferro").version);

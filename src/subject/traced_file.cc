@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "program/case_file.h"
 #include "subject/process.h"
@@ -96,12 +96,12 @@ TracedCase read_stored_trace(const fs::path& file) {
 Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
   const std::string chosen = variable("ASSAY_PYTHON");
   // -P keeps the files of the current folder from shadowing modules.
-  Invocation invocation{{chosen.empty() ? std::string(tracer_python()) : chosen, "-P", "-m", "assay.trace"},
+  Invocation invocation{{chosen.empty() ? installation().python : chosen, "-P", "-m", "assay.trace"},
                         user_environment()};
   invocation.arguments.insert(invocation.arguments.end(), flags.begin(), flags.end());
   invocation.arguments.insert(invocation.arguments.end(), {"--", file.string()});
   std::string& search = invocation.environment["PYTHONPATH"];
-  search = fmt::format("{}{}{}", tracer_packages(), search.empty() ? "" : ":", search);
+  search = fmt::format("{}{}{}", installation().packages.string(), search.empty() ? "" : ":", search);
   return invocation;
 }
 

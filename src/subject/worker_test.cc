@@ -10,9 +10,9 @@
 #include <sstream>
 #include <thread>
 
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "program/builder.h"
 #include "subject/entry.h"
 #include "subject/machine.h"
@@ -44,7 +44,7 @@ class WorkerTest : public testing::Test {
 Subject fake(const std::vector<std::string>& arguments) {
   const fs::path python = find_program("python3", {{"PATH", variable("PATH")}}).value_or("python3");
   Entry entry{.name = "fake", .source = Source::command, .modes = {Mode::eager}};
-  entry.command = {python, "-S", fs::path(resource_root()) / "tests" / "fake_worker.py"};
+  entry.command = {python, "-S", installation().resources / "tests" / "fake_worker.py"};
   entry.command.insert(entry.command.end(), arguments.begin(), arguments.end());
   return {.label = "fake", .name = "fake", .modes = entry.modes, .entry = std::make_shared<const Entry>(entry)};
 }

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "bench/workload.h"
 #include "record/anonymous.h"
 #include "report/site.h"
@@ -27,7 +27,7 @@ fs::path charting_library() {
 int write_dashboard(const History& history, const fs::path& folder) {
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)) && !fs::exists(folder / marker))
     throw InputError("{} holds something other than a site of assay's; --output names another folder", folder.string());
-  const fs::path resources = fs::path(resource_root()) / "dashboard";
+  const fs::path resources = installation().resources / "dashboard";
   write_file(folder / marker, "");
   for (const fs::path& file : {charting_library(), resources / "site.js", resources / "site.css"})
     write_file(folder / file.filename(), read_file(file));

@@ -5,6 +5,7 @@
 #include "base/build_info.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "oracle/export.h"
 #include "oracle/generate.h"
@@ -26,7 +27,7 @@ constexpr std::size_t longest_quoted_script = 6000;
 
 // The worker's own dependencies, at the subject's version.
 std::string cargo_manifest(const std::string& source, const std::string& version) {
-  Json dependencies = read_toml(fs::path(resource_root()) / "workers/tenferro/Cargo.toml")["dependencies"];
+  Json dependencies = read_toml(installation().resources / "workers/tenferro/Cargo.toml")["dependencies"];
   Json kept{{"num-complex", "0.4"}};
   for (const auto& [name, wanted] : dependencies.items()) {
     if (!name.starts_with("tenferro-")) continue;
