@@ -90,7 +90,7 @@ class PlantingWorker:
         elif self.fault == "lingers":
             self.pool.submit(self.linger)
         bias = 2 ** (self.restart - 2) if self.fault == "biased" else 1
-        if self.fault == "slow-in-five-processes" and self.restart <= 5:
+        if self.fault == "slow-in-seven-processes" and self.restart <= 7:
             bias = 2
         reply = {"status": "ok", "seconds": self.seconds * bias * request["calls"]}
         if request["outputs"]:

@@ -19,14 +19,14 @@ def test_a_worker_that_gives_right_outputs_without_the_work_beats_the_machines_l
 
 
 def test_only_fresh_restarts_confirm_a_gap_and_they_change_no_ratio(assay):
-    on = plant(assay, real=("none", 2), fluke=("slow-in-five-processes", 1), same=("none", 1), base=("none", 1))
+    on = plant(assay, real=("none", 2), fluke=("slow-in-seven-processes", 1), same=("none", 1), base=("none", 1))
     found = results(assay, negation(assay), *on)
     assert [(each["verdict"], each["ratio"], each["confirmed"]) for each in found] == [
         ("slower", pytest.approx(2), True),
         ("slower", pytest.approx(2), False),
         ("on-par", pytest.approx(1), None),
     ]
-    assert len({start["pid"] for start in events(assay, "start") if start["name"] == "real"}) == 5 + 3
+    assert len({start["pid"] for start in events(assay, "start") if start["name"] == "real"}) == 7 + 3
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_fix_of_one_dtype_closes_nothing_and_a_release_follows_its_candidate(a
 
 
 def test_a_misspelt_filter_is_no_clean_record(assay, wrong):
-    assert "did you mean 'sin'" in assay("findings", "--op", "sinn", status=2).stderr
+    assert "did you mean 'det'" in assay("findings", "--op", "dett", status=2).stderr
     assert "did you mean 'lib'" in assay("findings", "--on", "libb", status=2).stderr
 
 
