@@ -29,7 +29,10 @@ dependencies:
   - jsonschema
   - gtest
   - pytest
+  - pytest-xdist
   - clang-tools=22
   - clang-format=22
   - ruff
   - mypy
+  - gcovr
+  - zsh
