@@ -6,8 +6,9 @@
 
 namespace assay {
 
-// Grades each suspicion as `assay check` would, and runs it again in a fresh process for each group. What the full
-// reference acquits is dropped, and so is a time-out that does not recur. `workers` has one for each subject.
+// Runs each suspicion again, in a fresh process for each subject and op, and grades it as `assay check` would. What the
+// full reference acquits is dropped, and so is a time-out that does not recur, unless a kernel had it on trivial work.
+// `workers` has one for each subject.
 std::vector<Finding> confirm(const std::vector<Suspicion>& suspicions, const std::vector<Worker*>& workers,
                              const TriageOptions& options, double timeout);
 

@@ -2,12 +2,38 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "fuzz/op_forms.h"
+#include "ops/kernel.h"
 #include "program/program_json.h"
 
 namespace assay {
+namespace {
+
+// What a kernel of that many operands takes unless its user says otherwise: no empty axis and no broadcast.
+ShapeSpec kernel_shapes(const Op& op, std::optional<int> operands) {
+  const int count = std::clamp(operands.value_or(0), op.fewest_operands, op.most_operands);
+  const auto longest =
+      std::ranges::find_if(op.examples, [&](const Example& each) { return std::ssize(each.shapes) >= count; });
+  std::vector<Shape> shapes = (longest != op.examples.end() ? *longest : op.examples[0]).shapes;
+  shapes.resize(count, shapes.back());
+  std::vector<std::string> texts;
+  for (const Shape& shape : shapes) {
+    if (op.reference->broadcasts_freely()) {
+      texts.emplace_back("...,N");
+    } else if (op.cost == nullptr && shape == shapes[0]) {
+      texts.push_back(fmt::format("...,N{}", shape.back()));
+    } else {
+      texts.push_back(fmt::format("N{}", fmt::join(shape, ",N")));
+    }
+  }
+  return ShapeSpec(fmt::format("{}", fmt::join(texts, ";")));
+}
+
+}  // namespace
 
 Form kernel_form(const KernelClaim& claim, std::optional<int> operands) {
   Form form;

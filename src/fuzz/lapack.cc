@@ -4,12 +4,11 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
-#include <chrono>
-#include <mutex>
 #include <set>
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/stopwatch.h"
 #include "fuzz/ratios.h"
 #include "program/op_case.h"
 
@@ -233,7 +232,7 @@ void validate(const LapackOptions& options) {
 
 LapackRun run_lapack_families(std::vector<Worker>& workers, const LapackOptions& options) {
   constexpr std::size_t jobs_per_round = 64;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   const std::vector<Job> jobs = jobs_of(options);
   Collector collector(workers, options.seed);
   Progress progress("matrices", jobs.size());
@@ -246,9 +245,9 @@ LapackRun run_lapack_families(std::vector<Worker>& workers, const LapackOptions&
       progress.advance();
     }
   }
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  const double seconds = stopwatch.seconds();
   LapackRun run = std::move(collector).finish();
-  run.hunt.seconds = seconds.count();
+  run.hunt.seconds = seconds;
   return run;
 }
 

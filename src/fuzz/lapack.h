@@ -35,7 +35,7 @@ struct LapackRun {
 // The answer to a case that this search kept, by the ratios that need no knowledge of its spectrum.
 Verdict grade_by_ratios(const Case& test, const Answer& answer);
 
-// Throws an InputError for an unknown routine.
+// Throws an InputError for an unknown routine, a 16-bit dtype, or a count below 1.
 void validate(const LapackOptions& options);
 
 // Runs LAPACK's test families on each worker, and grades by LAPACK's ratios (docs/fuzzing.md).

@@ -1,7 +1,5 @@
 #include "fuzz/op_forms.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -145,25 +143,6 @@ Call kernel_call(const Op& op, Attrs attrs) {
   }
   within(op.name, [&] { complete(attrs, op.attributes); });
   return {&op, std::move(attrs)};
-}
-
-ShapeSpec kernel_shapes(const Op& op, std::optional<int> operands) {
-  const int count = std::clamp(operands.value_or(0), op.fewest_operands, op.most_operands);
-  const auto longest =
-      std::ranges::find_if(op.examples, [&](const Example& each) { return std::ssize(each.shapes) >= count; });
-  std::vector<Shape> shapes = (longest != op.examples.end() ? *longest : op.examples[0]).shapes;
-  shapes.resize(count, shapes.back());
-  std::vector<std::string> texts;
-  for (const Shape& shape : shapes) {
-    if (op.reference->broadcasts_freely()) {
-      texts.emplace_back("...,N");
-    } else if (op.cost == nullptr && shape == shapes[0]) {
-      texts.push_back(fmt::format("...,N{}", shape.back()));
-    } else {
-      texts.push_back(fmt::format("N{}", fmt::join(shape, ",N")));
-    }
-  }
-  return ShapeSpec(fmt::format("{}", fmt::join(texts, ";")));
 }
 
 }  // namespace assay

@@ -5,7 +5,6 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
-#include <chrono>
 #include <mutex>
 #include <regex>
 
@@ -13,6 +12,7 @@
 #include "base/hash.h"
 #include "base/installation.h"
 #include "base/progress.h"
+#include "base/stopwatch.h"
 #include "fuzz/kernel_target.h"
 #include "fuzz/paper.h"
 #include "fuzz/triage.h"
@@ -53,17 +53,17 @@ class Specimen {
     Json first_failures = Json::array();
     int nonfinite_inputs = 0;
     for (int run = 0; run < std::min(runs, entry_.value("most_runs", runs)); ++run) {
-      std::chrono::duration<double> spent{};
+      double spent = 0;
       Json& first = first_failures.emplace_back();
       for (int number = 0; number < cases_per_run; ++number) {
-        const auto start = std::chrono::steady_clock::now();
+        const Stopwatch stopwatch;
         const Case test = drawn_case(strategy, derive_seed(seed, fmt::format("{} {}", name_, run)), number);
         Trial trial = try_case(test, {Query{}}, {&worker_}, hunting_options(seed));
         // A hunt gives the full reference the last word. Doing so for each seeded bug would take hours.
         if (!entry_.contains("bug_of") && fails(trial.verdicts[0].grade))
           trial.verdicts = grade_all(test, trial.testimonies, {.float64_allowance = 100, .uses_cache = false});
-        spent += std::chrono::steady_clock::now() - start;
-        if (first.is_null() && fails(trial.verdicts[0].grade)) first = spent.count();
+        spent += stopwatch.seconds();
+        if (first.is_null() && fails(trial.verdicts[0].grade)) first = spent;
         judged += name_of(trial.verdicts[0].grade)[0];
         tolerated += static_cast<char>(tolerance_verdict(strategy, test, trial.testimonies[0].answer));
         nonfinite_inputs += std::ranges::any_of(test.inputs, has_nonfinite) ? 1 : 0;

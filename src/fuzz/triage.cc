@@ -11,6 +11,15 @@ namespace {
 // A fault that shows on so few ordinary elements shows on nearly every case, and hides any other.
 constexpr Index few_elements = 9;
 
+// The way in which a verdict fails, without its numbers.
+std::string symptom_of(const Verdict& verdict) {
+  if (verdict.grade == Grade::imprecise) return "imprecise";
+  if (verdict.evidence && !verdict.reason.starts_with("it ")) return "answer";
+  std::string words = verdict.reason.substr(0, verdict.reason.find_first_of(":.["));
+  std::erase_if(words, [](unsigned char c) { return std::isalpha(c) == 0; });
+  return words;
+}
+
 std::string look_of(std::size_t subject, const Form& form, const Case& test, const Query& query,
                     const Verdict& verdict) {
   return fmt::format("{} {} {} {} {}", subject, form.topic(), query.nesting, name_of(main_dtype(test)),
@@ -34,14 +43,6 @@ Trial try_case(const Case& test, const std::vector<Query>& queries, const std::v
   }
   trial.verdicts = grade_all(test, trial.testimonies, options);
   return trial;
-}
-
-std::string symptom_of(const Verdict& verdict) {
-  if (verdict.grade == Grade::imprecise) return "imprecise";
-  if (verdict.evidence && !verdict.reason.starts_with("it ")) return "answer";
-  std::string words = verdict.reason.substr(0, verdict.reason.find_first_of(":.["));
-  std::erase_if(words, [](unsigned char c) { return std::isalpha(c) == 0; });
-  return words;
 }
 
 bool timed_out(const Verdict& verdict) { return verdict.reason.starts_with("the worker timed out"); }

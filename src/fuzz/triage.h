@@ -35,9 +35,6 @@ struct Trial {
 Trial try_case(const Case& test, const std::vector<Query>& queries, const std::vector<Worker*>& workers,
                const JudgingOptions& options);
 
-// The way in which a verdict fails, without its numbers.
-std::string symptom_of(const Verdict& verdict);
-
 bool timed_out(const Verdict& verdict);
 // That of the first floating input.
 Dtype main_dtype(const Case& test);

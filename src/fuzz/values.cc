@@ -4,25 +4,23 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include "fuzz/degenerate.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
+#include "wide/real.h"
 
 namespace assay {
 namespace {
 
 using Draw = std::function<double()>;
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
-
 // The same closeness to zero or to infinity, but to an end of the domain.
 double folded_into(const Domain& domain, double x) {
   for (const double candidate : {x, -x}) {
     if (candidate > domain.low && candidate < domain.high) return candidate;
   }
-  if (domain.high == unbounded) return domain.low + std::abs(x);
+  if (domain.high == infinity) return domain.low + std::abs(x);
   return x == 0 ? (domain.low + domain.high) / 2 : domain.high - (domain.high - domain.low) / (2 + std::abs(x));
 }
 
@@ -43,7 +41,7 @@ double range_edge(Dtype dtype, Random& random) {
 
 double band_centre(Dtype dtype, Random& random) {
   const double top = std::log2(largest_finite(dtype)) - 1;
-  const double reach = std::min(random.choice(std::array{8.0, 8.0, 24.0, unbounded}), top);
+  const double reach = std::min(random.choice(std::array{8.0, 8.0, 24.0, infinity}), top);
   return std::exp2(random.uniform(-reach, reach));
 }
 
@@ -117,7 +115,7 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
     default:
       return [&random] {
         return random.chance(0.85) ? random.uniform(-2, 2)
-                                   : random.choice(std::array{unbounded, -unbounded, std::nan("")});
+                                   : random.choice(std::array{infinity, -infinity, std::nan("")});
       };
   }
 }

@@ -1,8 +1,10 @@
 #include "judge/crew.h"
 
 #include <atomic>
+#include <chrono>
 #include <future>
 
+#include "base/stopwatch.h"
 #include "judge/panel.h"
 #include "subject/machine.h"
 
@@ -10,15 +12,16 @@ namespace assay {
 namespace {
 
 // Starting a process takes about this long, so less work than that gains nothing from another.
-constexpr std::chrono::seconds start_up{2};
+constexpr double start_up_seconds = 2;
 // A process can take a gigabyte or two.
 constexpr std::size_t most_processes = 8;
 
 }  // namespace
 
 std::vector<std::vector<Answer>> Crew::answers_to(std::span<const Case> cases) {
-  const auto start = std::chrono::steady_clock::now();
-  if (recruit_.valid() && recruit_.wait_until(start) == std::future_status::ready) hands_.push_back(recruit_.get());
+  const Stopwatch stopwatch;
+  if (recruit_.valid() && recruit_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    hands_.push_back(recruit_.get());
   std::vector<std::vector<Answer>> answers(cases.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&](Worker& worker) {
@@ -32,10 +35,10 @@ std::vector<std::vector<Answer>> Crew::answers_to(std::span<const Case> cases) {
   work(*lead_);
   for (std::future<void>& each : helping) each.get();
   const bool has_room = !recruit_.valid() && hands_.size() + 1 < std::min(usable_cpus().size(), most_processes);
-  worked_since_hiring_ += std::chrono::steady_clock::now() - start;
-  if (has_room && worked_since_hiring_ > start_up) {
+  seconds_worked_since_hiring_ += stopwatch.seconds();
+  if (has_room && seconds_worked_since_hiring_ > start_up_seconds) {
     recruit_ = std::async(std::launch::async, [subject = lead_->subject()] { return Worker(subject); });
-    worked_since_hiring_ = {};
+    seconds_worked_since_hiring_ = 0;
   }
   return answers;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <future>
 #include <span>
 #include <vector>
@@ -23,7 +22,7 @@ class Crew {
   std::vector<Worker> hands_;
   // A process that is still starting, which no round waits for.
   std::future<Worker> recruit_;
-  std::chrono::steady_clock::duration worked_since_hiring_{};
+  double seconds_worked_since_hiring_ = 0;
 };
 
 }  // namespace assay

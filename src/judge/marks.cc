@@ -7,8 +7,6 @@
 namespace assay {
 namespace {
 
-Extended share_used(Extended error, Extended allowed) { return error > 0 ? error / allowed : 0; }
-
 std::optional<double> overall_digits(const std::vector<Mark>& marks) {
   Extended largest_part = 0;
   Extended error = 0;
@@ -41,8 +39,7 @@ Extended distance(ExtendedComplex a, ExtendedComplex b) {
 }
 
 std::size_t worst_of(const std::vector<Mark>& marks) {
-  const auto badness = [](const Mark& mark) { return std::pair(mark.grade, share_used(mark.error, mark.allowed)); };
-  return std::ranges::max_element(marks, {}, badness) - marks.begin();
+  return std::ranges::max_element(marks, {}, badness_of) - marks.begin();
 }
 
 Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots,
@@ -67,8 +64,8 @@ Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std
 
 Verdict worse(Verdict a, Verdict b) {
   const auto badness = [](const Verdict& verdict) {
-    return std::pair(verdict.grade,
-                     verdict.evidence ? share_used(verdict.evidence->error, verdict.evidence->allowed) : 0);
+    if (!verdict.evidence) return badness_of({.grade = verdict.grade});
+    return badness_of({.grade = verdict.grade, .error = verdict.evidence->error, .allowed = verdict.evidence->allowed});
   };
   return badness(b) > badness(a) ? std::move(b) : std::move(a);
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "judge/verdict.h"
@@ -30,7 +31,12 @@ Field to_field(const std::vector<Tensor>& tensors);
 // Zero between equal infinities, and infinite where just one of the two is finite.
 Extended distance(ExtendedComplex a, ExtendedComplex b);
 
-// The worst grade, and within it the largest error for what is allowed.
+// Orders marks by grade, and within a grade by the error for what is allowed.
+inline std::pair<Grade, Extended> badness_of(const Mark& mark) {
+  return {mark.grade, mark.error > 0 ? mark.error / mark.allowed : 0};
+}
+
+// The position of the first mark with the greatest badness.
 std::size_t worst_of(const std::vector<Mark>& marks);
 
 // The verdict of the worst mark. `got` and `marks` run through the slots.

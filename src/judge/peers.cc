@@ -34,11 +34,8 @@ struct Summary {
   bool zeros_would_pass = true;
 
   void add(const Mark& mark, Index at) {
-    const auto badness = [](const Mark& each) {
-      return std::pair(each.grade, each.error > 0 ? each.error / each.allowed : 0);
-    };
     zeros_would_pass = zeros_would_pass && std::abs(mark.right) <= mark.allowed;
-    if (entry >= 0 && badness(mark) <= badness(worst)) return;
+    if (entry >= 0 && badness_of(mark) <= badness_of(worst)) return;
     worst = mark;
     entry = at;
   }

@@ -9,6 +9,8 @@
 namespace assay {
 namespace {
 
+constexpr std::string_view singular_reason = "a singular point lies within rounding";
+
 ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
   const auto confine = [&](Extended x) { return std::abs(x) > largest_finite(dtype) ? x * infinity : x; };
   return {confine(z.real()), confine(z.imag())};
@@ -137,21 +139,30 @@ class Marker {
     if (!is_finite(got) && (has_nan(mark.right) || (!is_finite(mark.right) && is_complex(entry.dtype)))) {
       return "neither is finite";
     }
-    // Any order of elimination is sound, and each spreads one infinity to other entries.
-    if (problem_->factorises() && has_lost_entry_) return "part of the result is not finite";
-    if (problem_->factorises() && has_kink_) return "part of the result has no derivative";
-    if (problem_->factorises() && is_swamped(entry)) return "a singular point lies within rounding";
+    if (problem_->factorises()) {
+      // Any order of elimination is sound, and each spreads one infinity to other entries.
+      if (has_lost_entry_) return "part of the result is not finite";
+      if (has_kink_) return "part of the result has no derivative";
+      if (is_swamped(entry)) return singular_reason;
+    }
     if (check_ != Check::value && has_subnormal_input())
       return "an input is subnormal, and a library may take it for zero";
+    if (!(is_finite(got) && is_finite(mark.right)) && can_round_to_pole(entry)) return singular_reason;
+    return has_nan(mark.right) ? std::string_view() : range_excuse(entry);
+  }
+
+  bool can_round_to_pole(const Pending& entry) {
     // A lone op's operands are exact, so there rounding cannot carry them to a pole.
-    if ((problem_->factorises() || !problem_->is_single_op()) && !(is_finite(got) && is_finite(mark.right))) {
-      const Spread& spread = reference_->spread(replay_stages.size() - 1);
-      const Extended size = std::abs(mark.right);
-      if (spread.fragile[entry.index] || (size > 0 && margin_ * spread.deviations[entry.index] >= size)) {
-        return "a singular point lies within rounding";
-      }
-    }
-    if (has_nan(mark.right)) return {};
+    if (!problem_->factorises() && problem_->is_single_op()) return false;
+    const Spread& spread = reference_->spread(replay_stages.size() - 1);
+    const Extended size = std::abs(marks_[entry.index].right);
+    return spread.fragile[entry.index] || (size > 0 && margin_ * spread.deviations[entry.index] >= size);
+  }
+
+  // The excuses that come from the limits of a dtype's range. The truth is not NaN.
+  std::string_view range_excuse(const Pending& entry) {
+    const Mark& mark = marks_[entry.index];
+    const ExtendedComplex got = (*got_)[entry.index];
     if (!is_finite(got) && can_overflow_when_fused())
       return "a sum that is scaled afterwards exceeds the dtype's range";
     const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);

@@ -17,17 +17,6 @@ constexpr int most_replays = replay_stages[1];
 
 constexpr Index block_size = 128;
 
-ASSAY_VECTORISED void widen(std::span<const float> narrow, std::span<double> wide) {
-  for (std::size_t i = 0; i < narrow.size(); ++i) wide[i] = narrow[i];
-}
-
-Array<double> as_array(const Tensor& tensor) {
-  if (tensor.dtype() != Dtype::float32) return to_array<double>(tensor);
-  Dense<double> dense(tensor.shape());
-  widen(tensor.elements<float>(), dense.data);
-  return dense;
-}
-
 // Whether each error is at most `relative`·|right| + `floor`.
 ASSAY_VECTORISED bool all_within(std::span<const float> got, std::span<const double> right, double relative,
                                  double floor) {
@@ -40,7 +29,7 @@ ASSAY_VECTORISED bool all_within(std::span<const float> got, std::span<const dou
 std::vector<double> output_under(Problem& problem, Perturbation perturbation) {
   Arrays<double> inputs;
   for (const Tensor& input : problem.test().inputs) {
-    inputs.push_back(perturbation.kind() == Perturbation::none ? as_array(input)
+    inputs.push_back(perturbation.kind() == Perturbation::none ? to_array<double>(input)
                                                                : disturbed<double>(input, perturbation));
   }
   return std::move(std::get<Dense<double>>(evaluate(problem.plan(), std::move(inputs), perturbation)[0]).data);

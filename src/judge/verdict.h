@@ -44,7 +44,8 @@ struct Verdict {
   Grade grade = Grade::vacuous;
   // Why, where the evidence does not say.
   std::string reason;
-  // What stood for the truth: "wide", "float64", "projections" or "peers". Empty where nothing was compared.
+  // What stood for the truth: "wide", "float64", "projections", "peers", "stored" or "ratios". Empty where nothing was
+  // compared.
   std::string basis;
   std::optional<Evidence> evidence;
   // The largest error against the largest true element, in decimal digits, where all elements were compared.
@@ -53,7 +54,7 @@ struct Verdict {
 
 constexpr std::string_view unjudged_reason = "too large for the reference, and no other library answered";
 
-// Adds `grade` and whichever of `reason`, `basis` and `evidence` the verdict has.
+// Adds `grade` and whichever of `reason`, `basis`, `overall_digits` and `evidence` the verdict has.
 void add_verdict(Json& object, const Verdict& verdict);
 Verdict read_verdict(const Json& object);
 

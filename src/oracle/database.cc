@@ -1,7 +1,7 @@
 #include "oracle/database.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <future>

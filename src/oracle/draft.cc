@@ -6,12 +6,8 @@ namespace assay {
 
 Case case_of(std::string name, const std::vector<Tensor>& inputs, const std::function<ValueId(Builder&)>& body) {
   Case test{.name = std::move(name), .output_names = {"value"}, .inputs = inputs};
-  std::vector<TensorType> types;
-  for (const Tensor& input : inputs) {
-    test.input_names.emplace_back(1, static_cast<char>('a' + types.size()));
-    types.push_back(input.type());
-  }
-  Builder builder(test.program, types);
+  for (std::size_t k = 0; k < inputs.size(); ++k) test.input_names.emplace_back(1, static_cast<char>('a' + k));
+  Builder builder(test.program, types_of(inputs));
   builder.finish({body(builder)});
   test.checks = {Check::value, Check::jvp, Check::vjp, Check::hvp};
   return test;

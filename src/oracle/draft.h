@@ -24,7 +24,7 @@ constexpr std::array oracle_dtypes{Dtype::float32, Dtype::float64, Dtype::comple
 // Inputs are named a, b and so on, and are the builder's first values. The output is named `value`.
 Case case_of(std::string name, const std::vector<Tensor>& inputs, const std::function<ValueId(Builder&)>& body);
 
-// The families, a file each. Each draws only from generators that give the same bits on every platform.
+// The families. Each draws only from generators that give the same bits on every platform.
 std::vector<Draft> order_drafts(std::uint64_t seed);
 std::vector<Draft> complex_drafts(std::uint64_t seed);
 std::vector<Draft> spectrum_drafts(std::uint64_t seed);

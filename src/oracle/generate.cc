@@ -1,6 +1,6 @@
 #include "oracle/generate.h"
 
-#include <tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <mutex>

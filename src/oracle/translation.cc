@@ -12,12 +12,12 @@ namespace assay {
 namespace {
 
 // Gives the case the record's inputs, and returns their values in a builder that is yet to be made.
-ValueIds take_inputs(Case& test, const OracleRecord& record, std::vector<TensorType>& types) {
+ValueIds take_inputs(Case& test, const OracleRecord& record) {
   ValueIds parameters;
   test.input_names = call_order(record);
   for (const std::string& name : test.input_names) {
-    parameters.push_back(static_cast<ValueId>(types.size()));
-    types.push_back(test.inputs.emplace_back(record.inputs.at(name)).type());
+    parameters.push_back(static_cast<ValueId>(test.inputs.size()));
+    test.inputs.push_back(record.inputs.at(name));
   }
   return parameters;
 }
@@ -29,8 +29,8 @@ Tensor probe_for(const TensorType& type, const Tensor& stored, const std::string
 
 Case success_case(const OracleRecord& record, const Probe& probe, const Tensor& pivots) {
   Case test;
-  std::vector<TensorType> types;
-  const ValueIds parameters = take_inputs(test, record, types);
+  const ValueIds parameters = take_inputs(test, record);
+  const std::vector<TensorType> types = types_of(test.inputs);
   for (std::size_t k = 0; k < types.size(); ++k) {
     const std::string& name = test.input_names[k];
     test.direction.emplace_back(probe_for(types[k], probe.direction.at(name), "the direction of " + name));
@@ -50,9 +50,8 @@ Case success_case(const OracleRecord& record, const Probe& probe, const Tensor& 
 
 Case error_case(const OracleRecord& record) {
   Case test{.output_names = {"loss"}};
-  std::vector<TensorType> types;
-  const ValueIds parameters = take_inputs(test, record, types);
-  Builder builder(test.program, types);
+  const ValueIds parameters = take_inputs(test, record);
+  Builder builder(test.program, types_of(test.inputs));
   builder.finish({add_ill_defined_loss(builder, record, add_call(builder, record, parameters, {}))});
   draw_probes(test, 0);
   return test;
