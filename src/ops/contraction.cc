@@ -13,12 +13,6 @@ std::vector<Indices> sequential_path(Index operands) {
   return path;
 }
 
-EinsumPlan plan_of(const Signature& signature) {
-  const Attrs& attrs = signature.attrs;
-  return plan_einsum({attrs["inputs"].integer_lists(), attrs["output"].integers()}, signature.operands,
-                     attrs["path"].integer_lists());
-}
-
 void einsum_rule(Signature& signature) {
   Attrs& attrs = signature.attrs;
   if (attrs["equation"].is_null() == (attrs["inputs"].is_null() || attrs["output"].is_null())) {
@@ -31,7 +25,7 @@ void einsum_rule(Signature& signature) {
   }
   attrs.erase("equation");
   if (attrs["path"].is_null()) attrs.set("path", sequential_path(std::ssize(signature.operands)));
-  const EinsumPlan plan = plan_of(signature);
+  const EinsumPlan plan = plan_einsum(signature);
   std::vector<Indices> steps;
   for (const Contraction& contraction : plan.contractions) {
     if (contraction.terms.size() == 2) steps.push_back(contraction.result);
@@ -41,7 +35,7 @@ void einsum_rule(Signature& signature) {
 }
 
 double einsum_cost(const Signature& signature) {
-  const EinsumPlan plan = plan_of(signature);
+  const EinsumPlan plan = plan_einsum(signature);
   double total = 0;
   for (const Contraction& contraction : plan.contractions) {
     double terms = 1;
@@ -179,7 +173,7 @@ std::vector<Op> contraction_ops() {
                       {"steps", Attribute::integer_lists, Attr()}},
        .shape_rule = einsum_rule,
        .cost = einsum_cost,
-       .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, plan_of(lane.signature)); }),
+       .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, plan_einsum(lane.signature)); }),
        .examples = {{{{2, 3, 4}, {4, 2, 3}}, {{"equation", "bij,jbk->kbi"}}},
                     {{{2, 3}, {3, 4}, {4, 2}},
                      {{"equation", "ij,jk,kl->il"}, {"path", std::vector<Indices>{{1, 2}, {0, 1}}}}},

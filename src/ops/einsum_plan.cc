@@ -175,4 +175,10 @@ EinsumPlan plan_einsum(const Equation& equation, const std::vector<TensorType>& 
   return plan;
 }
 
+EinsumPlan plan_einsum(const Signature& signature) {
+  const Attrs& attrs = signature.attrs;
+  return plan_einsum({attrs["inputs"].integer_lists(), attrs["output"].integers()}, signature.operands,
+                     attrs["path"].integer_lists());
+}
+
 }  // namespace assay

@@ -39,5 +39,7 @@ struct EinsumPlan {
 // `path` holds pairs of positions in the shrinking operand list. Throws an InputError where anything does not fit.
 EinsumPlan plan_einsum(const Equation& equation, const std::vector<TensorType>& operands,
                        const std::vector<Indices>& path);
+// The plan of a use of `einsum` whose attributes are in normal form.
+EinsumPlan plan_einsum(const Signature& signature);
 
 }  // namespace assay

@@ -140,8 +140,8 @@ Op elementwise_op(Op op, int arity, std::shared_ptr<const Kernel> kernel) {
   op.fewest_operands = op.most_operands = arity;
   op.reference = std::move(kernel);
   if (op.shape_rule == nullptr) op.shape_rule = same_dtype;
-  // 19 elements fill a vector register and leave a remainder.
   if (op.examples.empty()) op.examples.emplace_back();
+  // 19 elements fill a vector register and leave a remainder.
   for (Example& example : op.examples) {
     if (example.shapes.empty())
       example.shapes = arity == 1 ? std::vector<Shape>{{19}} : std::vector<Shape>{{2, 19}, {19}};

@@ -109,11 +109,6 @@ void qr(Lane<S>& lane) {
   lane.out = {factors.q, factors.r};
 }
 
-WideMatrix upper_part(const WideMatrix& a) {
-  return tabulate<WideComplex>(a.rows(), a.columns(),
-                               [&](Index i, Index j) { return i <= j ? a(i, j) : WideComplex(); });
-}
-
 std::vector<Defect> qr_defects(const Factors& factors) {
   const WideMatrix& a = factors.operand;
   const auto& q = factors.got[0];

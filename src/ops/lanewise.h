@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/kernel.h"
+#include "ops/sum.h"
 
 namespace assay {
 
@@ -13,8 +14,6 @@ struct Cores {
 // One reduction, row or matrix of a batch. Masks, indices and real parts of a complex op are held in S too.
 template <class S>
 struct Lane {
-  using Scalar = S;
-
   const Signature& signature;
   const Attrs& attrs;
   Perturbation& perturbation;

@@ -130,11 +130,7 @@ std::vector<Op> norm_ops() {
   return {
       {.name = "vector_norm",
        .attributes = {{"ord", Attribute::number, 2}, {"dim", Attribute::integers, Attr()}, keepdim},
-       .shape_rule =
-           [](Signature& signature) {
-             reduction_rule(signature);
-             signature.results[0].dtype = real_dtype(signature.results[0].dtype);
-           },
+       .shape_rule = real_reduction_rule,
        .special_points = {0},
        .reference =
            lanewise(reduced_axes,

@@ -6,8 +6,8 @@ namespace assay {
 namespace {
 
 Op reduction(Op op, std::shared_ptr<const Kernel> kernel) {
-  std::vector<Attribute> attributes = reduction_attributes();
-  op.attributes.insert(op.attributes.begin(), attributes.begin(), attributes.end());
+  op.attributes.insert(op.attributes.begin(),
+                       {{"dim", Attribute::integers, Attr()}, {"keepdim", Attribute::flag, false}});
   if (op.shape_rule == nullptr) op.shape_rule = reduction_rule;
   op.reference = std::move(kernel);
   op.examples = {{{{3, 4}}}, {{{2, 3, 4}}, {{"dim", 1}, {"keepdim", true}}}};
@@ -25,11 +25,6 @@ void extreme_rule(Signature& signature) {
   if (element_count(pick(signature.operands[0].shape, signature.attrs["dim"].integers())) == 0) {
     throw InputError("has no value over an empty axis");
   }
-}
-
-void deviation_rule(Signature& signature) {
-  reduction_rule(signature);
-  signature.results[0].dtype = real_dtype(signature.results[0].dtype);
 }
 
 template <class S>
@@ -118,9 +113,9 @@ std::vector<Op> reduction_ops() {
                 real_lanewise(reduced_axes,
                               []<class R>(Lane<R>& lane) { lane.out[0][0] = extreme(lane.in[0], smaller<R>); })),
       reduction({.name = "logsumexp"}, lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = log_sum_exp(lane); })),
-      reduction({.name = "var", .attributes = {correction}, .shape_rule = deviation_rule},
+      reduction({.name = "var", .attributes = {correction}, .shape_rule = real_reduction_rule},
                 lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = variance(lane); })),
-      reduction({.name = "std", .attributes = {correction}, .shape_rule = deviation_rule},
+      reduction({.name = "std", .attributes = {correction}, .shape_rule = real_reduction_rule},
                 lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = sqrt(variance(lane)); })),
   };
 }

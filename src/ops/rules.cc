@@ -47,13 +47,14 @@ void reduction_rule(Signature& signature) {
   signature.results = {{x.dtype, reduced_shape(signature, axes)}};
 }
 
+void real_reduction_rule(Signature& signature) {
+  reduction_rule(signature);
+  signature.results[0].dtype = real_dtype(signature.results[0].dtype);
+}
+
 void along_dim_rule(Signature& signature) {
   normalise_axis(signature, "dim", signature.operands[0].rank());
   signature.results = {signature.operands[0]};
-}
-
-std::vector<Attribute> reduction_attributes() {
-  return {{"dim", Attribute::integers, Attr()}, {"keepdim", Attribute::flag, false}};
 }
 
 MatrixBatch matrix_batch(const TensorType& type) {

@@ -19,9 +19,10 @@ Shape joined(Shape front, const Shape& back);
 Shape reduced_shape(const Signature& signature, const Axes& axes);
 // The shape rule for the attributes `dim` and `keepdim`.
 void reduction_rule(Signature& signature);
+// The same, where a complex operand gives a real result.
+void real_reduction_rule(Signature& signature);
 // The shape rule of an op that works along the axis `dim` and keeps the shape.
 void along_dim_rule(Signature& signature);
-std::vector<Attribute> reduction_attributes();
 
 // A tensor seen as a batch of matrices.
 struct MatrixBatch {

@@ -8,10 +8,11 @@ namespace {
 
 constexpr Index highest_order = 100;
 
-void require_order(const Signature& signature, const char* name, Index lowest) {
+void order_rule(Signature& signature, const char* name, Index lowest) {
   const Index order = signature.attrs[name].integer();
   if (order < lowest || order > highest_order)
     throw InputError("{} must be from {} to {}", name, lowest, highest_order);
+  same_dtype(signature);
 }
 
 template <Real R>
@@ -66,11 +67,7 @@ std::vector<Op> special_ops() {
                  [](const auto& x) { return polygamma(x, 0); }),
       real_unary({.name = "polygamma",
                   .attributes = {{"n", Attribute::integer}},
-                  .shape_rule =
-                      [](Signature& signature) {
-                        require_order(signature, "n", 0);
-                        same_dtype(signature);
-                      },
+                  .shape_rule = [](Signature& signature) { order_rule(signature, "n", 0); },
                   .domains = {positive},
                   .special_points = {-1, 0, 1},
                   .examples = {{.attrs = {{"n", 1}}}, {.attrs = {{"n", 3}}}}},
@@ -78,11 +75,7 @@ std::vector<Op> special_ops() {
       real_unary({.name = "mvlgamma",
                   .aliases = {"multigammaln"},
                   .attributes = {{"p", Attribute::integer}},
-                  .shape_rule =
-                      [](Signature& signature) {
-                        require_order(signature, "p", 1);
-                        same_dtype(signature);
-                      },
+                  .shape_rule = [](Signature& signature) { order_rule(signature, "p", 1); },
                   .domains = {{.low = 2}},
                   .examples = {{.attrs = {{"p", 3}}}}},
                  [](const auto& x, const Parameters& p) { return multivariate_log_gamma(x, static_cast<int>(p[0])); }),

@@ -52,7 +52,7 @@ void lu(Lane<S>& lane) {
   for (Index k = 0; k < shorter; ++k) std::swap(rows[k], rows[packed.pivots[k]]);
   lane.out = {tabulate<S>(a.rows(), a.rows(), [&](Index i, Index j) { return S(rows[j] == i ? 1 : 0); }),
               tabulate<S>(a.rows(), shorter, [&](Index i, Index j) { return i > j ? a(i, j) : S(i == j ? 1 : 0); }),
-              tabulate<S>(shorter, a.columns(), [&](Index i, Index j) { return i <= j ? a(i, j) : S(); })};
+              upper_part(corner(a, shorter, a.columns()))};
 }
 
 void lu_factor_rule(Signature& signature) {

@@ -41,6 +41,17 @@ Json attr_json(const Attr& attr) {
   return items;
 }
 
+Attr read_attr(const Json& json) {
+  if (json.is_null()) return {};
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer() && std::abs(json.get<double>()) <= most_elements) return json.get<Index>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  Attr::List items;
+  for (const Json& item : as_array(json)) items.push_back(read_attr(item));
+  return items;
+}
+
 Json function_json(const Function& function, bool compiled) {
   Json values = Json::array();
   for (const TensorType& type : function.values) values.push_back(type_json(type));
@@ -111,17 +122,6 @@ Json attrs_json(const Attrs& attrs) {
   Json json = Json::object();
   for (const auto& [name, value] : attrs) json[name] = attr_json(value);
   return json;
-}
-
-Attr read_attr(const Json& json) {
-  if (json.is_null()) return {};
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer() && std::abs(json.get<double>()) <= most_elements) return json.get<Index>();
-  if (json.is_number()) return json.get<double>();
-  if (json.is_string()) return json.get<std::string>();
-  Attr::List items;
-  for (const Json& item : as_array(json)) items.push_back(read_attr(item));
-  return items;
 }
 
 Attrs read_attrs(const Json& json) {

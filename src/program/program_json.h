@@ -14,7 +14,6 @@ Json tensor_json(const Tensor& tensor);
 Tensor read_tensor(const Json& json);
 
 Json attrs_json(const Attrs& attrs);
-Attr read_attr(const Json& json);
 Attrs read_attrs(const Json& json);
 
 // The program as workers receive it (docs/protocol.md).

@@ -74,4 +74,11 @@ struct Extent {
   [[nodiscard]] int bits_above() const { return largest > 1 ? std::ilogb(largest) : 0; }
 };
 
+template <Real R>
+Extent extent_of(const Array<R>& array) {
+  Extent extent;
+  extent.include(array);
+  return extent;
+}
+
 }  // namespace assay

@@ -41,8 +41,7 @@ void mark_gauge_dependent(const Plan& plan, const Arrays<R>& inputs, std::vector
     Perturbation choice(Perturbation::gauge, draw);
     const Arrays<R> other = evaluate(plan, inputs, choice);
     for (std::size_t k = 0; k < plain.size(); ++k) {
-      Extent extent;
-      extent.include(plain[k]);
+      const Extent extent = extent_of(plain[k]);
       for (Index i = 0; i < size_of(plain[k]); ++i) {
         const Extended change = std::abs(extended_at(other[k], i) - extended_at(plain[k], i));
         if (change > tolerance * extent.largest) marks[k][i] = true;

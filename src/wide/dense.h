@@ -12,8 +12,6 @@ namespace assay {
 // A row-major array of one of the four scalars. Read as a matrix, a vector is one column.
 template <class S>
 struct Dense {
-  using Scalar = S;
-
   Shape shape;
   std::vector<S> data;
 
@@ -61,6 +59,12 @@ Dense<S> transposed(const Dense<S>& a) {
 template <class S>
 Dense<S> corner(const Dense<S>& a, Index rows, Index columns) {
   return tabulate<S>(rows, columns, [&](Index i, Index j) { return a(i, j); });
+}
+
+// With zeros below the diagonal.
+template <class S>
+Dense<S> upper_part(const Dense<S>& a) {
+  return tabulate<S>(a.rows(), a.columns(), [&](Index i, Index j) { return i <= j ? a(i, j) : S(); });
 }
 
 // The Hermitian matrix that one triangle of `a` defines.

@@ -49,8 +49,7 @@ Qr<S> householder_qr(Dense<S> a, bool complete) {
     a(k, k) = diagonal;
   }
   const Index inner = complete ? a.rows() : std::ssize(taus);
-  return {householder_product(a, taus, inner),
-          tabulate<S>(inner, a.columns(), [&](Index i, Index j) { return i <= j ? a(i, j) : S(); })};
+  return {householder_product(a, taus, inner), upper_part(corner(a, inner, a.columns()))};
 }
 
 }  // namespace assay

@@ -1,7 +1,5 @@
 #include "wide/jacobi.h"
 
-#include <optional>
-
 #include "wide/householder.h"
 
 namespace assay {

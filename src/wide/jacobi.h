@@ -7,11 +7,11 @@ namespace assay {
 
 template <class S>
 struct Eigensystem {
-  // Real and ascending.
   Dense<S> values;
   Dense<S> vectors;
 };
 
+// The values are real and ascending.
 template <class S>
 Eigensystem<S> hermitian_eigensystem(const Dense<S>& a);
 
