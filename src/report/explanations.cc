@@ -84,10 +84,8 @@ std::string missing_profile(const Explanation& explanation, std::size_t side) {
 std::string smallest_sentence(const Explanation& explanation) {
   if (!explanation.smallest)
     return "No part that was tried shows the gap alone, so the smallest program is the workload.";
-  const Interval& ratio = explanation.smallest->ratio;
-  return fmt::format("The smallest program that shows the gap is {}, with a time ratio of {} ({} to {}).",
-                     explanation.smallest->description, ratio_text(ratio.estimate), ratio_text(ratio.low),
-                     ratio_text(ratio.high));
+  return fmt::format("The smallest program that shows the gap is {}, with a time ratio of {}.",
+                     explanation.smallest->description, interval_text(explanation.smallest->ratio));
 }
 
 }  // namespace

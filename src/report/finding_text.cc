@@ -26,6 +26,20 @@ std::vector<std::string> sizes_of(const History& history, const TrackedFinding& 
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+std::string evidence_of(const TrackedFinding& finding) {
+  const Interval& ratio = finding.incident->ratio;
+  if (!finding.is_gap()) return finding.incident->evidence;
+  return fmt::format("The time ratio's 95% interval is {} to {}, and fresh restarts confirmed it.",
+                     ratio_text(ratio.low), ratio_text(ratio.high));
+}
+
+// The note's, or else what `explain` found, or what the failure needs. It may be empty.
+std::string cause_of(const TrackedFinding& finding) {
+  if (!finding.note.cause.empty()) return finding.note.cause;
+  if (finding.explanation != nullptr) return explanation_sentence(*finding.explanation);
+  return finding.incident->trigger.empty() ? "" : "It needs " + finding.incident->trigger + ".";
+}
+
 }  // namespace
 
 std::string title_of(const TrackedFinding& finding) {
@@ -38,19 +52,6 @@ std::string title_of(const TrackedFinding& finding) {
   return fmt::format("{} {}: {} {}{}", finding.subject().name(), incident.topic, name_of(incident.grade),
                      name_of(incident.check),
                      incident.trigger.empty() ? "" : fmt::format(" on {} of {}", incident.trigger, incident.dtype));
-}
-
-std::string evidence_of(const TrackedFinding& finding) {
-  const Interval& ratio = finding.incident->ratio;
-  if (!finding.is_gap()) return finding.incident->evidence;
-  return fmt::format("The time ratio's 95% interval is {} to {}, and fresh restarts confirmed it.",
-                     ratio_text(ratio.low), ratio_text(ratio.high));
-}
-
-std::string cause_of(const TrackedFinding& finding) {
-  if (!finding.note.cause.empty()) return finding.note.cause;
-  if (finding.explanation != nullptr) return explanation_sentence(*finding.explanation);
-  return finding.incident->trigger.empty() ? "" : "It needs " + finding.incident->trigger + ".";
 }
 
 std::string top_cause_of(const TrackedFinding& finding) {

@@ -22,30 +22,38 @@ std::string count_text(const Group& group, Speed verdict) {
 // The geometric mean, the least and the largest.
 Row ratio_cells(const Group& group) {
   std::vector<std::pair<double, std::string>> ratios;
-  double logs = 0;
+  std::vector<double> estimates;
   for (const Comparison* each : group) {
-    if (each->ratio) logs += std::log(ratios.emplace_back(each->ratio->estimate, each->workload).first);
+    if (!each->ratio) continue;
+    ratios.emplace_back(each->ratio->estimate, each->workload);
+    estimates.push_back(each->ratio->estimate);
   }
   if (ratios.empty()) return Row(3, "-");
   const auto named = [](const auto& each) { return fmt::format("{} ({})", ratio_text(each.first), each.second); };
-  return {ratio_text(std::exp(logs / static_cast<double>(ratios.size()))), named(std::ranges::min(ratios)),
-          named(std::ranges::max(ratios))};
+  return {mean_ratio_text(estimates), named(std::ranges::min(ratios)), named(std::ranges::max(ratios))};
 }
 
 }  // namespace
 
+std::string regime_text(const std::string& regime) { return regime.empty() ? "other" : regime; }
+
+std::string mean_ratio_text(const std::vector<double>& ratios) {
+  if (ratios.empty()) return "-";
+  double logs = 0;
+  for (const double ratio : ratios) logs += std::log(ratio);
+  return ratio_text(std::exp(logs / static_cast<double>(ratios.size())));
+}
+
 Table regime_table(const std::vector<Comparison>& comparisons) {
   std::map<std::tuple<std::string, int, std::string, std::string>, Group> groups;
   for (const Comparison& each : comparisons)
-    groups[{each.regime.empty() ? "other" : each.regime, each.threads, each.subject.label, each.baseline.label}]
-        .push_back(&each);
+    groups[{regime_text(each.regime), each.threads, each.subject.label, each.baseline.label}].push_back(&each);
   Table table{{"Regime", "Threads", "Subject", "Baseline", "Faster", "On par", "Slower", "Inconclusive", "Invalid",
                "Mean ratio", "Least", "Largest"}};
   for (const auto& [key, group] : groups) {
     const auto& [regime, threads, subject, baseline] = key;
     Row& row = table.emplace_back(Row{regime, std::to_string(threads), subject, baseline});
-    for (const Speed verdict : {Speed::faster, Speed::on_par, Speed::slower, Speed::inconclusive, Speed::invalid})
-      row.push_back(count_text(group, verdict));
+    for (const Speed verdict : regime_verdicts) row.push_back(count_text(group, verdict));
     std::ranges::move(ratio_cells(group), std::back_inserter(row));
   }
   return table;
@@ -60,9 +68,8 @@ std::string machine_text(const Digest& digest) {
                         threads, threads == 1 ? "" : "s", peak.flop_rate / 1e9, from, peak.most_bandwidth / 1e9);
   }
   if (const std::optional<Control>& control = digest.control) {
-    text += fmt::format("Control: {}, ratio {} ({} to {}), {}; {:.0f}% of its times were disturbed. {}\n",
-                        duration_text(control->seconds), ratio_text(control->ratio.estimate),
-                        ratio_text(control->ratio.low), ratio_text(control->ratio.high), name_of(control->verdict),
+    text += fmt::format("Control: {}, ratio {}, {}; {:.0f}% of its times were disturbed. {}\n",
+                        duration_text(control->seconds), interval_text(control->ratio), name_of(control->verdict),
                         100 * control->disturbed,
                         control->is_steady() ? "The machine was steady." : "The machine was NOT steady.");
   }

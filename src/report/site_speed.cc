@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "report/escape.h"
 #include "report/explanations.h"
+#include "report/regimes.h"
 #include "report/site.h"
 #include "report/timings.h"
 
@@ -42,7 +43,7 @@ std::pair<double, std::string> size_and_family(const std::string& name) {
 
 std::string suite_of(const std::string& workload, const TimedEntry& entry) {
   const std::size_t slash = workload.find('/');
-  return slash != std::string::npos ? workload.substr(0, slash) : entry.regime.empty() ? "other" : entry.regime;
+  return slash != std::string::npos ? workload.substr(0, slash) : regime_text(entry.regime);
 }
 
 Html sizes_html(const Timelines& timelines) {
@@ -150,14 +151,15 @@ Html regimes_html(const Timelines& timelines) {
       groups[{pairing, timeline.back().second->regime}].push_back(timeline.back().second);
   }
   Table table{{"Subjects", "Machine", "Regime", "Faster", "On par", "Slower", "Inconclusive", "Invalid", "Mean ratio"}};
-  for (auto& [key, entries] : groups) {
-    Row& row = table.emplace_back(Row{key.first.text(), key.first.machine, key.second.empty() ? "other" : key.second});
-    for (const Speed speed : {Speed::faster, Speed::on_par, Speed::slower, Speed::inconclusive, Speed::invalid})
+  for (const auto& [key, entries] : groups) {
+    Row& row = table.emplace_back(Row{key.first.text(), key.first.machine, regime_text(key.second)});
+    for (const Speed speed : regime_verdicts)
       row.push_back(std::to_string(std::ranges::count(entries, speed, &TimedEntry::verdict)));
-    std::erase_if(entries, [](const TimedEntry* each) { return each->verdict == Speed::invalid; });
-    double logs = 0;
-    for (const TimedEntry* each : entries) logs += std::log(each->ratio.estimate);
-    row.push_back(entries.empty() ? "-" : ratio_text(std::exp(logs / static_cast<double>(entries.size()))));
+    std::vector<double> ratios;
+    for (const TimedEntry* each : entries) {
+      if (each->verdict != Speed::invalid) ratios.push_back(each->ratio.estimate);
+    }
+    row.push_back(mean_ratio_text(ratios));
   }
   return groups.empty() ? paragraph("Nothing was timed.") : html_table(table);
 }

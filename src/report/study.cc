@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/json.h"
+#include "bench/statistics.h"
 #include "fuzz/proportions.h"
 #include "fuzz/study.h"
 #include "report/markdown.h"
@@ -58,11 +59,7 @@ std::vector<int> failures_by_run(const Json& each, const char* validator) {
   return counts;
 }
 
-Json median(std::vector<double> values) {
-  if (values.empty()) return nullptr;
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
+Json median_or_null(const std::vector<double>& values) { return values.empty() ? Json() : Json(median(values)); }
 
 Json strategy_summary(const Json& series, const std::string& strategy, const char* validator) {
   const std::vector<const Json*> bugs = chosen(series, strategy, true);
@@ -86,16 +83,17 @@ Json strategy_summary(const Json& series, const std::string& strategy, const cha
   for (std::size_t i = 0; i < alarms.size(); ++i) cleared += is_failure(alarms[i]) && !is_failure(judged[i]) ? 1 : 0;
   int unusual = 0;
   for (const Json* control : controls) unusual += (*control)["cases_with_nan_or_inf"].get<int>();
-  return {{"strategy", strategy},
-          {"validator", validator},
-          {"bugs", proportion(letters_of(bugs, validator))},
-          {"controls", proportion(alarms)},
-          {"alarms_cleared_by_reference", cleared},
-          {"controls_with_nan_or_inf", unusual},
-          {"runs", all_caught.size()},
-          {"runs_with_all_bugs", std::ranges::count(all_caught, true)},
-          {"median_cases_to_first_failure", median(cases)},
-          {"median_seconds_to_first_failure", std::string_view(validator) == "judge" ? median(seconds) : Json()}};
+  return {
+      {"strategy", strategy},
+      {"validator", validator},
+      {"bugs", proportion(letters_of(bugs, validator))},
+      {"controls", proportion(alarms)},
+      {"alarms_cleared_by_reference", cleared},
+      {"controls_with_nan_or_inf", unusual},
+      {"runs", all_caught.size()},
+      {"runs_with_all_bugs", std::ranges::count(all_caught, true)},
+      {"median_cases_to_first_failure", median_or_null(cases)},
+      {"median_seconds_to_first_failure", std::string_view(validator) == "judge" ? median_or_null(seconds) : Json()}};
 }
 
 // A pair is one bug in one run, and its sides are the numbers of cases that failed.

@@ -7,8 +7,8 @@
 
 namespace assay {
 
-// A table of ratios in the order given, the reason for each `invalid` one, a table of each subject's verification and
-// time to prepare, and a table of the expected values. Both end in a newline, and are empty without comparisons.
+// A table of ratios in the order given, the reason for each `invalid` one, a table of each side's costs and
+// verification, and a table of the expected values. Both end in a newline, and are empty without comparisons.
 std::string timings_text(const std::vector<Comparison>& comparisons);
 // It has no headings.
 std::string timings_markdown(const std::vector<Comparison>& comparisons);
