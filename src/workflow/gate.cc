@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <regex>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -190,24 +188,6 @@ class Gate {
 };
 
 }  // namespace
-
-std::vector<GateItem> holds_in(const std::string& description) {
-  if (description.find('\0') != std::string::npos) throw InputError("is not UTF-8; save it as that");
-  // It may be a list's item, a quotation or emphasised.
-  static const std::regex hold("^(?:\xEF\xBB\xBF)?[-+*_>#` \t]{0,80}hold[*_`]{0,3}:", std::regex::icase);
-  std::vector<GateItem> items;
-  std::string text = description;
-  // A template may explain holds in a comment.
-  for (std::size_t at = text.find("<!--"); text.find("-->", at) != std::string::npos; at = text.find("<!--", at))
-    text.erase(at, text.find("-->", at) + 3 - at);
-  std::ranges::replace(text, '\r', '\n');
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    if (std::regex_search(line, hold, std::regex_constants::match_continuous))
-      items.push_back({"hold", fmt::format("hold {}", items.size() + 1), GateItem::blocked, line});
-  }
-  return items;
-}
 
 std::vector<GateItem> gate(const Subject& base, const Subject& head, const GatePolicy& policy, std::uint64_t seed,
                            Run& run) {
