@@ -16,9 +16,7 @@ double bytes_of(const TensorType& type) {
 
 // A label that only one operand has can be summed before the product.
 double einsum_products(const Signature& signature) {
-  const Attrs& attrs = signature.attrs;
-  const EinsumPlan plan = plan_einsum({attrs["inputs"].integer_lists(), attrs["output"].integers()}, signature.operands,
-                                      attrs["path"].integer_lists());
+  const EinsumPlan plan = plan_einsum(signature);
   double total = 0;
   for (const Contraction& pair : plan.contractions) {
     if (pair.terms.size() < 2) continue;

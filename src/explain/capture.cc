@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "base/error.h"
 #include "explain/rewrite.h"
@@ -121,9 +120,7 @@ void capture_operands(const Program& program, const std::vector<Tensor>& inputs,
 
   Program probing{{program.functions.begin(), program.functions.end() - 1}};
   Builder builder(probing, types_of(inputs));
-  ValueIds arguments(inputs.size());
-  std::iota(arguments.begin(), arguments.end(), 0);
-  Unroller(program, builder, wanted).enter(std::ssize(probing.functions), arguments);
+  Unroller(program, builder, wanted).enter(std::ssize(probing.functions), consecutive(0, inputs.size()));
 
   std::set<ValueId> computed;
   for_each_sample([&](Piece&, const Moment& moment, const ValueIds& operands) {

@@ -69,12 +69,6 @@ OpKind parse_op_kind(std::string_view name) {
   return static_cast<OpKind>(found - kind_names.begin());
 }
 
-EinsumPlan einsum_plan_of(const Signature& signature) {
-  const Attrs& attrs = signature.attrs;
-  return plan_einsum({attrs["inputs"].integer_lists(), attrs["output"].integers()}, signature.operands,
-                     attrs["path"].integer_lists());
-}
-
 ProductLabels product_labels(const EinsumPlan& plan, const Contraction& pair) {
   ProductLabels found;
   for (const auto& [label, extent] : plan.extents(pair)) {

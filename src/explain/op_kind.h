@@ -16,8 +16,6 @@ OpKind kind_of(const Op& op);
 std::string_view name_of(OpKind kind);
 OpKind parse_op_kind(std::string_view name);
 
-EinsumPlan einsum_plan_of(const Signature& signature);
-
 // The labels of a pairwise contraction, by their part in a batch of matrix products. Those of extent 1 have none.
 struct ProductLabels {
   Labels batch;

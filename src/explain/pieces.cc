@@ -133,7 +133,7 @@ using Product = std::pair<std::string, std::vector<TensorType>>;
 std::vector<Product> products_of(const Function& function, const Node& node) {
   const Signature signature = function.signature_of(node);
   if (node.name() != "einsum") return {{node.op->name, signature.operands}};
-  const EinsumPlan plan = einsum_plan_of(signature);
+  const EinsumPlan plan = plan_einsum(signature);
   std::vector<Product> products;
   for (const Contraction& pair : plan.contractions) {
     if (pair.terms.size() < 2) continue;
@@ -157,6 +157,8 @@ std::vector<Product> products_of(const Function& function, const Node& node) {
 }
 
 }  // namespace
+
+Index Piece::op_count() const { return std::ranges::count(body.nodes, Node::table_op, &Node::kind); }
 
 Pieces single_ops(const Program& program, const std::set<OpKind>& kinds) {
   return cut_up(program, kinds, [](const Function&, const Flow&, const Indices& chosen) {
@@ -212,8 +214,7 @@ Pieces products_in(const Pieces& contractions, std::uint64_t seed) {
     for (const auto& [op, types] : products_of(contraction.body, contraction.op())) {
       Program program;
       Builder builder(program, types);
-      const Indices all = counting(std::ssize(types));
-      builder.finish(builder.add(op, {all.begin(), all.end()}));
+      builder.finish(builder.add(op, consecutive(0, types.size())));
       Piece& piece = collection.add(Piece{.body = program.entry(), .is_final = {false}, .count = contraction.count});
       if (!piece.samples.empty()) continue;
       std::vector<Tensor>& operands = piece.samples.emplace_back();

@@ -30,8 +30,9 @@ struct Piece {
   // Operands that it meets, spread over those runs.
   std::vector<std::vector<Tensor>> samples;
 
-  // Of a piece that has one op.
+  // The last, where it has several.
   [[nodiscard]] const Node& op() const { return body.nodes.back(); }
+  [[nodiscard]] Index op_count() const;
 };
 
 using Pieces = std::vector<Piece>;

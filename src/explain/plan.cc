@@ -25,7 +25,7 @@ double likely_cost(const Piece& piece) {
   return cost * piece.count;
 }
 
-Index op_count(const Piece& piece) { return std::ranges::count(piece.body.nodes, Node::table_op, &Node::kind); }
+bool has_one_op(const Piece& piece) { return piece.op_count() == 1; }
 
 std::vector<CostlyOp> costliest_ops(const Case& test, const Program& primal, Worker& worker) {
   const Program program = pairwise(primal);
@@ -77,7 +77,7 @@ ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t see
   Pieces factorisations = without_tiny(single_ops(program, {OpKind::factorisation}));
   Pieces elementwise = without_tiny(single_ops(program, {OpKind::elementwise}));
   Pieces chains = without_tiny(connected_ops(program, {OpKind::elementwise}));
-  if (std::ranges::all_of(chains, [](const Piece& piece) { return op_count(piece) == 1; })) chains.clear();
+  if (std::ranges::all_of(chains, has_one_op)) chains.clear();
   Pieces on_views = ops_after_movements(program, true);
   Pieces on_copies = ops_after_movements(program, false);
   capture_operands(program, test.inputs, {&contractions, &factorisations, &elementwise, &chains, &on_views, &on_copies},
@@ -97,7 +97,7 @@ ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t see
 
   plan.ops = costliest_ops(test, primal, worker);
   for (Pieces* pieces : {&contractions, &chains}) {
-    std::erase_if(*pieces, [](const Piece& piece) { return op_count(piece) == 1; });
+    std::erase_if(*pieces, has_one_op);
     if (!pieces->empty()) plan.runs.push_back(std::move(*std::ranges::max_element(*pieces, {}, likely_cost)));
   }
   return plan;

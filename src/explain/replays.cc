@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "explain/rewrite.h"
 
@@ -21,12 +20,6 @@ Case named_case(Program program, std::vector<Tensor> inputs) {
   for (std::size_t i = 0; i < test.program.entry().outputs.size(); ++i)
     test.output_names.push_back(fmt::format("y{}", i));
   return test;
-}
-
-ValueIds consecutive(std::size_t first, std::size_t count) {
-  ValueIds ids(count);
-  std::iota(ids.begin(), ids.end(), first);
-  return ids;
 }
 
 const std::vector<Tensor>& middle_sample(const Piece& piece) { return piece.samples[piece.samples.size() / 2]; }

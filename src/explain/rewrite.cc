@@ -4,7 +4,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "explain/op_kind.h"
+#include "ops/einsum_plan.h"
 
 namespace assay {
 namespace {
@@ -15,8 +15,7 @@ Program rewritten(const Program& program, Step step) {
   Program result;
   for (const Function& function : program.functions) {
     Builder builder(result, function.parameter_types());
-    ValueIds arguments(function.parameters);
-    std::iota(arguments.begin(), arguments.end(), 0);
+    const ValueIds arguments = consecutive(0, function.parameters);
     const ValueIds values = copy_into(builder, function, arguments, [&](const Node& node, const ValueIds& operands) {
       return step(builder, function, node, operands);
     });
@@ -43,6 +42,12 @@ ValueIds values_at(const ValueIds& values, const ValueIds& positions) {
   ValueIds picked(positions.size());
   std::ranges::transform(positions, picked.begin(), [&](ValueId position) { return values[position]; });
   return picked;
+}
+
+ValueIds consecutive(std::size_t first, std::size_t count) {
+  ValueIds ids(count);
+  std::iota(ids.begin(), ids.end(), first);
+  return ids;
 }
 
 ValueIds copy_into(Builder& builder, const Function& function, const ValueIds& arguments, const Rewriting& rewrite) {
@@ -89,7 +94,7 @@ Program primal_of(const Program& program) {
 Program pairwise(const Program& program) {
   return rewritten(program, [](Builder& builder, const Function& function, const Node& node, const ValueIds& operands) {
     if (node.name() != "einsum" || operands.size() < 3) return builder.add(node.name(), operands, node.attrs);
-    const EinsumPlan plan = einsum_plan_of(function.signature_of(node));
+    const EinsumPlan plan = plan_einsum(function.signature_of(node));
     ValueIds terms = operands;
     for (const Contraction& pair : plan.contractions) {
       const std::vector<Indices> inputs{plan.labels[pair.terms[0]], plan.labels[pair.terms[1]]};

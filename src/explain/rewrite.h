@@ -13,6 +13,8 @@ using Rewriting = std::function<ValueIds(const Node& node, const ValueIds& opera
 // Adds the function's nodes through `rewrite`, and returns what each of its values has become.
 ValueIds copy_into(Builder& builder, const Function& function, const ValueIds& arguments, const Rewriting& rewrite);
 ValueIds values_at(const ValueIds& values, const ValueIds& positions);
+// first, first + 1, ..., first + count - 1.
+ValueIds consecutive(std::size_t first, std::size_t count);
 
 // By function, whether it runs under a `value_and_grad`.
 std::vector<bool> differentiated_functions(const Program& program);

@@ -53,8 +53,8 @@ std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanati
   for (const Piece& run : plan.runs) {
     const bool is_chain = kind_of(*run.op().op) == OpKind::elementwise;
     if (is_chain != (cause == "fusion" || cause == "elementwise")) continue;
-    const auto ops = std::ranges::count(run.body.nodes, Node::table_op, &Node::kind);
-    candidates.push_back({fmt::format("{} ops that end in {}", ops, describe(run.body, run.op())), case_of(run)});
+    candidates.push_back(
+        {fmt::format("{} ops that end in {}", run.op_count(), describe(run.body, run.op())), case_of(run)});
   }
   return candidates;
 }

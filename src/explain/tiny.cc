@@ -29,7 +29,7 @@ Shape tiny_shape(Shape shape) {
 
 // Each pair keeps one label of each part in its product, as far as the terms have room.
 void shrink_einsum(Signature& signature) {
-  const EinsumPlan plan = einsum_plan_of(signature);
+  const EinsumPlan plan = plan_einsum(signature);
   std::set<Index> kept;
   const auto is_kept = [&](Index label) { return kept.contains(label); };
   const auto is_crowded = [&](const Labels& term) { return std::ranges::count_if(term, is_kept) > most_long_axes; };

@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "bench/comparison.h"
-#include "explain/op_kind.h"
+#include "ops/einsum_plan.h"
 #include "program/program_json.h"
 
 namespace assay {
@@ -39,7 +39,7 @@ std::string equation_of(const Attrs& attrs, bool is_column_major) {
 }
 
 Json einsum_instance(const Signature& signature) {
-  const EinsumPlan plan = einsum_plan_of(signature);
+  const EinsumPlan plan = plan_einsum(signature);
   double products = 0;
   double largest = 1;
   for (std::size_t step = 0; step < plan.contractions.size(); ++step) {
