@@ -108,6 +108,7 @@ def main():
     parser.add_argument("fault")
     parser.add_argument("seconds", type=float)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     worker = PlantingWorker(arguments.name, arguments.fault, arguments.seconds)
     if arguments.fault == "starts-once" and worker.restart > 1:
@@ -116,7 +117,8 @@ def main():
     def send(message):
         os.write(SOCKET, json.dumps(message).encode() + b"\n")
 
-    send({"assay_worker": 1, "library": arguments.name, "version": "1.0", "threads": arguments.threads})
+    greeting = {"assay_worker": 1, "library": arguments.name, "version": "1.0", "threads": arguments.threads}
+    send({**greeting, "device": "cpu" if arguments.fault == "stays-on-cpu" else arguments.device})
     with open(SOCKET, "rb") as requests:
         for request in map(json.loads, requests):
             send(getattr(worker, request["request"])(request))

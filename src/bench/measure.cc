@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "bench/auditor.h"
+#include "bench/card_limits.h"
 #include "bench/comparison.h"
 #include "bench/journal.h"
 #include "bench/limits.h"
@@ -37,6 +38,11 @@ Measurement blank_measurement(const Workload& workload, const std::vector<Subjec
   for (const Subject& subject : subjects) {
     Series& series = measurement.series.emplace_back(Series{.subject = subject.label});
     if (footprint > options.memory_limit) series.obstacle = memory_obstacle(footprint, options.memory_limit);
+    if (const Device device = subject.entry->device; device != Device::cpu) {
+      static const Card card = find_card();
+      measurement.flop_rate = std::max(measurement.flop_rate, flop_rate_of(card, device == Device::cuda_tf32));
+      measurement.bandwidth = bandwidth_of(card, measurement.demand.bytes);
+    }
   }
   return measurement;
 }

@@ -41,9 +41,9 @@ Exit exit_status(const std::vector<Comparison>& comparisons) {
 std::vector<Option> BenchArguments::options() {
   return {{"--workload,WORKLOAD", &workload,
            "A built-in name, suite or regime, or 'all'; a Python file or a case; a file of tenferro-benchmark"},
-          {"--on", &on, "Two or more subjects; the last is the baseline"},
+          of_subjects({"--on", &on, "Two or more subjects; the last is the baseline"}),
           {"--kernel", &kernel, "FILE:FUNCTION, in a shared library or a Python file, as one more subject"},
-          {"--arrays", &arrays, "The subject whose arrays the kernel takes; by default numpy"},
+          of_subjects({"--arrays", &arrays, "The subject whose arrays the kernel takes; by default numpy"}),
           {"--list", &lists, "List the workloads; by default the built-in ones"},
           {"--check", &checks, "Verify the outputs, and time nothing"},
           {"--calibrate", &calibrates, "Compare each subject with itself, to see what this machine can resolve"},

@@ -64,7 +64,7 @@ Command check_command() {
           .summary = "Grade the values and derivatives that subjects give for a case",
           .example = "assay check case.json --on torch,jax",
           .options = {{"CASE", &arguments->files, "Case files or Python files"},
-                      {"--on", &arguments->subjects, "The subjects"},
+                      of_subjects({"--on", &arguments->subjects, "The subjects"}),
                       kernel_option(arguments->kernel),
                       checks_option(arguments->checks),
                       strict_option(arguments->strict),

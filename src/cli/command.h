@@ -29,7 +29,14 @@ struct Option {
   std::variant<bool*, int*, double*, std::string*, std::vector<std::string>*> target;
   std::string help;
   bool required = false;
+  // Whether `--device` applies to its values.
+  bool names_subjects = false;
 };
+
+inline Option of_subjects(Option option) {
+  option.names_subjects = true;
+  return option;
+}
 
 struct Command {
   // Two words make a subcommand.
@@ -44,6 +51,8 @@ struct Command {
 struct Registration {
   explicit Registration(Command (*make)()) noexcept;
 };
+
+bool takes_device(const Command& command);
 
 // Sorted by name.
 std::vector<Command> all_commands();

@@ -20,6 +20,7 @@ std::map<std::string, std::set<std::string>> next_words() {
     words[""].insert(command.name.substr(0, space));
     if (space != std::string::npos) words[command.name.substr(0, space)].insert(command.name.substr(space + 1));
     words[command.name] = {"--help", "--json", "--record", "--seed"};
+    if (takes_device(command)) words[command.name].insert("--device");
     for (const Option& option : command.options) {
       if (option.name.starts_with("--")) words[command.name].insert(option.name.substr(0, option.name.find(',')));
     }

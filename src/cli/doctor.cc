@@ -93,15 +93,17 @@ void print_machine(const Machine& machine) {
   std::ranges::transform(machine.caches, caches.begin(), [](const CpuCache& cache) {
     return fmt::format("{} {} KiB", cache.name, cache.bytes / 1024);
   });
-  print_table({{"Machine", machine.id},
-               {"CPU", fmt::format("{} ({})", machine.cpu, machine.architecture)},
-               {"Cores", fmt::format("{} physical, {} logical", machine.physical_cores, machine.logical_cores)},
-               {"Flags", fmt::format("{}", fmt::join(machine.flags, " "))},
-               {"Caches", fmt::format("{}", fmt::join(caches, ", "))},
-               {"Memory", fmt::format("{:.1f} GiB", static_cast<double>(machine.memory_bytes) * 0x1p-30)},
-               {"Kernel", machine.kernel},
-               {"Huge pages", machine.hugepages},
-               {"Cache folder", cache_directory().string()}});
+  print_table(
+      {{"Machine", machine.id},
+       {"CPU", fmt::format("{} ({})", machine.cpu, machine.architecture)},
+       {"Cores", fmt::format("{} physical, {} logical", machine.physical_cores, machine.logical_cores)},
+       {"Flags", fmt::format("{}", fmt::join(machine.flags, " "))},
+       {"Caches", fmt::format("{}", fmt::join(caches, ", "))},
+       {"Memory", fmt::format("{:.1f} GiB", static_cast<double>(machine.memory_bytes) * 0x1p-30)},
+       {"Kernel", machine.kernel},
+       {"Huge pages", machine.hugepages},
+       {"GPU", machine.card ? fmt::format("{} (CUDA {})", machine.card->name, machine.card->cuda_version) : "none"},
+       {"Cache folder", cache_directory().string()}});
 }
 
 Exit run_doctor(const std::vector<std::string>& names, const CommonOptions& common) {
@@ -120,8 +122,10 @@ Exit run_doctor(const std::vector<std::string>& names, const CommonOptions& comm
     status = Exit::could_not_run;
   }
 
+  const std::optional<Card> card = card_if_any();
+  const Machine machine = card ? with_card(machine_profile(), *card) : machine_profile();
   if (common.json) {
-    print_json({{"subjects", list}, {"machine", machine_json(machine_profile())}});
+    print_json({{"subjects", list}, {"machine", machine_json(machine)}});
     return status;
   }
   print_table(rows);
@@ -129,18 +133,18 @@ Exit run_doctor(const std::vector<std::string>& names, const CommonOptions& comm
     fmt::print("\nA subject is installed on first use, or by 'assay doctor NAME'.\n");
   }
   fmt::print("\n");
-  print_machine(machine_profile());
+  print_machine(machine);
   return status;
 }
 
 Command doctor_command() {
   auto names = std::make_shared<std::vector<std::string>>();
-  return {
-      .name = "doctor",
-      .summary = "List the subjects, their versions and BLAS, and this machine's profile",
-      .example = "assay doctor torch,jax",
-      .options = {{"--on,subjects", names.get(), "Subjects to install and start; without any, nothing is installed"}},
-      .run = [names](const CommonOptions& common) { return run_doctor(*names, common); }};
+  return {.name = "doctor",
+          .summary = "List the subjects, their versions and BLAS, and this machine's profile",
+          .example = "assay doctor torch,jax",
+          .options = {of_subjects(
+              {"--on,subjects", names.get(), "Subjects to install and start; without any, nothing is installed"})},
+          .run = [names](const CommonOptions& common) { return run_doctor(*names, common); }};
 }
 
 const Registration registration(doctor_command);

@@ -70,7 +70,7 @@ Command explain_command() {
       .summary = "Find by experiment why one subject is slower than another",
       .example = "assay explain gates/n14 --on torch,tenferro",
       .options = {{"WORKLOAD", &arguments->workload, "As for bench. Each workload with a gap is explained"},
-                  {"--on", &arguments->on, "The subject and its baseline", true},
+                  of_subjects({"--on", &arguments->on, "The subject and its baseline", true}),
                   {"--quick", &arguments->quick, "Take fewer restarts and rounds, and no profile"},
                   {"--restarts", &arguments->restarts, "Processes per subject, 3 or more; -1 for 5, or 3 if quick"},
                   {"--threads", &arguments->threads, "The threads and CPUs for each subject, or 'all'; by default 1"},

@@ -108,7 +108,7 @@ Command command_of(std::string name, std::string summary, std::string example, b
       .name = std::move(name),
       .summary = std::move(summary),
       .example = std::move(example),
-      .options = {{"--on", &arguments->subjects, "The subjects. Each gets the same cases"},
+      .options = {of_subjects({"--on", &arguments->subjects, "The subjects. Each gets the same cases"}),
                   {"--op", &arguments->ops, "The ops; by default the whole table, and composed programs"},
                   {"--composed", &arguments->composed, "Draw composed programs alone"},
                   {"--dtype", &arguments->dtypes, "The dtypes; by default all six, or float32 for a kernel"},

@@ -53,7 +53,7 @@ Command lapack_command() {
       .name = "lapack",
       .summary = "Run LAPACK's test matrices through factorisations and solves",
       .example = "assay lapack --on tenferro,torch --op svd",
-      .options = {{"--on", &arguments->subjects, "The subjects", true},
+      .options = {of_subjects({"--on", &arguments->subjects, "The subjects", true}),
                   {"--op", &arguments->options.routines, "Of svd, eigh, qr, lu, cholesky and solve; by default all"},
                   {"--dtype", &arguments->dtypes, "By default float32, float64, complex64 and complex128"},
                   {"--draws", &arguments->options.draws, "How many matrices of each random family and size"},

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "cli/command.h"
+#include "cli/device_option.h"
 
 namespace assay {
 namespace {
@@ -33,7 +34,7 @@ void add_option(CLI::App& parser, const Option& option) {
   }
 }
 
-CLI::App* add_command(CLI::App& app, const Command& command, CommonOptions& common) {
+CLI::App* add_command(CLI::App& app, const Command& command, CommonOptions& common, std::string& device) {
   CLI::App* parent = &app;
   const std::size_t space = command.name.find(' ');
   if (space != std::string::npos) {
@@ -45,6 +46,8 @@ CLI::App* add_command(CLI::App& app, const Command& command, CommonOptions& comm
   CLI::App* parser = parent->add_subcommand(command.name.substr(space + 1), command.summary);
   parser->footer("Example:\n  " + command.example);
   for (const Option& option : command.options) add_option(*parser, option);
+  if (takes_device(command))
+    add_option(*parser, {"--device", &device, "Where the subjects run: cpu, cuda or cuda-tf32"});
   for (CLI::App* each : {&app, parser}) {
     if (each->get_option_no_throw("--json") != nullptr) continue;
     each->add_flag("--json", common.json, "Print one JSON object on standard output");
@@ -60,11 +63,13 @@ Exit run(int argc, char** argv) {
   app.require_subcommand(1);
   CommonOptions common{.arguments = {argv + 1, argv + argc}};
 
+  std::string device = "cpu";
+
   const std::vector<Command> commands = all_commands();
   std::vector<CLI::App*> parsers;
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    parsers.push_back(add_command(app, command, common));
+    parsers.push_back(add_command(app, command, common, device));
     names.push_back(command.name.substr(0, command.name.find(' ')));
   }
   if (argc > 1 && !common.arguments[0].starts_with("-") && std::ranges::count(names, common.arguments[0]) == 0) {
@@ -76,7 +81,9 @@ Exit run(int argc, char** argv) {
     return app.exit(error) == 0 ? Exit::passed : Exit::bad_input;
   }
   const auto chosen = std::ranges::find_if(parsers, [](const CLI::App* parser) { return parser->parsed(); });
-  return commands.at(chosen - parsers.begin()).run(common);
+  const Command& command = commands.at(chosen - parsers.begin());
+  place_subjects(command.options, parse_device(device));
+  return command.run(common);
 }
 
 int complain(const char* message, Exit status) {
@@ -87,6 +94,8 @@ int complain(const char* message, Exit status) {
 }  // namespace
 
 Registration::Registration(Command (*make)()) noexcept { command_makers().push_back(make); }
+
+bool takes_device(const Command& command) { return std::ranges::any_of(command.options, &Option::names_subjects); }
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;

@@ -65,7 +65,7 @@ Command replay_command() {
           .summary = "Grade subjects on records in the format of tensor-ad-oracles",
           .example = "assay replay tensor-ad-oracles/cases --on torch --op svd,eigh --dtype float64",
           .options = arguments->records.options(
-              {{"--on", &arguments->subjects, "The subjects", true},
+              {of_subjects({"--on", &arguments->subjects, "The subjects", true}),
 
                {"--stored", &arguments->options.as_stored, "Grade against the stored references and tolerances"},
                checks_option(arguments->checks),

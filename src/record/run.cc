@@ -75,6 +75,7 @@ void Run::add_subject(const Subject& subject, const Identity& identity) {
   entry.update(identity_json(identity));
   if (subject.entry->kernel) entry["kernel"] = true;
   subjects.push_back(std::move(entry));
+  if (identity.device != Device::cpu) json_["machine"] = machine_json(with_card(machine_profile(), find_card()));
 }
 
 void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,

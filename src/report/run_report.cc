@@ -101,9 +101,10 @@ std::string provenance_section(const Json& run) {
   const Json& machine = run["machine"];
   return section("Provenance",
                  table({"Subject", "Version", "Commit", "Mode", "BLAS", "Worker build"}, rows) +
-                     fmt::format("\nMachine {}: {}, {} logical cores. assay {}, seed {}. "
+                     fmt::format("\nMachine {}: {}, {} logical cores{}. assay {}, seed {}. "
                                  "[run.json](run.json) holds every result and raw sample.\n",
                                  cell(machine, "id"), cell(machine, "cpu"), cell(machine, "logical_cores"),
+                                 machine.contains("gpu") ? ", " + cell(machine["gpu"], "name") : "",
                                  cell(run["assay"], "version"), cell(run, "seed")));
 }
 

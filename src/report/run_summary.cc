@@ -25,6 +25,8 @@ std::uint64_t outcome_key(std::size_t subject, std::string_view what, std::strin
 Participant read_participant(const Json& json) {
   const std::string& label = as_text(member(json, "label"));
   std::string owner = as_text(member(json, "library"));
+  // A pass on the CPU must not close a finding on a GPU.
+  if (const Json* device = optional_member(json, "device")) owner += "+" + as_text(*device);
   if (json.value("dirty", false) || json.contains("patches")) owner = label.substr(0, label.find_first_of("@:"));
   if (json.value("kernel", false)) owner = label;
   const Json* commit = optional_member(json, "commit");

@@ -57,6 +57,7 @@ std::string depend_on_tree(Json& manifest, const std::string& library, const fs:
   const auto packages = packages_in(tree);
   std::string version;
   for_each_dependency(manifest, library, [&](const std::string& crate, Json& dependency) {
+    if (!packages.contains(crate) && dependency.value("optional", false)) return;
     if (!packages.contains(crate)) throw RunError("{} has no crate named {}", tree.string(), crate);
     dependency.erase("version");
     dependency["path"] = packages.at(crate).parent_path().string();

@@ -108,13 +108,20 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     // Any other source starts from the lock file, and moves only what it must.
     if (released && entry.patches.empty() && entry.version == entry.library.version)
       cargo.arguments.emplace_back("--locked");
+    if (entry.device != Device::cpu) cargo.arguments.emplace_back("--features=cuda");
     installer.run("building its worker with cargo", activated(toolchain, cargo));
     fs::create_directories(folder);
     fs::copy_file(workspace / "target" / "release" / binary, folder / binary);
     fs::copy_file(cargo.directory / "Cargo.lock", folder / "Cargo.lock");
     write_file(folder / "commit", released ? published_commit(library, crate_folders(toolchain, cargo)) : tree.commit);
   });
-  return {.invocation = {{folder / binary}, environment_of(entry, bare_environment())},
+  Environment base = bare_environment();
+  if (entry.device != Device::cpu) {
+    const fs::path prefix = installer.conda_environment("rust", conda_packages(entry));
+    const std::string others = variable("LD_LIBRARY_PATH");
+    base["LD_LIBRARY_PATH"] = (prefix / "lib").string() + (others.empty() ? "" : ":" + others);
+  }
+  return {.invocation = {{folder / binary}, environment_of(entry, base)},
           .worker_build = content_hash(build_key + read_file(folder / "Cargo.lock")),
           .commit = read_file(folder / "commit"),
           .dirty = tree.dirty};

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "subject/device.h"
 #include "subject/environment.h"
 #include "subject/function_name.h"
 #include "subject/patch.h"
@@ -29,6 +30,8 @@ struct Library {
   std::map<std::string, std::vector<std::string>> pins;
   // Conda packages that build a commit or a working tree.
   std::vector<std::string> conda_for_source;
+  // In place of `conda` on a GPU. Empty for a library that has no GPU backend.
+  std::vector<std::string> conda_for_cuda;
 };
 
 enum class Source : std::uint8_t { release, git, path, python, command };
@@ -57,6 +60,7 @@ struct Entry {
   std::vector<Patch> patches;
   // A user's function, which runs in place of every program.
   std::optional<FunctionName> kernel;
+  Device device = Device::cpu;
 };
 
 // Throws an InputError unless `version` can name a release, or a revision where the source is git.

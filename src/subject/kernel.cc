@@ -28,14 +28,15 @@ Subject kernel_subject(const std::string& name, const std::string& host) {
   if (entry.source == Source::command || entry.library.worker != Library::python)
     throw InputError("a kernel takes the arrays of numpy, torch or jax, and not of {}", subject.label);
   entry.kernel = kernel;
-  if (uses_triton) {
+  // PyTorch for a GPU comes with Triton.
+  if (uses_triton && entry.device == Device::cpu) {
     entry.environment.emplace("TRITON_INTERPRET", "1");
     const bool has_own =
         std::ranges::any_of(entry.pip, [](const std::string& each) { return each.starts_with("triton"); });
     if (entry.source != Source::python && !has_own) entry.pip.emplace_back(triton_package);
   }
+  subject.label = name + suffix_of(entry.device);
   subject.entry = std::make_shared<const Entry>(std::move(entry));
-  subject.label = name;
   return subject;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "subject/card.h"
 #include "subject/recipes.h"
 
 namespace assay {
@@ -28,6 +29,15 @@ Launch command_launch(const Entry& entry) {
   }
   launch.worker_build = content_hash(parts);
   return launch;
+}
+
+// The worker must see the card and the driver that assay sees.
+void use_card(Device device, Invocation& invocation) {
+  invocation.arguments.insert(invocation.arguments.end(), {"--device", std::string(name_of(device))});
+  const Environment ours = user_environment();
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH"}) {
+    if (ours.contains(name)) invocation.environment.emplace(name, ours.at(name));
+  }
 }
 
 Launch prepare(const Subject& subject, bool may_install) {
@@ -92,7 +102,10 @@ Launch install(const Subject& subject) {
   const std::scoped_lock installing(memo.mutex);
   if (memo.launch) return *memo.launch;
 
+  // Before gigabytes are downloaded for it.
+  if (entry.device != Device::cpu) find_card();
   Launch launch = prepare(subject, true);
+  if (entry.device != Device::cpu) use_card(entry.device, launch.invocation);
   const fs::path compile_cache = keyed_folder("compiled", entry.name, launch.worker_build);
   fs::create_directories(compile_cache);
   launch.invocation.environment.emplace("ASSAY_COMPILE_CACHE", compile_cache);

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/json_fwd.h"
+#include "subject/card.h"
 
 namespace assay {
 
@@ -30,9 +32,13 @@ struct Machine {
   std::string kernel;
   // Transparent huge pages: "always", "madvise", "never", or empty where unknown.
   std::string hugepages;
+  // A run holds it only where a subject runs on it.
+  std::optional<Card> card;
 };
 
 Machine machine_profile();
+// With an id of its own, since times depend on the card.
+Machine with_card(Machine machine, const Card& card);
 Json machine_json(const Machine& machine);
 
 // The CPUs that this process may use. One of each physical core comes first, so that a prefix shares no core.

@@ -31,6 +31,20 @@ Entry as_installed(Entry entry) {
   return entry;
 }
 
+Entry moved_to(Device device, Entry entry) {
+  if (device == Device::cpu) return entry;
+  Library& library = entry.library;
+  if (entry.source != Source::command && library.conda_for_cuda.empty())
+    throw InputError("{} runs on the CPU alone; beside a GPU, write {}+cpu", library.name, entry.name);
+  if (library.worker == Library::cargo && device == Device::cuda_tf32) throw InputError("{} has no TF32", library.name);
+  library.conda = library.conda_for_cuda;
+  // A crate loads CUDA's libraries when it runs, whatever it was built from.
+  if (library.worker == Library::cargo) library.conda_for_source = library.conda_for_cuda;
+  entry.name += suffix_of(device);
+  entry.device = device;
+  return entry;
+}
+
 Entry find_entry(std::string_view name) {
   std::vector<std::string> known;
   for (Entry& entry : read_entries()) {
@@ -69,7 +83,9 @@ Subject find_subject(std::string_view spec) {
   const std::size_t colon = spec.find(':');
   const std::string_view stem = spec.substr(0, colon);
   const std::size_t at = stem.find('@');
-  Entry entry = find_entry(stem.substr(0, at));
+  const std::string_view name = stem.substr(0, at);
+  const std::size_t plus = name.find('+');
+  Entry entry = find_entry(name.substr(0, plus));
   return within(spec, [&] {
     if (at != std::string_view::npos) {
       if (entry.source > Source::git)
@@ -77,7 +93,9 @@ Subject find_subject(std::string_view spec) {
       entry.version = stem.substr(at + 1);
       validate_version(entry.version, entry.source);
     }
-    Subject subject = subject_of(at == std::string_view::npos ? as_installed(std::move(entry)) : std::move(entry));
+    if (at == std::string_view::npos) entry = as_installed(std::move(entry));
+    if (plus != std::string_view::npos) entry = moved_to(parse_device(name.substr(plus + 1)), std::move(entry));
+    Subject subject = subject_of(std::move(entry));
     subject.label = stem;
     return colon == std::string_view::npos ? subject : subject.with_mode(parse_mode(spec.substr(colon + 1)));
   });

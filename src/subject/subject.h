@@ -33,7 +33,7 @@ struct Subject {
   [[nodiscard]] Subject with_mode(Mode other) const;
 };
 
-// Parses NAME[@VERSION][:MODE] and installs nothing. Throws an InputError for an unknown subject or mode.
+// Parses NAME[+DEVICE][@VERSION][:MODE] and installs nothing. Throws an InputError for an unknown subject or mode.
 Subject find_subject(std::string_view spec);
 
 // Each built-in entry, then each of the user's.

@@ -16,7 +16,7 @@
 #include "subject/channel.h"
 #include "subject/entry.h"
 #include "subject/launch.h"
-#include "subject/tensor_file.h"
+#include "subject/replies.h"
 #include "subject/warming.h"
 
 namespace assay {
@@ -25,12 +25,10 @@ namespace {
 // Libraries keep what they compile: after 5,000 kernels, JAX holds 3 GB and compiles three times slower.
 constexpr std::chrono::seconds working_life{90};
 
-constexpr int protocol_version = 1;
 constexpr double eager_timeout = 120;
 constexpr double compiled_timeout = 900;
 // A short time-out is meant for requests, not for a library's import from a cold disk.
 constexpr double least_start_timeout = 120;
-constexpr std::size_t longest_reason = 4000;
 
 double timeout_for(Mode mode, double chosen) {
   const std::string text = variable("ASSAY_TIMEOUT");
@@ -44,75 +42,6 @@ double timeout_for(Mode mode, double chosen) {
     throw InputError("ASSAY_TIMEOUT: expected a positive number of seconds, found '{}'", text);
   }
   return seconds;
-}
-
-std::string recorded_text(const Json& object, std::string_view key) {
-  const Json* value = optional_member(object, key);
-  return value == nullptr ? "" : fit_for_record(within(key, [&] { return as_text(*value); })).substr(0, longest_reason);
-}
-
-// The fault is in the user's file, and not in the worker.
-struct UnloadableKernel : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch) {
-  if (const Json* message = optional_member(greeting, "unloadable")) throw UnloadableKernel(as_text(*message));
-  if (const auto found = as_integer(member(greeting, "assay_worker")); found != protocol_version) {
-    throw InputError("it speaks version {}, and this assay speaks version {}", found, protocol_version);
-  }
-  Identity identity{.library = fit_for_record(as_text(member(greeting, "library"))),
-                    .version = fit_for_record(as_text(member(greeting, "version"))),
-                    .commit = launch.commit.empty() ? recorded_text(greeting, "commit") : launch.commit,
-                    .dirty = launch.dirty,
-                    .source = std::string(name_of(entry.source)),
-                    .blas = recorded_text(greeting, "blas"),
-                    .threads = static_cast<int>(as_integer(member(greeting, "threads"))),
-                    .worker_build = launch.worker_build};
-  if (const Json* setup = optional_member(greeting, "setup")) {
-    for (const auto& item : as_object(*setup).items()) {
-      identity.setup.emplace_back(item.key(), recorded_text(*setup, item.key()));
-    }
-  }
-  if (const Json* layouts = optional_member(greeting, "layouts")) {
-    for (const MemoryLayout layout : all_layouts) {
-      if (std::ranges::count(as_array(*layouts), Json(name_of(layout))) > 0) identity.layouts.push_back(layout);
-    }
-  }
-  if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);
-  for (const auto& [name, value] : entry.environment) {
-    identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");
-  }
-  for (const Patch& patch : entry.patches) identity.patches.emplace_back(patch.file.filename(), patch.hash());
-  return identity;
-}
-
-// An Answer or a Timing with the reply's status and reason.
-template <class Result>
-Result read_status(const Json& reply) {
-  static const std::map<std::string, Answer::Status> statuses{{"ok", Answer::ok},
-                                                              {"unsupported", Answer::unsupported},
-                                                              {"refused", Answer::refused},
-                                                              {"error", Answer::crashed}};
-  const std::string& name = as_text(member(reply, "status"));
-  if (!statuses.contains(name)) throw InputError("'{:.40}' is not a status", name);
-  return {.status = statuses.at(name), .reason = recorded_text(reply, "reason")};
-}
-
-double read_seconds(const Json& reply, std::string_view key) {
-  const double seconds = as_number(member(reply, key));
-  if (!std::isfinite(seconds) || seconds < 0) throw InputError("{} is not a number of seconds", seconds);
-  return seconds;
-}
-
-std::vector<TensorType> types_of(const std::vector<Slot>& slots) {
-  std::vector<TensorType> types(slots.size());
-  std::ranges::transform(slots, types.begin(), &Slot::type);
-  return types;
-}
-
-Script read_script(const Json& reply) {
-  return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
 }
 
 }  // namespace
@@ -221,21 +150,7 @@ struct Worker::State {
   std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
     Json request = query_request("run", test, queries);
     return ask(request, [&](const Json& reply) {
-      const Json& results = as_array(member(reply, "results"));
-      if (results.size() != queries.size()) {
-        throw InputError("expected {} results, found {}", queries.size(), results.size());
-      }
-      std::vector<Answer> answers;
-      for (std::size_t i = 0; i < queries.size(); ++i) {
-        Answer& answer = answers.emplace_back(read_status<Answer>(results[i]));
-        if (answer.status != Answer::ok) continue;
-        const std::vector<TensorType> expected = types_of(slots_of(test, queries[i].check));
-        answer.tensors = tensors.read(member(results[i], "tensors"), expected);
-        if (!subject.entry->kernel) continue;
-        answer.watch = {tensors.read(member(results[i], "inputs"), types_of(test.inputs)),
-                        tensors.read(member(results[i], "again"), expected)};
-      }
-      return answers;
+      return read_answers(reply, test, queries, tensors, subject.entry->kernel.has_value());
     });
   }
 
@@ -252,7 +167,7 @@ struct Worker::State {
   Timing ask_timing(Json& request, Complete complete) {
     try {
       return ask(request, [&](const Json& reply) {
-        auto timing = read_status<Timing>(reply);
+        auto timing = read_timing(reply);
         if (timing.status == Answer::ok) complete(reply, timing);
         return timing;
       });
@@ -311,7 +226,7 @@ std::optional<Script> Worker::source(const Case& test, const Query& query) {
   Json request = state_->query_request("source", test, {query});
   try {
     return state_->ask(request, [](const Json& reply) -> std::optional<Script> {
-      if (read_status<Answer>(reply).status != Answer::ok) return std::nullopt;
+      if (read_timing(reply).status != Answer::ok) return std::nullopt;
       return read_script(reply);
     });
   } catch (const WorkerFault&) {
@@ -366,6 +281,7 @@ Json identity_json(const Identity& identity) {
   json["source"] = identity.source;
   json["blas"] = identity.blas;
   json["threads"] = identity.threads;
+  if (identity.device != Device::cpu) json["device"] = name_of(identity.device);
   json["setup"] = Json::object();
   for (const auto& [name, value] : identity.setup) json["setup"][name] = value;
   for (const auto& [name, hash] : identity.patches) json["patches"].push_back({{"name", name}, {"hash", hash}});

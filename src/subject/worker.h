@@ -9,6 +9,7 @@
 #include "base/json_fwd.h"
 #include "program/case.h"
 #include "subject/answer.h"
+#include "subject/device.h"
 #include "subject/environment.h"
 #include "subject/subject.h"
 
@@ -46,6 +47,7 @@ struct Identity {
   std::vector<MemoryLayout> layouts;
   // For a user's kernel, the number of its parameters that have no default, where the worker can tell.
   std::optional<int> operands;
+  Device device = Device::cpu;
 };
 
 Json identity_json(const Identity& identity);

@@ -22,7 +22,8 @@ void add_subject(const Json& table, Campaign& campaign) {
   if ((source == Source::git || source == Source::path) &&
       !std::regex_match(pin, std::regex("[0-9a-f]{40}|[0-9a-f]{64}")))
     throw InputError("pin: a branch or a tag can move, so {} needs a whole commit", subject.name);
-  if (source <= Source::git) subject = find_subject(std::string(name).insert(subject.name.size(), "@" + pin));
+  if (source <= Source::git)
+    subject = find_subject(std::string(name).insert(std::min(name.find(':'), name.size()), "@" + pin));
   if (std::ranges::count(campaign.subjects, subject.label, &Subject::label) > 0) throw InputError("it is listed twice");
   campaign.subjects.push_back(std::move(subject));
   campaign.pins.push_back(pin);

@@ -108,12 +108,14 @@ std::string library_of(const Subject& subject) {
 bool stands_for(const Subject& subject, const Participant& participant) {
   const bool has_mode = subject.mode_is_written ? name_of(subject.mode) == participant.mode
                                                 : subject.offers(parse_mode(participant.mode));
-  return has_mode && (subject.name == participant.owner || library_of(subject) == participant.owner);
+  return has_mode && (subject.name == participant.owner ||
+                      library_of(subject) + suffix_of(subject.entry->device) == participant.owner);
 }
 
 Subject subject_for(const Participant& participant, const std::vector<Subject>& chosen) {
   const auto found = std::ranges::find_if(chosen, [&](const Subject& each) { return stands_for(each, participant); });
-  const bool is_known = std::ranges::count(known_subjects(), participant.owner, &Subject::name) > 0;
+  const std::string name = participant.owner.substr(0, participant.owner.find('+'));
+  const bool is_known = std::ranges::count(known_subjects(), name, &Subject::name) > 0;
   const Subject subject =
       found != chosen.end() ? *found : find_subject(is_known ? participant.owner : participant.label);
   const Mode mode = parse_mode(participant.mode);

@@ -12,7 +12,7 @@ SOCKET_DESCRIPTOR = 3
 MEMORY_DESCRIPTOR = 4
 
 
-def environment_for(library: str, threads: int) -> dict[str, str]:
+def environment_for(library: str, threads: int, device: str) -> dict[str, str]:
     """The variables that must be in place before the library, or NumPy, is imported."""
     variables = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     if library == "torch":
@@ -21,13 +21,20 @@ def environment_for(library: str, threads: int) -> dict[str, str]:
     if library == "jax":
         # XLA sizes its thread pools by PJRT_NPROC. XLA_FLAGS does not limit them.
         variables |= {"PJRT_NPROC": str(threads), "JAX_PLATFORMS": "cpu", "JAX_DISABLE_JIT": "0"}
+    if device == "cuda":
+        # Triton's products take TF32 unless told otherwise. The other variable binds all of NVIDIA's libraries.
+        variables |= {"TRITON_F32_DEFAULT": "ieee", "NVIDIA_TF32_OVERRIDE": "0"}
+    if library == "jax" and device != "cpu":
+        # By default JAX takes three quarters of the card, which the other subjects share.
+        variables |= {"JAX_PLATFORMS": "cuda,cpu", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     return variables
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="assay_worker", description="A worker process. assay starts it.")
-    parser.add_argument("library", choices=("torch", "jax", "numpy"))
+    parser.add_argument("library", help="one with a module LIBRARY_runtime here")
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--device", choices=("cpu", "cuda", "cuda-tf32"), default="cpu")
     parser.add_argument("--kernel-file", help="a Python file or a shared library")
     parser.add_argument("--kernel", help="its function, which runs in place of every program")
     arguments = parser.parse_args()
@@ -41,7 +48,7 @@ def main() -> None:
     except OSError:
         parser.error("descriptor 3 must be a socket and descriptor 4 a file")
 
-    variables = environment_for(arguments.library, arguments.threads)
+    variables = environment_for(arguments.library, arguments.threads, arguments.device)
     os.environ.update(variables)
     # Warnings cost time in a timer, and crowd out the output that explains a crash.
     warnings.simplefilter("ignore")
@@ -52,6 +59,10 @@ def main() -> None:
 
     module = importlib.import_module(f".{arguments.library}_runtime", __package__)
     runtime = module.start(arguments.threads, os.environ.get("ASSAY_COMPILE_CACHE") or None)
+    if arguments.device != "cpu":
+        runtime.use_card(tf32=arguments.device == "cuda-tf32")
+        runtime.device = arguments.device
+        runtime.setup["TF32"] = "on" if arguments.device == "cuda-tf32" else "off"
     runtime.setup.update(variables)
     try:
         kernel = load_kernel(arguments.kernel_file, arguments.kernel, runtime) if arguments.kernel else None

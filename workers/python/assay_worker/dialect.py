@@ -46,6 +46,8 @@ class Dialect(ABC):
     plain_statement = ""
     # An expression that leaves no work pending on the output `y`.
     forced = "y"
+    # A statement that waits for a device, where `forced` does not.
+    synchronisation = ""
     # By layout, an expression that gives the elements of the compact `x` as such a view.
     views: ClassVar[dict[str, str]] = {}
 

@@ -43,10 +43,21 @@ class JaxRuntime(Runtime):
         self.dialect = JaxDialect()
         self.version = jax.__version__
         self.commit = getattr(jax.version, "_git_hash", None)
-        # JAX takes LAPACK from SciPy, at the first factorisation. Tracing one to HLO loads it.
-        jax.jit(jax.lax.linalg.lu).lower(np.eye(2))
-        self.blas = f"XLA; LAPACK from {loaded_blas()}"
         self._requests = 0
+        if jax.config.jax_platforms == "cpu":
+            # JAX takes LAPACK from SciPy, at the first factorisation. Tracing one to HLO loads it.
+            jax.jit(jax.lax.linalg.lu).lower(np.eye(2))
+            self.blas = f"XLA; LAPACK from {loaded_blas()}"
+
+    def use_card(self, tf32: bool) -> None:
+        try:
+            (card, *_) = jax.devices("cuda")
+        except RuntimeError as error:
+            raise SystemExit(f"JAX {self.version} cannot use CUDA: {error}") from error
+        precision = "tensorfloat32" if tf32 else "highest"
+        self.dialect.imports += f"\njax.config.update('jax_default_matmul_precision', {precision!r})"
+        exec(self.dialect.imports, {})
+        self.blas = f"XLA on {' '.join(card.client.platform_version.split())}"
 
     def from_host(self, tensor: HostTensor) -> Any:
         array = tensor.array.view(jnp.bfloat16) if tensor.dtype == "bfloat16" else tensor.array

@@ -186,6 +186,8 @@ def load_kernel(path: str, name: str, runtime: Runtime) -> Kernel:
     runtime.poison_fresh_memory()
     if path.lower().endswith(".py"):
         return Kernel(path, name, runtime, _python_function(path, name))
+    if runtime.device != "cpu":
+        raise LoadError(f"{path}: a shared library runs on the CPU alone")
     if runtime.dialect.name not in EMPTY:
         raise LoadError(f"{path}: a shared library takes the arrays of numpy or torch")
     try:

@@ -18,6 +18,11 @@ class Runtime(ABC):
     commit: str | None
     blas: str
     setup: dict[str, str]
+    device = "cpu"
+
+    def use_card(self, tf32: bool) -> None:
+        """From now on, tensors lie on the GPU. Ends the process with a message where they cannot."""
+        raise SystemExit(f"{self.dialect.name} runs on the CPU alone")
 
     @abstractmethod
     def from_host(self, tensor: HostTensor) -> Any:

@@ -105,6 +105,7 @@ class Server:
             "commit": runtime.commit,
             "blas": runtime.blas,
             "threads": threads,
+            "device": runtime.device,
             "setup": runtime.setup,
             "layouts": list(runtime.dialect.views),
             "operands": self._kernel.operands if self._kernel else None,

@@ -44,7 +44,9 @@ def timer(program: Json, mode: str, dialect: Dialect, threads: int) -> str:
             *(f"        {reading}," for reading in readings),
             "    ]\n\n",
             "def call():",
-            f"    return [{dialect.forced} for y in {source.entry}(*inputs)]\n\n",
+            f"    outputs = [{dialect.forced} for y in {source.entry}(*inputs)]",
+            *([f"    {dialect.synchronisation}"] if dialect.synchronisation else []),
+            "    return outputs\n\n",
             *timing,
             "",
         ]

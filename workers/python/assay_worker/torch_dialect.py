@@ -71,3 +71,13 @@ class TorchDialect(Dialect):
         outermost = nested(nesting).removesuffix(")") + ", create_graph=False)"
         body = [f"return {outermost}(*(a.detach().requires_grad_() for a in x))"]
         return Derivative([AUTOGRAD], body, compile_function_only=True)
+
+
+class CudaTorchDialect(TorchDialect):
+    synchronisation = "torch.cuda.synchronize()"
+
+    def __init__(self, tf32: bool) -> None:
+        self.imports += f"\n\ntorch.set_float32_matmul_precision({literal('high' if tf32 else 'highest')})"
+
+    def tensor(self, value: Value, elements: str) -> str:
+        return f"{super().tensor(value, elements)}.cuda()"

@@ -12,7 +12,7 @@ from .linux import loaded_blas, mkl_named_in
 from .memory import HostTensor
 from .numpy_runtime import poison_numpy
 from .runtime import Outputs, Poison, Runtime
-from .torch_dialect import TorchDialect
+from .torch_dialect import CudaTorchDialect, TorchDialect
 
 UNSUPPORTED = re.compile(
     r"not implemented|not (yet |currently )?supported|(does not|doesn't|do not|don't) (currently |yet )?support"
@@ -33,6 +33,13 @@ def _materialised(tensor: Any) -> Any:
     return tensor.clone(memory_format=torch.contiguous_format)
 
 
+def _compacting(call: Callable[[], Outputs]) -> Callable[[], Outputs]:
+    lazy = [_is_lazy(output) for output in call()]
+    if not any(lazy):
+        return call
+    return lambda: [_materialised(output) if copy else output for output, copy in zip(call(), lazy, strict=True)]
+
+
 class TorchRuntime(Runtime):
     def __init__(self, threads: int, compile_cache: str | None) -> None:
         torch.set_num_threads(threads)
@@ -46,9 +53,19 @@ class TorchRuntime(Runtime):
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(compile_cache, "torch")
             self.setup["compilation cache"] = "kept across restarts"
 
+    def use_card(self, tf32: bool) -> None:
+        if not torch.cuda.is_available():
+            cause = "cannot use this GPU or its driver" if torch.version.cuda else "was built without CUDA"
+            raise SystemExit(f"PyTorch {self.version} {cause}")
+        self.dialect = CudaTorchDialect(tf32)
+        exec(self.dialect.imports, {})
+        self.blas = f"cuBLAS of CUDA {torch.version.cuda}"
+
     def from_host(self, tensor: HostTensor) -> Any:
         # The copy has the alignment and strides that PyTorch's own tensors have.
         result = _materialised(torch.from_numpy(tensor.array))
+        if self.device != "cpu":
+            result = result.cuda()
         return result.view(torch.bfloat16) if tensor.dtype == "bfloat16" else result
 
     def to_host(self, tensor: Any) -> HostTensor:
@@ -58,10 +75,17 @@ class TorchRuntime(Runtime):
         return HostTensor(dtype, tensor.numpy(force=True))
 
     def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
-        lazy = [_is_lazy(output) for output in call()]
-        if not any(lazy):
-            return call
-        return lambda: [_materialised(output) if copy else output for output, copy in zip(call(), lazy, strict=True)]
+        compact = _compacting(call)
+        if self.device == "cpu":
+            return compact
+
+        def finished() -> Outputs:
+            outputs = compact()
+            torch.cuda.synchronize()
+            return outputs
+
+        torch.cuda.synchronize()
+        return finished
 
     def status_of(self, error: Exception) -> str:
         if isinstance(error, torch.linalg.LinAlgError) or GAUGE_DEPENDENT.search(str(error)):

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use tenferro_ad::{EagerSession, EagerTensor};
-use tenferro_cpu::CpuEngine;
 use tenferro_runtime::TracedTensor;
 use tenferro_tensor::Tensor;
 
+use crate::device::{Engine, placed};
 use crate::failure::{Failure, Result};
 use crate::script::Script;
 
@@ -21,7 +21,7 @@ pub mod methods {
 /// Holds a call's operands on the way in and its results on the way out. An operand at its last use is held only here.
 pub type Stack<T> = Vec<Rc<T>>;
 
-type PlainForm = dyn Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<()>;
+type PlainForm = dyn Fn(&mut Engine, &mut Stack<Tensor>) -> Result<()>;
 type EagerForm = dyn Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<()>;
 type TracedForm = dyn Fn(&mut Stack<TracedTensor>) -> Result<()>;
 /// Gives the eager form as an expression in the names of the operands.
@@ -111,7 +111,7 @@ impl<T> Results<T> for (T, T, T, T) {
 
 impl Call {
     pub fn new<P: Results<Tensor>, E: Results<EagerTensor>, T: Results<TracedTensor>>(
-        plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
+        plain: impl Fn(&mut Engine, &mut Stack<Tensor>) -> Result<P> + 'static,
         eager: impl Fn(&mut EagerSession<'_>, &mut Stack<EagerTensor>) -> Result<E> + 'static,
         traced: impl Fn(&mut Stack<TracedTensor>) -> Result<T> + 'static,
         written: impl Fn(&mut Script, &mut Stack<String>) -> Result<String> + 'static,
@@ -127,7 +127,7 @@ impl Call {
     /// Takes the concrete tier's form from another call, where that tier has a better way to the same result.
     pub fn with_plain<P: Results<Tensor>>(
         self,
-        plain: impl Fn(&mut CpuEngine, &mut Stack<Tensor>) -> Result<P> + 'static,
+        plain: impl Fn(&mut Engine, &mut Stack<Tensor>) -> Result<P> + 'static,
     ) -> Self {
         Self {
             plain: Box::new(move |engine, stack| plain(engine, stack).map(|out| out.replace_operands(stack))),
@@ -137,13 +137,19 @@ impl Call {
 
     /// Returns `tensor`, which each tier wraps once.
     pub fn constant(tensor: Tensor) -> Self {
-        let plain = Rc::new(tensor);
-        let (for_eager, eager) = (plain.clone(), OnceCell::new());
-        let (for_traced, traced) = (plain.clone(), OnceCell::new());
-        let for_script = plain.clone();
+        let for_script = Rc::new(tensor);
+        let (for_plain, plain) = (for_script.clone(), OnceCell::new());
+        let (for_eager, eager) = (for_script.clone(), OnceCell::new());
+        let (for_traced, traced) = (for_script.clone(), OnceCell::new());
         Self::new(
-            move |_, _| Ok(plain.clone()),
-            move |session, _| once(&eager, || Ok(Rc::new(session.constant_from(for_eager.duplicate()?)?))).cloned(),
+            move |engine, _| once(&plain, || Ok(Rc::new(placed(engine, for_plain.duplicate()?)?))).cloned(),
+            move |session, _| {
+                let leaf = || {
+                    let tensor = placed(session.backend_session(), for_eager.duplicate()?)?;
+                    Ok(Rc::new(session.constant_from(tensor)?))
+                };
+                once(&eager, leaf).cloned()
+            },
             move |_| {
                 let leaf = || Ok(Rc::new(TracedTensor::from_tensor_concrete_shape(for_traced.duplicate()?)?));
                 once(&traced, leaf).cloned()

@@ -5,35 +5,28 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tenferro_ad::{AdContext, EagerRuntime};
-use tenferro_cpu::{CpuEngine, Pool};
 use tenferro_runtime::{ExecutionEngine, ExtensionCacheLimits, Runtime};
 
-use crate::failure::{Failure, Result};
+use crate::device::{Device, Engine};
+use crate::failure::Result;
 use crate::protocol;
 
 /// Kernels want 16 MiB. The rest is for tenferro's recursion over long unrolled graphs, and costs nothing untouched.
 pub const STACK_BYTES: usize = 1 << 30;
-/// At the default of 100 MiB, a larger result is mapped and faulted in afresh by every call.
-pub const BUFFER_POOL_BYTES: usize = 4 << 30;
 /// The defaults, from 128 entries up, are below the steps of a long einsum, which would evict its own plans.
 pub const CACHE_ENTRIES: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
 pub const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(512 << 20).unwrap();
 
 pub struct Library {
-    pub engine: CpuEngine,
+    pub engine: Engine,
+    pub threads: usize,
     pub autodiff: AdContext,
     pub eager: Arc<EagerRuntime>,
     pub runtime: Runtime,
 }
 
-fn new_engine(threads: usize) -> Result<CpuEngine> {
-    let mut engine =
-        if threads == 1 { CpuEngine::serial() } else { CpuEngine::new(Pool::builder().threads(threads).build()?) };
-    if threads > 1 && !engine.has_team() {
-        return Err(Failure::error(format!("tenferro could not reserve {threads} threads")));
-    }
-    engine.set_buffer_pool_limit_bytes(BUFFER_POOL_BYTES);
-    engine.plan_cache().set_contraction_capacity(CACHE_ENTRIES.get());
+fn new_engine(threads: usize) -> Result<Engine> {
+    let mut engine = Engine::start(threads)?;
     let mut caches = engine.take_extension_caches();
     caches.set_limits(ExtensionCacheLimits::new(CACHE_ENTRIES).with_max_retained_bytes(CACHE_BYTES));
     engine.restore_extension_caches(caches);
@@ -54,43 +47,43 @@ impl Library {
             eager.prepared_derivative_cache_limits()?.with_max_retained_bytes(CACHE_BYTES),
         )?;
         let mut runtime = Runtime::builder();
-        runtime.register_engine(tenferro_cpu::runtime_engine_registration(&engine)?)?;
-        let id = tenferro_cpu::runtime_engine_id()?;
+        let (registration, id) = engine.registration()?;
+        runtime.register_engine(registration)?;
         for module in [
-            tenferro_einsum::extension_module::<CpuEngine>(id.clone())?,
-            tenferro_fft::extension_module::<CpuEngine>(id.clone())?,
-            tenferro_linalg::extension_module::<CpuEngine>(id)?,
+            tenferro_einsum::extension_module::<Engine>(id.clone())?,
+            tenferro_fft::extension_module::<Engine>(id.clone())?,
+            tenferro_linalg::extension_module::<Engine>(id)?,
         ] {
             runtime.install_extension_module(module)?;
         }
-        Ok(Self { engine, autodiff, eager, runtime: runtime.build()? })
+        Ok(Self { engine, threads, autodiff, eager, runtime: runtime.build()? })
     }
 
     /// A panic can leave the engine refusing all work, which would be blamed on the queries after it.
     pub fn repair(&mut self) -> Result<()> {
-        if self.engine.is_broken() {
-            self.engine = new_engine(self.engine.num_threads())?;
+        if self.engine.needs_restart() {
+            self.engine = new_engine(self.threads)?;
         }
         Ok(())
     }
 
     pub fn hello(&self) -> Value {
+        let mut setup = self.engine.setup();
+        setup["engine"] = "one for the life of the process".into();
+        setup["contraction and extension caches"] = format!("{CACHE_ENTRIES} entries").into();
+        setup["extension and prepared derivative caches"] = format!("{} MiB", CACHE_BYTES.get() >> 20).into();
+        setup["stack of the calling thread"] = format!("{} MiB", STACK_BYTES >> 20).into();
+        setup["layout"] = "column-major, with the order of each value's axes chosen at load".into();
         json!({
             "assay_worker": protocol::VERSION,
             "library": "tenferro",
             "version": option_env!("ASSAY_TENFERRO_VERSION").unwrap_or("unknown"),
             "commit": option_env!("ASSAY_TENFERRO_COMMIT").filter(|commit| !commit.is_empty()),
-            "blas": "none (tenferro's native kernels)",
-            "threads": self.engine.num_threads(),
+            "blas": Engine::BLAS,
+            "device": Engine::NAME,
+            "threads": self.threads,
             "layouts": ["transposed", "strided", "offset"],
-            "setup": {
-                "engine": "one for the life of the process",
-                "buffer pool limit": format!("{} MiB", self.engine.buffer_pool_limit_bytes() >> 20),
-                "contraction and extension caches": format!("{CACHE_ENTRIES} entries"),
-                "extension and prepared derivative caches": format!("{} MiB", CACHE_BYTES.get() >> 20),
-                "stack of the calling thread": format!("{} MiB", STACK_BYTES >> 20),
-                "layout": "column-major, with the order of each value's axes chosen at load",
-            },
+            "setup": setup,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod derivative;
+mod device;
 mod failure;
 mod function;
 mod host;
@@ -20,14 +21,18 @@ use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::process::ExitCode;
 
+use device::{Device, Engine};
 use failure::{Failure, Result};
 
 const SOCKET_DESCRIPTOR: i32 = 3;
 const MEMORY_DESCRIPTOR: i32 = 4;
 
 fn thread_count() -> Option<usize> {
-    match std::env::args().skip(1).collect::<Vec<_>>().as_slice() {
-        [flag, count] if flag == "--threads" => count.parse().ok().filter(|&count| count > 0),
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--threads", count] | ["--device", Engine::NAME, "--threads", count] => {
+            count.parse().ok().filter(|&count| count > 0)
+        }
         _ => None,
     }
 }

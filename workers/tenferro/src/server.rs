@@ -10,6 +10,7 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 use tenferro_tensor::Tensor;
 
+use crate::device::{IS_CARD, fetched};
 use crate::failure::{Failure, Result, catching_panics};
 use crate::function::{Function, Value};
 use crate::host::{HostTensor, SharedMemory};
@@ -46,6 +47,9 @@ impl Server {
     fn answer(&mut self, request: Request) -> Result<Json> {
         match request {
             Request::Run(run) => Ok(self.run(&run)),
+            Request::Source(_) | Request::Timer(_) if IS_CARD => {
+                Err(Failure::unsupported("the worker writes source for the CPU alone"))
+            }
             Request::Source(run) => self.source(&run),
             Request::Timer(timer) => self.timer(&timer),
             Request::Load(load) => self.load(&load),
@@ -74,8 +78,9 @@ impl Server {
 
     fn value(&mut self, run: &Run, function: Rc<Function>) -> Result<Vec<HostTensor>> {
         let inputs = self.read(&run.inputs, &function.parameters, &run.views())?;
-        let loaded = Loaded::new(&self.library, run.mode, function, inputs)?;
-        to_host(&loaded.run(&mut self.library, 0, 1)?.1, &loaded.function.outputs)
+        let loaded = Loaded::new(&mut self.library, run.mode, function, inputs)?;
+        let outputs = loaded.run(&mut self.library, 0, 1)?.1;
+        to_host(&mut self.library, outputs, &loaded.function.outputs)
     }
 
     fn point(&self, run: &Run, function: &Function) -> Result<Point> {
@@ -129,7 +134,7 @@ impl Server {
         let start = Instant::now();
         let function = lower(&load.program)?;
         let inputs = self.read(&load.inputs, &function.parameters, &[])?;
-        let loaded = Loaded::new(&self.library, load.mode, function, inputs)?;
+        let loaded = Loaded::new(&mut self.library, load.mode, function, inputs)?;
         // The first call compiles, plans and builds constants.
         loaded.run(&mut self.library, 0, 1)?;
         self.loaded.insert(load.id, loaded);
@@ -142,7 +147,8 @@ impl Server {
         let mut reply = json!({"status": "ok", "seconds": elapsed.as_secs_f64()});
         if time.outputs {
             let mut free = time.free;
-            reply["tensors"] = json!(self.write(to_host(&outputs, &loaded.function.outputs)?, &mut free)?);
+            let tensors = to_host(&mut self.library, outputs, &loaded.function.outputs)?;
+            reply["tensors"] = json!(self.write(tensors, &mut free)?);
         }
         Ok(reply)
     }
@@ -184,8 +190,11 @@ fn one_each<'a, T>(entries: &'a [T], values: &'a [Value]) -> Result<impl Iterato
     Ok(entries.iter().zip(values))
 }
 
-fn to_host(tensors: &[Rc<Tensor>], values: &[Value]) -> Result<Vec<HostTensor>> {
-    tensors.iter().zip(values).map(|(tensor, value)| HostTensor::from_tensor(tensor, &value.layout)).collect()
+fn to_host(library: &mut Library, tensors: Vec<Rc<Tensor>>, values: &[Value]) -> Result<Vec<HostTensor>> {
+    let pairs = tensors.into_iter().zip(values);
+    pairs
+        .map(|(tensor, value)| HostTensor::from_tensor(&*fetched(&mut library.engine, tensor)?, &value.layout))
+        .collect()
 }
 
 fn not_loaded(id: u64) -> Failure {

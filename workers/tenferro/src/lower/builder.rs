@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use tenferro_cpu::CpuEngine;
 use tenferro_tensor::{DType, Tensor, TensorValue};
 
 use crate::call::{Call, Stack, call, methods::*};
+use crate::device::Engine;
 use crate::failure::{Failure, Result};
 use crate::function::{Action, Function, Instruction, Value};
 use crate::host;
@@ -36,7 +36,7 @@ pub struct Builder {
 }
 
 /// `Tensor::reshape` always copies. A tensor that nothing else holds can change its shape in place.
-fn reshape_concrete(engine: &mut CpuEngine, stack: &mut Stack<Tensor>, shape: &[usize]) -> Result<Tensor> {
+fn reshape_concrete(engine: &mut Engine, stack: &mut Stack<Tensor>, shape: &[usize]) -> Result<Tensor> {
     match Rc::try_unwrap(stack.remove(0)) {
         Ok(owned) => {
             let view = TensorValue::from_tensor(owned).reshape_view(shape)?;

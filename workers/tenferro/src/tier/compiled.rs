@@ -9,29 +9,45 @@ use super::traced::{Graph, Source, Traced, leaf};
 use super::{Point, Tier};
 use crate::call::{Call, Stack, once};
 use crate::derivative::{Derivative, differentiate, seeded};
+use crate::device::{IS_CARD, placed};
 use crate::failure::Result;
 use crate::function::{Function, Gradient};
 use crate::library::Library;
 
 pub struct Executable {
-    sources: Vec<Source>,
+    sources: Vec<Source<Tensor>>,
     prepared: Prepared,
 }
 
+fn inputs_of<'a>(sources: &'a [Source<Tensor>], arguments: &'a [Rc<Tensor>]) -> Vec<TensorRead<'a>> {
+    let read = |source: &'a Source<Tensor>| match source {
+        Source::Argument(position) => TensorRead::from_tensor(&arguments[*position]),
+        Source::Constant(tensor) => TensorRead::from_tensor(tensor),
+    };
+    sources.iter().map(read).collect()
+}
+
 impl Executable {
-    fn prepare(library: &Library, graph: Graph) -> Result<Self> {
-        let prepared = library.runtime.prepare(&graph.compiled, &[], &[library.engine.target()])?;
-        Ok(Self { sources: graph.sources, prepared })
+    fn prepare(library: &mut Library, graph: Graph, arguments: &[Rc<Tensor>]) -> Result<Self> {
+        let mut sources = Vec::new();
+        for source in graph.sources {
+            sources.push(match source {
+                Source::Argument(position) => Source::Argument(position),
+                Source::Constant(leaf) => {
+                    let value = leaf.attached_value().expect("a constant has a value");
+                    let tensor = value.tensor_read()?.tensor_view().duplicate()?;
+                    Source::Constant(Rc::new(placed(&mut library.engine, tensor)?))
+                }
+            });
+        }
+        // Without inputs, it is prepared for the tensors that it was traced with, which lie on the host.
+        let inputs = if IS_CARD { inputs_of(&sources, arguments) } else { Vec::new() };
+        let prepared = library.runtime.prepare(&graph.compiled, &inputs, &[library.engine.target()])?;
+        Ok(Self { sources, prepared })
     }
 
     fn run(&self, library: &mut Library, arguments: &[Rc<Tensor>]) -> Result<Stack<Tensor>> {
-        let mut inputs = Vec::with_capacity(self.sources.len());
-        for source in &self.sources {
-            inputs.push(match source {
-                Source::Argument(position) => TensorRead::from_tensor(&arguments[*position]),
-                Source::Constant(leaf) => leaf.attached_value().expect("a constant has a value").tensor_read()?,
-            });
-        }
+        let inputs = inputs_of(&self.sources, arguments);
         let outputs = library.runtime.run(&mut [&mut library.engine], &self.prepared, &inputs)?;
         outputs.into_iter().map(|output| Ok(Rc::new(output.into_tensor(&mut library.engine)?))).collect()
     }
@@ -48,7 +64,10 @@ impl Tier for Host<'_> {
     }
 
     fn value_and_grad(&mut self, gradient: &Gradient, arguments: Stack<Tensor>) -> Result<Stack<Tensor>> {
-        let compile = || Executable::prepare(self.0, Traced(&self.0.autodiff).gradient_graph(gradient)?);
+        let compile = || {
+            let graph = Traced(&self.0.autodiff).gradient_graph(gradient)?;
+            Executable::prepare(self.0, graph, &arguments)
+        };
         once(&gradient.executable, compile)?.run(self.0, &arguments)
     }
 
@@ -60,7 +79,10 @@ impl Tier for Host<'_> {
         if self.interprets(function) {
             return function.interpret(self, arguments);
         }
-        let compile = || Executable::prepare(self.0, Traced(&self.0.autodiff).function_graph(function)?);
+        let compile = || {
+            let graph = Traced(&self.0.autodiff).function_graph(function)?;
+            Executable::prepare(self.0, graph, &arguments)
+        };
         once(&function.executable, compile)?.run(self.0, &arguments)
     }
 }
@@ -84,6 +106,6 @@ pub fn derivative(
     if present.is_empty() {
         return Ok(vec![None; derivatives.len()]);
     }
-    let mut tensors = Executable::prepare(library, Graph::compile(&[], &present)?)?.run(library, &[])?.into_iter();
+    let mut tensors = Executable::prepare(library, Graph::compile(&[], &present)?, &[])?.run(library, &[])?.into_iter();
     Ok(derivatives.iter().map(|derivative| derivative.as_ref().and_then(|_| tensors.next())).collect())
 }

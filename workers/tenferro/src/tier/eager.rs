@@ -9,6 +9,7 @@ use tenferro_tensor::{ErrorKind, Tensor};
 use super::{Point, Tier};
 use crate::call::{Call, Stack};
 use crate::derivative::{Autodiff, Derivative, Seeded, differentiate, seeded};
+use crate::device::placed;
 use crate::failure::Result;
 use crate::function::{Function, Gradient};
 use crate::host::zeros;
@@ -58,10 +59,12 @@ impl Eager<'_, '_> {
     }
 
     pub fn constant(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
+        let tensor = placed(self.session.backend_session(), tensor)?;
         Ok(Rc::new(self.session.constant_from(tensor)?))
     }
 
     pub fn variable(&mut self, tensor: Tensor) -> Result<Rc<EagerTensor>> {
+        let tensor = placed(self.session.backend_session(), tensor)?;
         Ok(Rc::new(self.session.variable_from(tensor)?))
     }
 

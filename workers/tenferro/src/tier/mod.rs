@@ -15,6 +15,7 @@ use tenferro_tensor::Tensor;
 
 use crate::call::{Call, Stack};
 use crate::derivative::Derivative;
+use crate::device::{Device, fetched, placed};
 use crate::failure::Result;
 use crate::function::{Function, Gradient};
 use crate::library::Library;
@@ -60,11 +61,12 @@ pub fn derivative(
     point: Point,
     nesting: &str,
 ) -> Result<Vec<Derivative<Tensor>>> {
-    match mode {
+    let derivatives = match mode {
         Mode::Eager => eager::derivative(library, function, point, nesting),
         Mode::Compiled => compiled::derivative(library, function, point, nesting),
         Mode::Plain => Err(plain::no_derivatives()),
-    }
+    }?;
+    derivatives.into_iter().map(|each| each.map(|tensor| fetched(&mut library.engine, tensor)).transpose()).collect()
 }
 
 enum Inputs {
@@ -80,25 +82,27 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(library: &Library, mode: Mode, function: Rc<Function>, inputs: Vec<Tensor>) -> Result<Self> {
-        let inputs = inputs.into_iter();
+    pub fn new(library: &mut Library, mode: Mode, function: Rc<Function>, inputs: Vec<Tensor>) -> Result<Self> {
+        let inputs = inputs.into_iter().map(|tensor| placed(&mut library.engine, tensor));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?.into_iter();
         let inputs = match mode {
             Mode::Plain => Inputs::Plain(inputs.map(Rc::new).collect()),
             Mode::Compiled => Inputs::Compiled(inputs.map(Rc::new).collect()),
-            Mode::Eager => Inputs::Eager(
-                inputs.map(|tensor| Ok(Rc::new(library.eager.constant_from(tensor)?))).collect::<Result<_>>()?,
-            ),
+            Mode::Eager => {
+                Inputs::Eager(eager::with_tier(library, |tier| inputs.map(|tensor| tier.constant(tensor)).collect())?)
+            }
         };
         Ok(Self { function, inputs })
     }
 
     /// Returns the time of the calls after the warm-ups, and the outputs of the last.
     pub fn run(&self, library: &mut Library, warmups: u64, calls: u64) -> Result<(Duration, Stack<Tensor>)> {
+        let wait = library.engine.waiter();
         match &self.inputs {
-            Inputs::Plain(inputs) => self.timed(&mut plain::Plain(&mut library.engine), inputs, warmups, calls),
-            Inputs::Compiled(inputs) => self.timed(&mut compiled::Host(library), inputs, warmups, calls),
+            Inputs::Plain(inputs) => self.timed(&mut plain::Plain(&mut library.engine), inputs, warmups, calls, &wait),
+            Inputs::Compiled(inputs) => self.timed(&mut compiled::Host(library), inputs, warmups, calls, &wait),
             Inputs::Eager(inputs) => eager::with_tier(library, |tier| {
-                let (elapsed, outputs) = self.timed(tier, inputs, warmups, calls)?;
+                let (elapsed, outputs) = self.timed(tier, inputs, warmups, calls, &wait)?;
                 Ok((elapsed, outputs.iter().map(|output| tier.read_out(output)).collect::<Result<_>>()?))
             }),
         }
@@ -110,6 +114,7 @@ impl Loaded {
         inputs: &[Rc<T::Tensor>],
         warmups: u64,
         calls: u64,
+        wait: &impl Fn() -> Result<()>,
     ) -> Result<(Duration, Stack<T::Tensor>)> {
         let mut outputs = Vec::new();
         let mut start = Instant::now();
@@ -123,6 +128,7 @@ impl Loaded {
             for output in &outputs {
                 std::hint::black_box(tier.materialise(output)?);
             }
+            wait()?;
         }
         Ok((start.elapsed(), outputs))
     }

@@ -1,14 +1,14 @@
 //! The concrete tier: `Tensor` and an engine, without autodiff.
 
-use tenferro_cpu::CpuEngine;
 use tenferro_tensor::Tensor;
 
 use super::Tier;
 use crate::call::{Call, Stack};
+use crate::device::Engine;
 use crate::failure::{Failure, Result};
 use crate::function::Gradient;
 
-pub struct Plain<'a>(pub &'a mut CpuEngine);
+pub struct Plain<'a>(pub &'a mut Engine);
 
 pub fn no_derivatives() -> Failure {
     Failure::unsupported("tenferro's concrete tier has no derivatives")

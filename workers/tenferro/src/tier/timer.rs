@@ -13,10 +13,11 @@ use super::Tier;
 use super::eager::{Eager, with_tier};
 use super::recording::Named;
 use crate::call::{Call, Stack};
+use crate::device::BUFFER_POOL_BYTES;
 use crate::failure::{Failure, Result};
 use crate::function::{Function, Gradient, Value};
 use crate::layout::Layout;
-use crate::library::{BUFFER_POOL_BYTES, CACHE_BYTES, CACHE_ENTRIES, Library, STACK_BYTES};
+use crate::library::{CACHE_BYTES, CACHE_ENTRIES, Library, STACK_BYTES};
 use crate::script::{IMPORTS, RUNTIME, Script, element_type, indented, is_name, list, literal};
 
 struct Transcript<'a, 'b, 'engine> {
@@ -30,7 +31,7 @@ struct Transcript<'a, 'b, 'engine> {
 }
 
 pub fn source(library: &mut Library, function: &Function, inputs: Vec<Tensor>) -> Result<String> {
-    let threads = library.engine.num_threads();
+    let threads = library.threads;
     with_tier(library, |eager| {
         let mut script = Script::keeping_constants();
         let mut arguments = Vec::new();

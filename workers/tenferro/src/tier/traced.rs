@@ -22,14 +22,14 @@ pub fn leaf(tensor: Tensor) -> Result<Rc<TracedTensor>> {
 }
 
 /// Where an input of a compiled graph comes from.
-pub enum Source {
+pub enum Source<T> {
     Argument(usize),
-    Constant(Rc<TracedTensor>),
+    Constant(Rc<T>),
 }
 
 pub struct Graph {
     pub compiled: CompiledGraph,
-    pub sources: Vec<Source>,
+    pub sources: Vec<Source<TracedTensor>>,
 }
 
 impl Graph {

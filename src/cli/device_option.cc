@@ -1,0 +1,29 @@
+#include "cli/device_option.h"
+
+#include <algorithm>
+
+#include "subject/card.h"
+
+namespace assay {
+
+void place_subjects(const std::vector<Option>& options, Device device) {
+  if (device == Device::cpu) return;
+  find_card();
+  const auto kernel = std::ranges::find(options, "--kernel", &Option::name);
+  const bool has_kernel = kernel != options.end() && !std::get<std::string*>(kernel->target)->empty();
+  for (const Option& option : options) {
+    if (!option.names_subjects) continue;
+    // A kernel's usual arrays, NumPy's, cannot lie on a card.
+    if (std::string* const* single = std::get_if<std::string*>(&option.target)) {
+      std::string& spec = **single;
+      if (spec.empty() && has_kernel) spec = "torch";
+      if (!spec.empty()) spec = on_device(spec, device);
+      continue;
+    }
+    std::vector<std::string>& specs = *std::get<std::vector<std::string>*>(option.target);
+    if (specs.empty() && has_kernel) specs.emplace_back("torch");
+    for (std::string& spec : specs) spec = on_device(spec, device);
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,107 @@
+#include "subject/replies.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "subject/entry.h"
+
+namespace assay {
+namespace {
+
+constexpr int protocol_version = 1;
+constexpr std::size_t longest_reason = 4000;
+
+std::string recorded_text(const Json& object, std::string_view key) {
+  const Json* value = optional_member(object, key);
+  return value == nullptr ? "" : fit_for_record(within(key, [&] { return as_text(*value); })).substr(0, longest_reason);
+}
+
+// An Answer or a Timing with the reply's status and reason.
+template <class Result>
+Result read_status(const Json& reply) {
+  static const std::map<std::string, Answer::Status> statuses{{"ok", Answer::ok},
+                                                              {"unsupported", Answer::unsupported},
+                                                              {"refused", Answer::refused},
+                                                              {"error", Answer::crashed}};
+  const std::string& name = as_text(member(reply, "status"));
+  if (!statuses.contains(name)) throw InputError("'{:.40}' is not a status", name);
+  return {.status = statuses.at(name), .reason = recorded_text(reply, "reason")};
+}
+
+std::vector<TensorType> types_of(const std::vector<Slot>& slots) {
+  std::vector<TensorType> types(slots.size());
+  std::ranges::transform(slots, types.begin(), &Slot::type);
+  return types;
+}
+
+}  // namespace
+
+Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch) {
+  if (const Json* message = optional_member(greeting, "unloadable")) throw UnloadableKernel(as_text(*message));
+  if (const auto found = as_integer(member(greeting, "assay_worker")); found != protocol_version) {
+    throw InputError("it speaks version {}, and this assay speaks version {}", found, protocol_version);
+  }
+  Identity identity{.library = fit_for_record(as_text(member(greeting, "library"))),
+                    .version = fit_for_record(as_text(member(greeting, "version"))),
+                    .commit = launch.commit.empty() ? recorded_text(greeting, "commit") : launch.commit,
+                    .dirty = launch.dirty,
+                    .source = std::string(name_of(entry.source)),
+                    .blas = recorded_text(greeting, "blas"),
+                    .threads = static_cast<int>(as_integer(member(greeting, "threads"))),
+                    .worker_build = launch.worker_build,
+                    .device = entry.device};
+  // A worker that ignored the option would pass the CPU's results off as the card's.
+  if (entry.device != Device::cpu && recorded_text(greeting, "device") != name_of(entry.device))
+    throw InputError("its greeting does not say that it runs on {}", name_of(entry.device));
+  if (const Json* setup = optional_member(greeting, "setup")) {
+    for (const auto& item : as_object(*setup).items()) {
+      identity.setup.emplace_back(item.key(), recorded_text(*setup, item.key()));
+    }
+  }
+  if (const Json* layouts = optional_member(greeting, "layouts")) {
+    for (const MemoryLayout layout : all_layouts) {
+      if (std::ranges::count(as_array(*layouts), Json(name_of(layout))) > 0) identity.layouts.push_back(layout);
+    }
+  }
+  if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);
+  for (const auto& [name, value] : entry.environment) {
+    identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");
+  }
+  for (const Patch& patch : entry.patches) identity.patches.emplace_back(patch.file.filename(), patch.hash());
+  return identity;
+}
+
+std::vector<Answer> read_answers(const Json& reply, const Case& test, const std::vector<Query>& queries,
+                                 const TensorFile& tensors, bool is_kernel) {
+  const Json& results = as_array(member(reply, "results"));
+  if (results.size() != queries.size())
+    throw InputError("expected {} results, found {}", queries.size(), results.size());
+  std::vector<Answer> answers;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    Answer& answer = answers.emplace_back(read_status<Answer>(results[i]));
+    if (answer.status != Answer::ok) continue;
+    const std::vector<TensorType> expected = types_of(slots_of(test, queries[i].check));
+    answer.tensors = tensors.read(member(results[i], "tensors"), expected);
+    if (!is_kernel) continue;
+    answer.watch = {tensors.read(member(results[i], "inputs"), types_of(test.inputs)),
+                    tensors.read(member(results[i], "again"), expected)};
+  }
+  return answers;
+}
+
+Timing read_timing(const Json& reply) { return read_status<Timing>(reply); }
+
+double read_seconds(const Json& reply, std::string_view key) {
+  const double seconds = as_number(member(reply, key));
+  if (!std::isfinite(seconds) || seconds < 0) throw InputError("{} is not a number of seconds", seconds);
+  return seconds;
+}
+
+Script read_script(const Json& reply) {
+  return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
+}
+
+}  // namespace assay
