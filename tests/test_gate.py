@@ -76,6 +76,12 @@ def test_the_manifest_must_say_what_the_head_supports(assay):
     assert having(gate(assay, "no-exp", "none", more, status=1), "blocked") == {("support", "exp")}
 
 
+def test_quoted_comment_markers_hide_no_hold(assay):
+    write(assay, "body.txt", "Escapes `<!--`.\n\nhold: not yet\n\nAnd `-->` too.")
+    items = gate(assay, "none", "none", "", "--description", "body.txt", status=1)
+    assert having(items, "blocked") == {("hold", "hold")}
+
+
 def test_a_hold_blocks_and_users_text_stays_text(assay):
     workload(assay, HOSTILE)
     write(assay, "body.txt", f"\ufeff- **Hold:** {HOSTILE}\x01\r\nWe hold: nothing\r\n<!--\r\nhold: why\r\n-->")

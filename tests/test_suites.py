@@ -120,6 +120,12 @@ def test_a_pattern_moves_the_bytes_that_upstreams_column_major_form_does(assay, 
     assert np.load(assay.folder / "moved.npy").tolist() == source.transpose(2, 0, 1).ravel("F").tolist()
 
 
+def test_the_identity_pattern_still_moves_its_bytes(assay):
+    results(assay, patterns(assay, {**PATTERN, "perm": [0, 1, 2]}), "--on", "numpy,numpy", "--quick")
+    (run,) = assay.folder.glob("assay-record/runs/*/run.json")
+    assert json.loads(run.read_text())["measurements"][0]["bytes"] == 2 * 24 * 8
+
+
 def test_a_pattern_beyond_the_memory_limit_is_a_row(assay):
     patterns(assay, PATTERN, {**PATTERN, "id": "huge", "shape": [1024, 1024, 512]}, {**PATTERN, "id": "unused"})
     file = write(

@@ -57,7 +57,10 @@ Case read_pattern(const Json& pattern, const std::string& id, double most_bytes)
   Case test{.name = id, .input_names = {"source"}, .output_names = {"result"}, .checks = {Check::value}};
   const TensorType type{read_dtype(pattern), pick(shape, source)};
   Builder builder(test.program, {type});
-  builder.finish({builder.apply("contiguous", {builder.apply("permute", {0}, {{"dims", dims}})})});
+  // No library copies for the identity. A negation reads and writes the same bytes.
+  builder.finish({std::ranges::is_sorted(dims)
+                      ? builder.apply("neg", {0})
+                      : builder.apply("contiguous", {builder.apply("permute", {0}, {{"dims", dims}})})});
   if (footprint_of(test.program) > most_bytes) return test;
   Tensor& input = test.inputs.emplace_back(type);
   for (Index i = 0; i < input.size(); ++i) input.set(i, static_cast<double>(i + 1));

@@ -83,7 +83,10 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
   // The modulus of a complex number must be finite too.
   const double top = largest_finite(dtype) / (is_complex(dtype) ? 2 : 1);
   const auto band = [sign, &random, top](double centre, double width) {
-    return [=, &random] { return sign() * std::min(centre * (1 + random.uniform(-width, width)), top); };
+    return [=, &random] {
+      const double side = sign();
+      return side * std::min(centre * (1 + random.uniform(-width, width)), top);
+    };
   };
   switch (filling) {
     case Filling::integers: {
@@ -107,7 +110,8 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
     case Filling::exponential_edges:
       // A formula fails between the point where one of its terms leaves the range and that where the result does.
       return [=, &random] {
-        const double distance = (random.chance(0.7) ? -1 : 1) * std::exp2(random.uniform(-10, -3));
+        const double side = random.chance(0.7) ? -1 : 1;
+        const double distance = side * std::exp2(random.uniform(-10, -3));
         return band(exponential_edge(dtype, random) * (1 + distance), 0)();
       };
     case Filling::mixed:
@@ -154,8 +158,9 @@ Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling
       continue;
     }
     // Both parts alike, or one of them ordinary.
-    const double other =
-        complex_form == 0 || filling == Filling::integers ? random.sign() * draw() : random.uniform(-2, 2);
+    const bool is_alike = complex_form == 0 || filling == Filling::integers;
+    double other = is_alike ? random.sign() : random.uniform(-2, 2);
+    if (is_alike) other *= draw();
     tensor.set(i, complex_form == 1 ? std::complex(other, x) : std::complex(x, other));
   }
   if (wants_hermitian(domain) && tensor.size() > 0)

@@ -20,7 +20,10 @@ class Projector {
 
   [[nodiscard]] Projection random_projection(Random& random) const {
     Projection projection;
-    const auto weight = [&] { return std::copysign(random.uniform(0.5, 1), random.sign()); };
+    const auto weight = [&] {
+      const double sign = random.sign();
+      return sign * random.uniform(0.5, 1);
+    };
     for (Index i = 0; i < std::ssize(dtypes_); ++i) {
       const double re = weight();
       projection.emplace_back(i, std::complex<double>(re, is_complex(dtypes_[i]) ? weight() : 0));

@@ -10,13 +10,13 @@ namespace assay {
 std::vector<GateItem> holds_in(const std::string& description) {
   if (description.find('\0') != std::string::npos) throw InputError("is not UTF-8; save it as that");
   // It may be a list's item, a quotation or emphasised.
-  static const std::regex hold("^(?:\xEF\xBB\xBF)?[-+*_>#` \t]{0,80}hold[*_`]{0,3}:", std::regex::icase);
+  static const std::regex hold("^[-+*_>#` \t]{0,80}hold[*_`]{0,3}:", std::regex::icase);
   std::vector<GateItem> items;
-  std::string text = description;
-  // A template may explain holds in a comment.
-  for (std::size_t at = text.find("<!--"); text.find("-->", at) != std::string::npos; at = text.find("<!--", at))
-    text.erase(at, text.find("-->", at) + 3 - at);
+  std::string text = "\n" + description.substr(description.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   std::ranges::replace(text, '\r', '\n');
+  // A template may explain holds in a comment. A marker within a line may be quoted, and hides nothing.
+  for (std::size_t at = text.find("\n<!--"); text.find("-->", at) != std::string::npos; at = text.find("\n<!--", at))
+    text.erase(at + 1, text.find("-->", at) + 2 - at);
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     if (std::regex_search(line, hold, std::regex_constants::match_continuous))
