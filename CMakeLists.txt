@@ -11,6 +11,14 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Contracted multiply-adds would make the float64 tier differ between machines.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 
+set(ASSAY_COUNTS "" CACHE PATH "Where a build for coverage leaves its counts of lines")
+if(ASSAY_COUNTS)
+  # No path of the build folder stays in an object, so that ccache can share it between checkouts.
+  add_compile_options(--coverage -fprofile-dir=${ASSAY_COUNTS} -fprofile-prefix-path=${CMAKE_BINARY_DIR}
+                      -fprofile-filter-files=source/src/)
+  add_link_options(--coverage)
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -52,7 +60,7 @@ add_room(wide ${flint_library} ${mpc_library} ${mpfr_library} ${gmp_library})
 add_room(ops)
 add_room(program)
 add_room(reference TBB::tbb)
-add_room(subject tomlplusplus::tomlplusplus)
+add_room(subject tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 add_room(judge)
 add_room(record)
 add_room(oracle)
@@ -63,7 +71,8 @@ add_room(report)
 add_room(workflow)
 
 set_source_files_properties(src/tensor/random.cc src/judge/screen.cc PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(src/bench/probes.cc PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+# Counting its lines would lower the machine's measured limits.
+set_source_files_properties(src/bench/probes.cc PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-profile-arcs")
 
 include(cmake/build_info.cmake)
 
@@ -83,4 +92,9 @@ if(BUILD_TESTING)
   target_link_libraries(time_reference PRIVATE assay_reference)
   add_executable(time_grading benchmarks/time_grading.cc)
   target_link_libraries(time_grading PRIVATE assay_fuzz)
+  add_executable(replay_inputs tests/fuzz/readers.cc tests/fuzz/replay_inputs.cc)
+  target_link_libraries(replay_inputs PRIVATE assay_oracle)
+elseif(ASSAY_LIBFUZZER)
+  add_executable(fuzz_readers tests/fuzz/readers.cc)
+  target_link_libraries(fuzz_readers PRIVATE assay_oracle -fsanitize=fuzzer)
 endif()

@@ -35,6 +35,11 @@ def test_completion(assay, typed, offered):
     assert complete(assay, typed) == offered
 
 
+def test_completion_loads_in_zsh(assay):
+    script = f"autoload compinit; compinit -u -D\n{assay('completion', 'zsh').stdout}\nprint $_comps[assay]"
+    assert "_assay" in subprocess.check_output(["zsh", "-fc", script], text=True)
+
+
 def test_unknown_shell_is_named(assay):
     assert "unknown shell 'bsh'" in assay("completion", "bsh", status=2).stderr
 

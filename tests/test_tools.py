@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import coverage_floor
 import rooms
 from passes import mark_of
 from run_tests import run_suite
@@ -55,3 +56,9 @@ def test_a_pass_follows_content_and_not_the_checkouts_path(tmp_path, monkeypatch
     assert mark("two", "int a;") == first
     assert mark("three", "int b;") != first
     assert mark("four", "int a;", "-O0") != first
+
+
+def test_one_file_below_the_coverage_floor_fails_whatever_the_total():
+    lines = {"src/a.cc": dict.fromkeys(range(1000), True), "src/b.cc": {1: True, 2: False}}
+    assert coverage_floor.shortfalls(lines) == ["src/b.cc: the tests run 50% of its lines"]
+    assert coverage_floor.shortfalls({}) == ["no line was counted"]

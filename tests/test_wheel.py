@@ -21,7 +21,7 @@ def home(tmp_path_factory):
 
 
 def run(home, program, *arguments, status=0):
-    environment = {"HOME": str(home), "PATH": ""}
+    environment = {"HOME": str(home), "PATH": "", "GCOV_PREFIX": str(home / "counts")}
     command = [home / "venv/bin" / program, *arguments]
     process = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
     assert process.returncode == status, process.stdout + process.stderr

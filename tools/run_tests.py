@@ -8,7 +8,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
-ROOT = Path(__file__).resolve().parent.parent
+import coverage_floor
+from passes import ROOT
 
 
 def outcome_of(case: ElementTree.Element) -> str:
@@ -33,6 +34,9 @@ def run_suite(command: list[str], report_option: str) -> Counter[str]:
 
 def main(arguments: list[str]) -> int:
     counts: Counter[str] = Counter()
+    counts_lines = bool(os.environ.get("ASSAY_COVERAGE")) and not arguments
+    if counts_lines:
+        coverage_floor.forget_counts()
     if not arguments:
         for binary in sorted(Path(os.environ["ASSAY_BUILD"], "tests").glob("*_test")):
             # The build folder keeps the binary of a room whose tests are gone.
@@ -40,6 +44,8 @@ def main(arguments: list[str]) -> int:
                 print(binary.name, flush=True)
                 counts += run_suite([str(binary), "--gtest_brief=1"], "--gtest_output=xml:")
     counts += run_suite([sys.executable, "-m", "pytest", *arguments], "--junitxml=")
+    if counts_lines:
+        counts["passed" if coverage_floor.holds() else "failed"] += 1
     if counts["skipped"]:
         print(f"{counts['skipped']} skipped")
     print(f"{counts['passed']} passed, {counts['failed']} failed")

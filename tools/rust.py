@@ -33,7 +33,7 @@ def cargo(*arguments: str) -> bool:
 
 
 def clippy(crate_files: list[Path]) -> bool:
-    arguments = ["clippy", "--quiet", "--locked", "--all-targets", "--", "--deny", "warnings"]
+    arguments = ["clippy", "--quiet", "--locked", "--all-targets", "--all-features", "--", "--deny", "warnings"]
     mark = mark_of(" ".join(arguments + toolchain_packages()), crate_files)
     if mark.exists():
         return True

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,12 +34,26 @@ def resource_directory() -> Path:
     return conda_environment("clang", [f"clang-{CLANG_VERSION}"]) / "lib" / "clang" / CLANG_VERSION
 
 
+def compile_commands() -> list[dict[str, str]]:
+    """The build's, less GCC's options for coverage. They are also written to where clang-tidy reads them."""
+    build = Path(os.environ["ASSAY_BUILD"])
+    text = re.sub(r" (--coverage|-f(no-)?profile-\S+)", "", (build / "compile_commands.json").read_text())
+    (build / "tidy").mkdir(exist_ok=True)
+    (build / "tidy" / "compile_commands.json").write_text(text)
+    return list(json.loads(text))
+
+
 def tidy_unit(unit: Path, command: str) -> bool:
     # The command names the compiler's environment, whose folder changes with environment.yml.
     mark = mark_of(command, project_files_of(unit) | {Path(".clang-tidy")})
     if mark.exists():
         return True
-    options = ["--quiet", "-p", os.environ["ASSAY_BUILD"], f"--extra-arg=-resource-dir={resource_directory()}"]
+    options = [
+        "--quiet",
+        "-p",
+        f"{os.environ['ASSAY_BUILD']}/tidy",
+        f"--extra-arg=-resource-dir={resource_directory()}",
+    ]
     result = subprocess.run(["clang-tidy", *options, unit], cwd=ROOT, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
@@ -49,8 +64,7 @@ def tidy_unit(unit: Path, command: str) -> bool:
 
 def tidy(files: list[Path]) -> bool:
     """Checks each unit among `files`, and each header through its own source, or else one unit that includes it."""
-    database = json.loads(Path(os.environ["ASSAY_BUILD"], "compile_commands.json").read_text())
-    sources = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    sources = {Path(entry["file"]).resolve(): entry["command"] for entry in compile_commands()}
     commands = {file.relative_to(ROOT): command for file, command in sources.items() if file.is_relative_to(ROOT)}
     units = {file for file in files if file in commands}
     unbuilt = [file for file in files if file.suffix == ".cc" and file not in commands]
