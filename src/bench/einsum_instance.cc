@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/read_member.h"
 #include "ops/einsum_plan.h"
 #include "program/builder.h"
 #include "tensor/random.h"
@@ -17,12 +18,6 @@ namespace {
 
 // Of one part of an element of a `balanced_tensor`.
 constexpr double balanced_variance = 7.0 / 12;
-
-template <class Read>
-auto read_member(const Json& object, std::string_view key, Read read) {
-  const Json& value = member(object, key);
-  return within(key, [&] { return read(value); });
-}
 
 std::vector<Indices> read_lists(const Json& json) {
   std::vector<Indices> lists;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/read_member.h"
 
 namespace assay {
 namespace {
@@ -51,13 +52,7 @@ Json series_json(const Series& series) {
 }
 
 template <class Read>
-auto field(const Json& object, std::string_view key, Read read) {
-  const Json& value = member(object, key);
-  return within(key, [&] { return read(value); });
-}
-
-template <class Read>
-auto list_field(const Json& object, std::string_view key, Read read) {
+auto read_list(const Json& object, std::string_view key, Read read) {
   const Json& list = member(object, key);
   within(key, [&] { as_array(list); });
   std::vector<decltype(read(list))> items;
@@ -70,7 +65,7 @@ auto list_field(const Json& object, std::string_view key, Read read) {
 // Leaves the target as it is where the key is absent.
 template <class Target, class Read>
 void read_optional(const Json& object, std::string_view key, Target& target, Read read) {
-  if (optional_member(object, key) != nullptr) target = field(object, key, read);
+  if (optional_member(object, key) != nullptr) target = read_member(object, key, read);
 }
 
 template <class Item, class Read>
@@ -94,35 +89,35 @@ Answer::Status read_status(const Json& json) {
 
 Audit read_audit(const Json& json) {
   const auto read_thread = [](const Json& thread) {
-    return ThreadTime{field(thread, "running", as_number), field(thread, "waiting", as_number)};
+    return ThreadTime{read_member(thread, "running", as_number), read_member(thread, "waiting", as_number)};
   };
-  return {field(json, "wall", as_number), field(json, "cpu", as_number), list_field(json, "threads", read_thread),
-          field(json, "cpus", read_int)};
+  return {read_member(json, "wall", as_number), read_member(json, "cpu", as_number),
+          read_list(json, "threads", read_thread), read_member(json, "cpus", read_int)};
 }
 
 Samples read_samples(const Json& json) {
-  Samples samples{field(json, "prepare_seconds", as_number), field(json, "calls", read_int),
-                  list_field(json, "seconds", as_number), field(json, "audit", read_audit)};
+  Samples samples{read_member(json, "prepare_seconds", as_number), read_member(json, "calls", read_int),
+                  read_list(json, "seconds", as_number), read_member(json, "audit", read_audit)};
   read_optional(json, "peak_bytes", samples.peak_bytes, as_number);
   read_optional(json, "page_faults", samples.page_faults, as_number);
   return samples;
 }
 
 Observation read_observation(const Json& json) {
-  const double imaginary = json.contains("got_imag") ? field(json, "got_imag", as_number) : 0;
-  return {
-      Expectation{field(json, "output", as_text), field(json, "value", as_number), field(json, "tolerance", as_number)},
-      {field(json, "got", as_number), imaginary}};
+  const double imaginary = json.contains("got_imag") ? read_member(json, "got_imag", as_number) : 0;
+  return {Expectation{read_member(json, "output", as_text), read_member(json, "value", as_number),
+                      read_member(json, "tolerance", as_number)},
+          {read_member(json, "got", as_number), imaginary}};
 }
 
 Series read_series(const Json& json) {
-  Series series{.subject = field(json, "subject", as_text),
-                .status = field(json, "status", read_status),
-                .reason = field(json, "reason", as_text),
-                .restless = field(json, "restless", as_flag),
-                .all_zero = field(json, "all_zero", as_flag),
-                .observations = list_field(json, "expectations", read_observation),
-                .restarts = list_field(json, "restarts", read_samples)};
+  Series series{.subject = read_member(json, "subject", as_text),
+                .status = read_member(json, "status", read_status),
+                .reason = read_member(json, "reason", as_text),
+                .restless = read_member(json, "restless", as_flag),
+                .all_zero = read_member(json, "all_zero", as_flag),
+                .observations = read_list(json, "expectations", read_observation),
+                .restarts = read_list(json, "restarts", read_samples)};
   read_optional(json, "verification", series.verification, read_verdict);
   read_optional(json, "obstacle", series.obstacle, as_text);
   return series;
@@ -160,12 +155,12 @@ Json measurement_json(const Measurement& measurement) {
 }
 
 Measurement read_measurement(const Json& json) {
-  if (const auto found = field(json, "assay_measurement", as_integer); found != format_version) {
+  if (const auto found = read_member(json, "assay_measurement", as_integer); found != format_version) {
     throw InputError("assay_measurement is {}, and this assay reads version {}", found, format_version);
   }
-  Measurement measurement{field(json, "workload", as_text), field(json, "content", as_text),
-                          field(json, "threads", read_int), list_field(json, "cpus", read_int),
-                          list_field(json, "series", read_series)};
+  Measurement measurement{read_member(json, "workload", as_text), read_member(json, "content", as_text),
+                          read_member(json, "threads", read_int), read_list(json, "cpus", read_int),
+                          read_list(json, "series", read_series)};
   read_optional(json, "regime", measurement.regime, as_text);
   read_optional(json, "pairs", measurement.pairs,
                 [](const Json& list) { return read_pairs<std::size_t>(list, as_integer); });

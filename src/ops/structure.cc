@@ -20,7 +20,10 @@ void reshape_rule(Signature& signature) {
   const auto unknown = std::ranges::find(shape, -1);
   if (unknown != shape.end()) *unknown = 1;
   validate(shape);
-  if (unknown != shape.end() && element_count(shape) > 0) *unknown = element_count(from) / element_count(shape);
+  if (unknown != shape.end()) {
+    if (element_count(shape) == 0) throw InputError("-1 could be any size in {}", describe(written));
+    *unknown = element_count(from) / element_count(shape);
+  }
   if (element_count(shape) != element_count(from)) {
     throw InputError("cannot reshape {} to {}", describe(from), describe(written));
   }

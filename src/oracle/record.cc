@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "base/error.h"
+#include "base/read_member.h"
 #include "program/program_json.h"
 
 namespace assay {
@@ -30,13 +31,6 @@ std::string with_tokens_quoted(std::string_view line) {
     line.remove_prefix(piece.size());
   }
   return text;
-}
-
-// Reads one member, with its key in front of any error.
-template <class Read>
-auto read_member(const Json& object, std::string_view key, Read read) {
-  const Json& value = member(object, key);
-  return within(key, [&] { return read(value); });
 }
 
 std::string text_member(const Json& object, std::string_view key) { return read_member(object, key, as_text); }
