@@ -39,6 +39,7 @@ class PlantingWorker:
         self.name, self.fault, self.seconds = name, fault, seconds
         self.pool = ThreadPoolExecutor(2)
         self.loaded = {}
+        self.is_spoilt = False
         self.log("start", cpus=sorted(os.sched_getaffinity(0)))
         events = map(json.loads, EVENTS.read_text().splitlines())
         self.restart = sum(event["name"] == name and event["event"] == "start" for event in events)
@@ -66,6 +67,9 @@ class PlantingWorker:
         self.log("load", size=size, mode=request["mode"])
         if self.fault == "unsupported":
             return {"status": "unsupported", "reason": "planted gap"}
+        self.is_spoilt |= self.fault == "spoilt-by-three" and size == 3
+        if self.is_spoilt:
+            return {"status": "error", "reason": "an illegal memory access"}
         if self.fault == "segfault-on-three" and size == 3:
             os.kill(os.getpid(), signal.SIGSEGV)
         if self.fault == "hoards-on-three" and size == 3:
@@ -83,6 +87,12 @@ class PlantingWorker:
         self.loaded[request["id"]] = tensor, array.array("d", os.pread(TENSORS, 8 * size, tensor["offset"]))
         return {"status": "ok", "prepare_seconds": 7}
 
+    def run(self, request):
+        reply = self.load({**request, "id": "run"})
+        if reply["status"] == "ok":
+            reply = {"status": "ok", "tensors": self.outputs(*self.loaded.pop("run"), request["free"])}
+        return {"results": [reply]}
+
     def time(self, request):
         self.log("time", calls=request["calls"], warmups=request["warmups"])
         if self.fault == "two-threads":
@@ -96,6 +106,9 @@ class PlantingWorker:
         if request["outputs"]:
             reply["tensors"] = self.outputs(*self.loaded[request["id"]], request["free"])
         return reply
+
+    def timer(self, request):
+        return {"status": "unsupported", "reason": "it writes no programs"}
 
     def unload(self, request):
         del self.loaded[request["id"]]

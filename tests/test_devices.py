@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from bench_helpers import assert_invalid, assert_verified, negation, plant, results
+from bench_helpers import NEGATIONS, assert_invalid, assert_verified, negation, plant, results, write
 from record_helpers import findings, runs_of
 from subject_helpers import ROOT, write_entries
 
@@ -109,6 +109,30 @@ def test_a_finding_on_the_card_is_run_again_on_the_card(mocked):
     (gap,) = findings(mocked)
     assert mocked.json("repro", gap["id"], status=1)["subject"] == "a+cuda"
     assert [each.get("device") for each in last_run(mocked)["subjects"]] == ["cuda", None]
+
+
+def test_an_error_on_the_card_spoils_no_later_case(mocked):
+    on = plant(mocked, a=("spoilt-by-three", 1))
+    both = write(mocked, "negations.py", NEGATIONS + 'assay.workload("four", lambda x: -x, assay.normal((4,)))')
+    checked = mocked.json("check", both, *on, *CUDA, "--checks", "value", status=1)["results"]
+    assert [each["grade"] for each in checked] == ["ok", "crashed", "ok"]
+    timed = results(
+        mocked, both, *plant(mocked, a=("spoilt-by-three", 1), b=("none", 1)), *CUDA, "--restarts", 3, status=1
+    )
+    assert [each["verdict"] for each in timed] == ["on-par", "invalid", "on-par"]
+
+
+def test_the_device_is_never_ignored_for_want_of_a_subject(mocked):
+    mocked("support", "numpy", "--op", "sin", "--output", "support.json")
+    assert "--device needs the subjects" in mocked("support", "--check", "support.json", *CUDA, status=2).stderr
+
+
+def test_a_gap_on_the_card_is_not_exported_as_the_cpu_s(mocked):
+    plant(mocked, a=("none", 2e-3), b=("none", 1e-3))
+    results(mocked, negation(mocked), "--on", "a,b", *CUDA, "--restarts", 3)
+    (gap,) = findings(mocked)
+    assert "for the CPU alone" in mocked("export", gap["id"]).stdout
+    assert not list(mocked.folder.rglob("*.yaml"))
 
 
 @needs_card

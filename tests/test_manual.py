@@ -153,7 +153,7 @@ def test_each_link_leads_somewhere(page):
 
 def test_each_public_error_is_documented():
     page = (ROOT / "docs" / "errors.md").read_text()
-    sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.cc") if not file.stem.endswith("_test"))
+    sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.[ch]*") if not file.stem.endswith("_test"))
     messages = re.findall(r'RunError\(\s*"([^"]*)"', sources)
     assert len(messages) > 30
     phrases = {max(re.split(r"\{[^}]*\}|\\n", message), key=len).strip(" ':,.;") for message in messages}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "subject/card.h"
 
 namespace assay {
@@ -11,6 +12,7 @@ void place_subjects(const std::vector<Option>& options, Device device) {
   find_card();
   const auto kernel = std::ranges::find(options, "--kernel", &Option::name);
   const bool has_kernel = kernel != options.end() && !std::get<std::string*>(kernel->target)->empty();
+  bool has_subject = false;
   for (const Option& option : options) {
     if (!option.names_subjects) continue;
     // A kernel's usual arrays, NumPy's, cannot lie on a card.
@@ -18,12 +20,15 @@ void place_subjects(const std::vector<Option>& options, Device device) {
       std::string& spec = **single;
       if (spec.empty() && has_kernel) spec = "torch";
       if (!spec.empty()) spec = on_device(spec, device);
+      has_subject |= !spec.empty();
       continue;
     }
     std::vector<std::string>& specs = *std::get<std::vector<std::string>*>(option.target);
     if (specs.empty() && has_kernel) specs.emplace_back("torch");
     for (std::string& spec : specs) spec = on_device(spec, device);
+    has_subject |= !specs.empty();
   }
+  if (!has_subject) throw InputError("--device needs the subjects named on the command line");
 }
 
 }  // namespace assay

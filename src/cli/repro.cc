@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/grading.h"
 #include "report/finding_text.h"
+#include "subject/device.h"
 #include "workflow/keep.h"
 #include "workflow/rerun.h"
 
@@ -15,9 +16,19 @@ struct ReproArguments {
   std::string kernel;
 };
 
+// A kernel that failed on a card goes back there.
+std::vector<std::string> kernel_hosts(const TrackedFinding& finding, const ReproArguments& arguments) {
+  const std::string& owner = finding.subject().owner;
+  for (const Device device : {Device::cuda, Device::cuda_tf32}) {
+    if (arguments.subjects.empty() && owner.ends_with(suffix_of(device))) return {on_device("torch", device)};
+  }
+  return arguments.subjects;
+}
+
 Rerun plan_of(const TrackedFinding& finding, const ReproArguments& arguments) {
-  std::vector<Subject> subjects = arguments.kernel.empty() ? find_subjects(arguments.subjects)
-                                                           : subjects_or_kernels(arguments.subjects, arguments.kernel);
+  std::vector<Subject> subjects = arguments.kernel.empty()
+                                      ? find_subjects(arguments.subjects)
+                                      : subjects_or_kernels(kernel_hosts(finding, arguments), arguments.kernel);
   if (subjects.size() > (finding.is_gap() ? 2 : 1)) throw InputError("--on takes a subject, and for a gap a baseline");
   const auto side = [&](std::size_t position, const Participant& usual) {
     if (position >= subjects.size()) return subject_for(usual, {});

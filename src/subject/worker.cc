@@ -146,12 +146,20 @@ struct Worker::State {
     return request;
   }
 
+  // After a fault on a card, such as an illegal address, CUDA fails every later call of the process.
+  [[nodiscard]] bool is_spoilt_by_errors() const { return subject.entry->device != Device::cpu; }
+
   // Throws a WorkerFault.
   std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
     Json request = query_request("run", test, queries);
-    return ask(request, [&](const Json& reply) {
+    std::vector<Answer> answers = ask(request, [&](const Json& reply) {
       return read_answers(reply, test, queries, tensors, subject.entry->kernel.has_value());
     });
+    if (is_spoilt_by_errors() && std::ranges::count(answers, Answer::crashed, &Answer::status) > 0) {
+      stop();
+      if (queries.size() > 1) throw WorkerFault("the worker had an error on the card");
+    }
+    return answers;
   }
 
   Answer run_alone(const Case& test, const Query& query) {
@@ -166,11 +174,13 @@ struct Worker::State {
   template <class Complete>
   Timing ask_timing(Json& request, Complete complete) {
     try {
-      return ask(request, [&](const Json& reply) {
+      Timing answer = ask(request, [&](const Json& reply) {
         auto timing = read_timing(reply);
         if (timing.status == Answer::ok) complete(reply, timing);
         return timing;
       });
+      if (is_spoilt_by_errors() && answer.status == Answer::crashed) stop();
+      return answer;
     } catch (const WorkerFault& fault) {
       return {Answer::crashed, fit_for_record(fault.what())};
     }

@@ -24,6 +24,8 @@ def environment_for(library: str, threads: int, device: str) -> dict[str, str]:
     if device == "cuda":
         # Triton's products take TF32 unless told otherwise. The other variable binds all of NVIDIA's libraries.
         variables |= {"TRITON_F32_DEFAULT": "ieee", "NVIDIA_TF32_OVERRIDE": "0"}
+    if device == "cuda-tf32":
+        variables |= {"TRITON_F32_DEFAULT": "tf32"}
     if library == "jax" and device != "cpu":
         # By default JAX takes three quarters of the card, which the other subjects share.
         variables |= {"JAX_PLATFORMS": "cuda,cpu", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
@@ -49,6 +51,10 @@ def main() -> None:
         parser.error("descriptor 3 must be a socket and descriptor 4 a file")
 
     variables = environment_for(arguments.library, arguments.threads, arguments.device)
+    if arguments.device != "cpu":
+        # From the user's shell, these would overrule the device.
+        os.environ.pop("TRITON_INTERPRET", None)
+        os.environ.pop("NVIDIA_TF32_OVERRIDE", None)
     os.environ.update(variables)
     # Warnings cost time in a timer, and crowd out the output that explains a crash.
     warnings.simplefilter("ignore")

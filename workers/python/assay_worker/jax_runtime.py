@@ -78,6 +78,8 @@ class JaxRuntime(Runtime):
         return forced
 
     def status_of(self, error: Exception) -> str:
+        if self.device != "cpu" and "RESOURCE_EXHAUSTED" in str(error):
+            return "unsupported"
         return "unsupported" if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)) else "error"
 
     def should_forget(self) -> bool:

@@ -22,6 +22,8 @@ from .runtime import Outputs, Runtime
 # By library, an expression that makes an array for a shared library to fill.
 EMPTY = {"numpy": "np.empty({shape}, '{dtype}')", "torch": "torch.empty({shape}, dtype=torch.{dtype})"}
 
+# They change a kernel's answer, so its reproducer sets them too.
+DECISIVE_VARIABLES = ("TRITON_INTERPRET", "TRITON_F32_DEFAULT", "NVIDIA_TF32_OVERRIDE")
 PYTHON_SOURCE = """\
 import runpy
 import sys
@@ -92,9 +94,10 @@ class Kernel:
         """Defines `kernel`, which returns a tuple."""
         path, name, dialect = literal(self.path), literal(self.name), self.runtime.dialect
         if self.function:
-            interpreted = "import os\n\nos.environ['TRITON_INTERPRET'] = '1'\n" * ("TRITON_INTERPRET" in os.environ)
+            variables = {each: os.environ[each] for each in DECISIVE_VARIABLES if each in os.environ}
+            setting = f"import os\n\nos.environ.update({variables!r})\n" if variables else ""
             folders, module = _home_of(self.path)
-            return interpreted + PYTHON_SOURCE.format(
+            return setting + PYTHON_SOURCE.format(
                 folders=literal(tuple(folders)), module=literal(module), path=path, name=name
             )
         empty = EMPTY[dialect.name]

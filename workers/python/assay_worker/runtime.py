@@ -39,6 +39,9 @@ class Runtime(ABC):
     def status_of(self, error: Exception) -> str:
         """Whether the library's exception means `unsupported`, `refused` or `error`."""
 
+    def release_memory(self) -> None:  # noqa: B027 - only a library that hoards a card's memory overrides it
+        """Hands what a finished program used back to the card, which the other subjects share."""
+
     def poison_fresh_memory(self) -> None:  # noqa: B027 - a library without uninitialised arrays has none
         """From now on, the library's `empty` arrays have all bits set."""
 

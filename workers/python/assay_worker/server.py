@@ -232,4 +232,5 @@ class Server:
 
     def _unload(self, request: Json) -> Json:
         self._loaded.pop(request["id"], None)
+        self._runtime.release_memory()
         return {"status": "ok"}

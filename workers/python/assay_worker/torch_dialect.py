@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from .dialect import Context, Derivative, Dialect, nested
 from .program import Value, joined, literal, tuple_of
-from .torch_ops import OPS
+from .torch_ops import CUDA_OPS, OPS
 
 FORWARD = """\
 def forward(function, tangents):
@@ -74,6 +74,7 @@ class TorchDialect(Dialect):
 
 
 class CudaTorchDialect(TorchDialect):
+    ops = CUDA_OPS
     synchronisation = "torch.cuda.synchronize()"
 
     def __init__(self, tf32: bool) -> None:

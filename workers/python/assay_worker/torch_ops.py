@@ -139,3 +139,5 @@ OPS: Table = {
     "vander": "torch.linalg.vander({0}, N={N})",
     **same_names("torch", "cholesky_inverse cholesky_solve", "{operands}, upper={upper}"),
 }
+# On a card the default driver is gels, which assumes full rank. The program's default is the CPU's.
+CUDA_OPS: Table = OPS | {"lstsq": lambda call: call.having(driver=call.attrs["driver"] or "gelsy").write(OPS["lstsq"])}

@@ -59,6 +59,9 @@ class TorchRuntime(Runtime):
             raise SystemExit(f"PyTorch {self.version} {cause}")
         self.dialect = CudaTorchDialect(tf32)
         exec(self.dialect.imports, {})
+        # CUDA and cuBLAS start at the first product, which must not count against a case.
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).cpu()
         self.blas = f"cuBLAS of CUDA {torch.version.cuda}"
 
     def from_host(self, tensor: HostTensor) -> Any:
@@ -90,10 +93,16 @@ class TorchRuntime(Runtime):
     def status_of(self, error: Exception) -> str:
         if isinstance(error, torch.linalg.LinAlgError) or GAUGE_DEPENDENT.search(str(error)):
             return "refused"
+        if isinstance(error, torch.cuda.OutOfMemoryError):
+            return "unsupported"
         # Graph breaks and failed compilations, told by name because the compiler is slow to import.
         if any(base.__module__ in ("torch._dynamo.exc", "torch._inductor.exc") for base in type(error).__mro__):
             return "unsupported"
         return "unsupported" if isinstance(error, NotImplementedError) or UNSUPPORTED.search(str(error)) else "error"
+
+    def release_memory(self) -> None:
+        if self.device != "cpu":
+            torch.cuda.empty_cache()
 
     def poison_fresh_memory(self) -> None:
         def poison(tensor: Any) -> None:
