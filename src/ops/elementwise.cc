@@ -39,7 +39,9 @@ class ElementwiseStep : public Step {
     if (complex_) return compute<Complex<double>>(operands, perturbation);
     if (!std::ranges::all_of(sources_, &Indices::empty)) return compute<double>(operands, perturbation);
     std::array<const double*, 3> starts{};
-    for (std::size_t k = 0; k < operands.size(); ++k) starts.at(k) = std::get<Dense<double>>(*operands[k]).data.data();
+    // A formula ignores an optional operand that is absent, but the block still reads its elements.
+    for (std::size_t k = 0; k < starts.size(); ++k)
+      starts.at(k) = std::get<Dense<double>>(*operands[k < operands.size() ? k : 0]).data.data();
     std::vector<Array<double>> results;
     auto& result = std::get<Dense<double>>(results.emplace_back(Dense<double>(result_.shape)));
     block_(starts, parameters_, result.data);
