@@ -47,7 +47,7 @@ def brief(arguments):
         return brief_bench(arguments)
     if command == "fuzz" and not {"--op", "--kernel"} & set(arguments):
         arguments += ["--op", "sin"]
-    is_narrow = "--check" in arguments or (command == "audit" and not arguments[1].startswith("-"))
+    is_narrow = "--case" in arguments or (command == "audit" and not arguments[1].startswith("-"))
     return with_options(arguments, {} if is_narrow else NARROWING.get(command, {}))
 
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from case_helpers import assert_digits, numbers
 from oracle_helpers import ARCHIVE, exp_record, needs_upstream, read_records, record, write_records
+from record_helpers import findings
+from subject_helpers import ROOT
 
 
 def generate(assay, folder, *options):
@@ -127,3 +129,25 @@ def test_a_damaged_truth_is_not_exported_and_the_rest_is(assay, digits):
     errors = assay("oracle", "export", write_records(assay, damaged, sound), "exported", status=2).stderr
     assert "records.jsonl:1: truth: " in errors
     assert [each["case_id"] for each in read_records(assay.folder / "exported")] == [sound["id"]]
+
+
+def test_a_users_case_becomes_an_oracle_that_finds_a_fault_and_can_be_exported(assay):
+    case = ROOT / "tests" / "cases" / "torch-det-singular.json"
+    (assay.folder / "cube.py").write_text(
+        "import assay, numpy\nassay.workload('cube/one', lambda x: x**3, numpy.array([2.0]), checks=['value'])"
+    )
+    assert "oracle generate OUT --case" in assay("replay", "cube.py", "--on", "torch", status=2).stderr
+    singular, cube = generate(assay, "mine", "--case", case, "--case", "cube.py")
+    assert (cube["id"], cube["op"], cube["case"]["checks"]) == ("own/cube/one", "cube", ["value", "jvp", "vjp"])
+    assert_digits(numbers(cube["truth"]["value"]["out"]), [8])
+    results = assay.json("replay", "mine", "--on", "torch", status=1)["results"]
+    assert {each["id"] for each in results if each["grade"] == "wrong"} == {singular["id"]}
+    assert findings(assay)
+    assay("oracle", "export", "mine", "exported")
+    assert len(read_records(assay.folder / "exported")) == 2
+
+
+def test_a_case_without_derivatives_is_named_and_nothing_is_written(assay):
+    (assay.folder / "flat.py").write_text("import assay\nassay.workload('flat', assay.floor, assay.uniform(2))")
+    assert "flat: the format needs" in assay("oracle", "generate", "mine", "--case", "flat.py", status=2).stderr
+    assert not list(assay.folder.rglob("*.jsonl"))

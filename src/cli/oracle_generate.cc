@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/grading.h"
 #include "oracle/generate.h"
 
 namespace assay {
@@ -13,10 +13,23 @@ struct GenerateArguments {
   std::string folder;
   std::vector<std::string> families;
   std::vector<std::string> ops;
+  std::vector<std::string> files;
 };
 
+Json generate(const GenerateArguments& arguments, std::uint64_t seed) {
+  if (arguments.files.empty()) return generate_oracles(arguments.folder, arguments.families, arguments.ops, seed);
+  if (!arguments.families.empty() || !arguments.ops.empty())
+    throw InputError("--family and --op do not go with --case");
+  std::vector<Case> cases;
+  for (const std::string& file : arguments.files)
+    std::ranges::move(read_cases(file, {}, seed), std::back_inserter(cases));
+  Json counts{{"own", cases.size()}};
+  generate_own_oracles(arguments.folder, std::move(cases), seed);
+  return counts;
+}
+
 Exit run_generate(const GenerateArguments& arguments, const CommonOptions& common) {
-  const Json counts = generate_oracles(arguments.folder, arguments.families, arguments.ops, common.seed);
+  const Json counts = generate(arguments, common.seed);
   if (counts.empty()) throw RunError("no case was written: each had only zeros to compare");
   int total = 0;
   for (const auto& [family, count] : counts.items()) {
@@ -34,7 +47,8 @@ Command generate_command() {
           .example = "assay oracle generate oracles --family spectra --seed 1",
           .options = {{"OUT", &arguments->folder, "A new folder"},
                       {"--family", &arguments->families, "Only these: orders, complex, spectra, einsum or composed"},
-                      {"--op", &arguments->ops, "Only these ops or observables"}},
+                      {"--op", &arguments->ops, "Only these ops or observables"},
+                      {"--case", &arguments->files, "Your own case files or Python files, in place of the families"}},
           .run = [arguments](const CommonOptions& common) { return run_generate(*arguments, common); }};
 }
 

@@ -90,6 +90,8 @@ Database::Database(const std::string& location) : root_(location) {
   if (!fs::exists(root_)) throw InputError("{}: there is no such file or folder", location);
   if (fs::is_directory(root_)) {
     files_ = record_files(root_);
+  } else if (root_.extension() == ".py") {
+    throw InputError("{}: is no database; 'oracle generate OUT --case FILE' makes one of it", location);
   } else {
     files_ = {root_.filename()};
     root_ = root_.parent_path();

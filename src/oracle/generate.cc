@@ -81,6 +81,16 @@ Json oracle_json(const Family& family, Draft draft, std::uint64_t seed) {
   return line;
 }
 
+// The oracle of a case that assay did not draft, with these checks beside its own.
+Json given_oracle(std::string_view family, Draft draft, const std::vector<Check>& needed, std::uint64_t seed) {
+  for (const Check check : needed) {
+    if (std::ranges::count(draft.test.checks, check) == 0) draft.test.checks.push_back(check);
+  }
+  Json line = oracle_json({family, nullptr, 1}, std::move(draft), seed);
+  if (line.is_null()) throw InputError("the format needs first derivatives that are decided and not zero");
+  return line;
+}
+
 // Each name must be among the known ones.
 void validate_names(std::string_view kind, const std::vector<std::string>& names, const std::set<std::string>& known) {
   for (const std::string& name : names) {
@@ -133,14 +143,21 @@ Json generate_oracles(const std::filesystem::path& folder, const std::vector<std
   return counts;
 }
 
+void generate_own_oracles(const std::filesystem::path& folder, std::vector<Case> cases, std::uint64_t seed) {
+  DatabaseCopy copy(folder);
+  for (Case& test : cases) {
+    const std::string name = test.name;
+    const Json line = within(name, [&] {
+      return given_oracle("own", {name.substr(0, name.find('/')), std::move(test)}, {Check::jvp, Check::vjp}, seed);
+    });
+    copy.append("own/cases.jsonl", json_text(line));
+  }
+  copy.finish();
+}
+
 std::string upstream_oracle(const std::string& id, const std::string& topic, Case test, std::uint64_t seed) {
   test.name = id;
-  for (const Check check : Case().checks) {
-    if (std::ranges::count(test.checks, check) == 0) test.checks.push_back(check);
-  }
-  const Json line = oracle_json({"findings", nullptr, 1}, {topic, std::move(test)}, seed);
-  if (line.is_null()) throw InputError("the format needs first derivatives that are decided and not zero");
-  const OracleRecord record = read_record(line);
+  const OracleRecord record = read_record(given_oracle("findings", {topic, std::move(test)}, Case().checks, seed));
   return exported_line(record, translate(record).at(0).test);
 }
 

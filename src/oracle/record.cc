@@ -143,6 +143,8 @@ OracleRecord read_record(const Json& json) {
     read_extension(json, record);
     return record;
   }
+  if (json.contains("assay_case"))
+    throw InputError("is a case; 'check' runs it, and 'oracle generate OUT --case FILE' makes an oracle of it");
   const std::int64_t version = read_member(json, "schema_version", as_integer);
   if (version != 1) throw InputError("schema_version is {}, and this assay reads 1", version);
   const std::string behaviour = text_member(json, "expected_behavior");
