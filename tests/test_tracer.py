@@ -224,7 +224,10 @@ def leak(x):
         (lambda x: tracer.cat([x, "x"]), "expected a tensor, an array or a number, found 'x'"),
         (lambda x: x if x.sum() > 0 else -x, "cannot branch on a tensor's value"),
         (lambda x: float(x[0, 0]), "has no values"),
-        (np.linalg.det, "has no values"),
+        (np.linalg.det, "has no values, so NumPy's det cannot take it; write assay.det"),
+        (lambda x: np.tensordot(A, x), "write assay.einsum"),
+        (tracer.trace, "a matrix's trace is x.diagonal().sum()"),
+        (lambda x: x[None].transpose(2, 0, 1), "x.permute reorders them all"),
         (lambda x: x[x > 0], "cannot index with a mask"),
         (lambda x: x[True], "cannot index with True"),
         (lambda x: x[:, -4], "index -4 is out of range for axis 1, of size 3"),
@@ -256,3 +259,10 @@ def test_misspelt_op_gets_a_suggestion():
         tracer.trace(lambda x: tracer.einsun("ii", x), A)
     with pytest.raises(AttributeError, match="did you mean 'reshape'"):
         tracer.trace(lambda x: x.rehsape(9), A)
+
+
+def test_a_habit_from_numpy_gets_its_equivalent_and_not_the_nearest_spelling():
+    with pytest.raises(AttributeError, match=r"write assay\.matrix_exp"):
+        tracer.trace(lambda x: tracer.expm(x), A)
+    with pytest.raises(AttributeError, match=r"write x\.mH"):
+        tracer.trace(lambda x: x.H, A)

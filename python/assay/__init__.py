@@ -8,6 +8,7 @@ from ._case import Case, trace
 from ._control import function, loop, value_and_grad
 from ._core import TraceError
 from ._data import Random, normal, uniform
+from ._habits import unknown_name
 from ._tensor import Tensor, constant, op
 from ._workload import Near, near, workload
 
@@ -33,7 +34,7 @@ __all__ = [
 def __getattr__(name: str) -> Callable[..., Any]:
     """Every op of the table is a function of this module."""
     if name not in _core.op_names():
-        raise AttributeError(_core.unknown_name("op", name, __dir__()))
+        raise AttributeError(unknown_name("op", name, __dir__()))
     return op(name)
 
 

@@ -51,6 +51,8 @@ def _named_outputs(result: Any) -> dict[str, Tensor]:
 
 def trace(body: Callable[..., Any], /, *arguments: Any, name: str = "", checks: Sequence[str] | None = None) -> Case:
     """Runs `body` once and records it. Arrays and random tensors among the arguments become the case's inputs."""
+    if isinstance(body, Tensor):
+        raise TraceError("assay.trace records a function; a matrix's trace is x.diagonal().sum()")
     if checks is not None and (isinstance(checks, str) or not checks or len(set(checks)) < len(checks)):
         raise TraceError(f"checks must be a list of different checks, such as ['value', 'vjp'], not {checks!r}")
     stems = _argument_names(body, len(arguments))

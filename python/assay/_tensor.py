@@ -12,6 +12,7 @@ from ._arguments import sort_arguments
 from ._core import TraceError
 from ._data import SCALARS, Random, scalar_dtype, tensor_json
 from ._graph import Value, current_scope
+from ._habits import numpy_refusal, unknown_name
 from ._indexing import subscripted
 
 
@@ -115,9 +116,15 @@ class Tensor:
         result: Tensor = op("where")(condition, self, other)
         return result
 
+    def transpose(self, *axes: Any, **keywords: Any) -> "Tensor":
+        if not keywords and len(axes) != 2:
+            raise TraceError("transpose swaps two axes; x.permute reorders them all, and x.T reverses them")
+        result: Tensor = op("transpose")(self, *axes, **keywords)
+        return result
+
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _core.op_names():
-            raise AttributeError(_core.unknown_name("method", name, [each for each in dir(self) if each[0] != "_"]))
+            raise AttributeError(unknown_name("method", name, [each for each in dir(self) if each[0] != "_"]))
         return functools.partial(op(name), self)
 
     def __dir__(self) -> list[str]:
@@ -142,6 +149,9 @@ class Tensor:
 
     def __bool__(self) -> NoReturn:
         raise TraceError("a program cannot branch on a tensor's value; use assay.where")
+
+    def __array_function__(self, function: Callable[..., Any], *ignored: Any) -> NoReturn:
+        raise TraceError(numpy_refusal(function.__name__))
 
     def _has_no_values(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise TraceError("a traced tensor has no values, so only assay's ops take it")

@@ -49,7 +49,8 @@ class Workload:
                 raise TraceError(f"expect: {_core.unknown_name('output', name, list(case.outputs))}")
             output = case.outputs[name]
             if output.shape or "complex" in output.dtype:
-                raise TraceError(f"expect: '{name}' must be a real scalar, not {output}")
+                hint = "; return its .real" if "complex" in output.dtype else ""
+                raise TraceError(f"expect: '{name}' must be a real scalar, not {output}{hint}")
         return case
 
     def json(self, with_case: bool) -> Json:
