@@ -2,13 +2,15 @@
 
 import functools
 import os
+import re
+import shlex
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from case_helpers import case, save, step
-from subject_helpers import ROOT
+from subject_helpers import ROOT, write_entries
 
 from assay.testing import check_kernel
 
@@ -87,6 +89,32 @@ def test_the_pytest_helper_passes_and_fails(tmp_path):
     check_kernel(sine, "sin", cases=10, record=tmp_path)
     with pytest.raises(AssertionError, match="wrong in value"):
         check_kernel(sine, "cos", cases=2, record=tmp_path)
+
+
+def test_the_pytest_helper_shows_the_inputs_and_a_command_that_fails_again(assay):
+    with pytest.raises(AssertionError, match=r"; on float(32|64)\[1\] = \[") as caught:
+        check_kernel(sine, "cos", dtype=[np.float32, "float64"], shapes="1", cases=2, record=assay.folder / "record")
+    (file, *_) = re.findall(r"\S+\.json", str(caught.value))
+    again = shlex.split(str(caught.value).partition("again: assay")[2].replace("CASE", file))
+    assay.environment["ASSAY_USER_PYTHONPATH"] = assay.environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+    write_entries(assay, f'[subjects.numpy]\nlibrary = "numpy"\npython = "{sys.executable}"')
+    assert "wrong" in assay(*again, status=1).stdout
+    (finding, *_) = assay.json("findings", "--record", "record", status=None)["findings"]
+    assert "is a kernel" in assay("repro", finding["id"], "--record", "record", status=2).stderr
+
+
+def test_a_named_check_that_cannot_run_is_no_pass(tmp_path):
+    with pytest.raises(RuntimeError, match="derivatives need the arrays of torch or jax"):
+        check_kernel(sine, "sin", checks=["value", "vjp"], record=tmp_path)
+
+
+def for_tensors(x):
+    return x.sin()
+
+
+def test_a_kernel_that_got_the_wrong_arrays_is_told_so(tmp_path):
+    with pytest.raises(AssertionError, match="was given NumPy arrays"):
+        check_kernel(for_tensors, "sin", cases=1, record=tmp_path)
 
 
 doubled_sine = functools.wraps(sine)(lambda x: 2 * sine(x))

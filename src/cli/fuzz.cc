@@ -51,13 +51,16 @@ Target target_of(const FuzzArguments& arguments, const std::vector<Subject>& sub
   const bool is_kernel = !arguments.kernel.empty();
   Target target{.dtypes = parse_floating_dtypes(arguments.dtypes), .checks = parse_checks(arguments.checks)};
   if (target.dtypes.empty()) target.dtypes = is_kernel ? std::vector{Dtype::float32} : floating_dtypes();
+  const auto has_autodiff = [](const Subject& each) {
+    return each.entry->library.name != "numpy" && each.mode != Mode::plain;
+  };
+  const bool is_differentiable = std::ranges::any_of(subjects, has_autodiff);
+  if (is_kernel && !is_differentiable && std::ranges::any_of(target.checks, derivative_order))
+    throw InputError("--checks: a kernel's derivatives need the arrays of torch or jax, and a mode with autodiff");
   if (target.checks.empty()) {
     target.checks =
         is_kernel ? std::vector{Check::value, Check::vjp} : std::vector(all_checks.begin(), all_checks.end());
-    const auto has_autodiff = [](const Subject& each) {
-      return each.entry->library.name != "numpy" && each.mode != Mode::plain;
-    };
-    if (std::ranges::none_of(subjects, has_autodiff)) target.checks = {Check::value};
+    if (!is_differentiable) target.checks = {Check::value};
   }
   target.layouts.assign(all_layouts.begin(), all_layouts.end());
   if (!arguments.layouts.empty()) target.layouts.resize(arguments.layouts.size());
@@ -121,7 +124,7 @@ Command command_of(std::string name, std::string summary, std::string example, b
                   {"--seconds", &arguments->options.seconds, "How long to search; by default 60, or 10 for a kernel"},
                   {"--cases", &arguments->cases, "How many cases to try at most"},
                   {"--timeout", &arguments->options.timeout,
-                   "Seconds after which a call hangs; by default 30, or 10 for a kernel"},
+                   "Seconds after which a call hangs; on the CPU by default 30, or 10 for a kernel"},
                   kernel_option(arguments->kernel),
                   {"--like", &arguments->claim.like, "What the kernel computes: an op, or FILE.py:FUNCTION to trace"},
                   {"--attrs", &arguments->claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "program/case_file.h"
+#include "program/program_json.h"
 #include "record/anonymous.h"
 #include "subject/entry.h"
 #include "subject/machine.h"
@@ -49,6 +51,17 @@ std::string without_outer_folders(const std::string& argument) {
     rest = each->suffix();
   }
   return shown + rest;
+}
+
+// After shrinking, the shapes and the few values that are left are most of the diagnosis.
+std::string inputs_text(const Case& test) {
+  constexpr Index most_shown = 4;
+  std::vector<std::string> parts;
+  for (const Tensor& input : test.inputs) {
+    parts.push_back(describe(input.type()));
+    if (input.size() <= most_shown) parts.back() += " = " + json_text(tensor_json(input)["data"]);
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 }  // namespace
@@ -123,6 +136,7 @@ void Run::add_finding(const Finding& finding) {
   entry.update(result_json(result));
   entry.update({{"modes", finding.modes},
                 {"trigger", finding.trigger},
+                {"inputs", inputs_text(finding.test)},
                 {"group", finding.group},
                 {"first_case", finding.first_case},
                 {"hits", finding.hits},

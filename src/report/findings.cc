@@ -31,6 +31,7 @@ struct Group {
     const CheckResult result = read_result(first());
     std::string text =
         fmt::format("{}, {}: {}", as_text(first()["dtype"]), query_text(result.query), describe(result.verdict));
+    if (const Json* inputs = optional_member(first(), "inputs")) text += "; on " + as_text(*inputs);
     if (!first()["passing"].empty())
       text += fmt::format("; right on {}", fmt::join(first()["passing"].get<std::vector<std::string>>(), ", "));
     if (!as_flag(first()["confirmed"])) text += "; it passed in a fresh process, so it is not repeatable";
@@ -100,9 +101,15 @@ std::string search_text(const Json& run, const std::filesystem::path& folder) {
   for (const Group& group : groups_of(run)) {
     text += fmt::format("{} {}: {} in {}, on {} of {}\n", group.all("subject"), group.all("op"), group.all("grade"),
                         group.all("check"), group.all("trigger"), group.all("dtype"));
-    text += group.is_waived()
-                ? fmt::format("  waived: {}\n", group.all("waived"))
-                : fmt::format("  {}\n  {}\n", group.evidence(), (folder / as_text(group.first()["case"])).string());
+    if (group.is_waived()) {
+      text += fmt::format("  waived: {}\n", group.all("waived"));
+      continue;
+    }
+    text += fmt::format("  {}\n", group.evidence());
+    for (const char* key : {"case", "reproducer"}) {
+      if (const Json* file = optional_member(group.first(), key))
+        text += fmt::format("  {}\n", (folder / as_text(*file)).string());
+    }
   }
   text += fmt::format("{}{}\n", text.empty() ? "" : "\n", extent_of(run));
   for (const auto& [label, tally] : digest_of(run).tallies) text += fmt::format("{}: {}\n", label, tally.text());
