@@ -110,3 +110,10 @@ def test_a_case_that_cannot_be_drawn_does_not_end_the_hunt(assay):
 def test_a_singular_point_is_no_fault_of_the_library(assay, subject, content):
     results = assay.json("check", save(assay, content), "--on", subject)["results"]
     assert {each["grade"] for each in results} <= {"ok", "undecided"}
+
+
+def test_a_short_hunt_is_not_spent_on_one_empty_tensor(assay):
+    # This seed's first form is an empty batch.
+    counts = assay.json("fuzz", "--on", "numpy", "--op", "det", "--cases", 4, "--seed", 0)["counts"]
+    assert counts["vacuous"] == 1
+    assert counts["ok"] > 0

@@ -218,7 +218,11 @@ std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>
       const bool may_be_compact = std::ranges::count(target.layouts, MemoryLayout::compact) > 0;
       layout = may_be_compact && random.chance(0.5) ? MemoryLayout::compact : random.choice(target.layouts);
     }
-    if (!test.checks.empty()) cases.push_back({outline.form, std::move(test), filling});
+    if (test.checks.empty()) continue;
+    const bool is_empty = std::ranges::all_of(test.inputs, [](const Tensor& input) { return input.size() == 0; });
+    cases.push_back({outline.form, std::move(test), filling});
+    // Other values would make the same case.
+    if (is_empty) break;
   }
   return cases;
 }
