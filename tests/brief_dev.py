@@ -9,7 +9,7 @@ ASSAY = os.path.join(os.environ["ASSAY_BUILD"], "assay")
 STAND_INS = {"torch@2.10.0": "torch", "tenferro-patched": "tenferro"}
 NARROWING = {
     "verify": {"--op": "det"},
-    "fuzz": {"--seconds": None, "--cases": "2"},
+    "fuzz": {"--seconds": None, "--cases": "4"},
     "parity": {"--seconds": None, "--cases": "2"},
     "lapack": {"--draws": "1", "--largest": "3"},
     "study": {"--runs": "1", "--own-runs": "1", "--kernels": "relu"},

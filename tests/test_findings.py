@@ -189,8 +189,8 @@ def test_a_write_that_fails_leaves_the_record_as_it_was(assay, wrong):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    # The limit would cut a coverage build's counts short too.
-    assay.environment["GCOV_PREFIX"] = assay.folder / "counts"
+    # A coverage build would hit the limit with its counts, so they get no place to go.
+    assay.environment["GCOV_PREFIX"] = os.devnull
     before = sorted((assay.folder / "assay-record").rglob("*"))
     with assay.start("verify", "lib", "--op", "sin", "--quick", preexec_fn=limit_files) as process:
         assert "cannot write" in process.communicate()[1]
