@@ -41,6 +41,14 @@ def plant(assay, **subjects):
     return "--on", ",".join(subjects)
 
 
+def spy_on_numpy(assay, code):
+    """The subject `spy` is NumPy, after that code has run."""
+    write(assay, "spy/sitecustomize.py", code)
+    write_entries(
+        assay, f'[subjects.spy]\nlibrary = "numpy"\npython = "{sys.executable}"\nenv.PYTHONPATH = "{assay.folder}/spy"'
+    )
+
+
 def events(assay, *kinds):
     logged = map(json.loads, (assay.folder / "events.jsonl").read_text().splitlines())
     return [event for event in logged if event["event"] in kinds]

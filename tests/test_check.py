@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from bench_helpers import spy_on_numpy
 from case_helpers import ALL_CHECKS, assert_digits, case, numbers, save, step, tensor
 from subject_helpers import ROOT, fake_entry, write_entries
 
@@ -88,6 +89,17 @@ def test_a_program_too_large_for_the_reference_is_compared_across_libraries(assa
     name = save(assay, case({"a": np.eye(6) + 0.1}, step("inv", "a", "y"), checks=["value"]))
     results = assay.json("check", name, "--on", "torch,numpy,fake", "--work-limit", 1, status=1)["results"]
     assert [(each["grade"], each["basis"]) for each in results] == [("ok", "peers")] * 2 + [("wrong", "peers")]
+
+
+@pytest.mark.parametrize(("factor", "grade"), [(-1, "undecided"), (1.01, "wrong")])
+def test_across_libraries_another_gauge_is_no_fault_and_another_length_is(assay, factor, grade):
+    code = "import numpy as np\neigh = np.linalg.eigh\n"
+    spy_on_numpy(assay, code + f"np.linalg.eigh = lambda *a, **k: (eigh(*a, **k)[0], {factor} * eigh(*a, **k)[1])")
+    a = np.diag([1.0, 2.0, 4.0]) + 0.25
+    steps = step("eigh", "a", "w v"), step("square", "v", "y")
+    name = save(assay, case({"a": a}, *steps, outputs="v y" if factor > 0 else "v", checks=["value"]))
+    results = assay.json("check", name, "--on", "spy,torch,jax", "--work-limit", 1, status=None)["results"]
+    assert (results[0]["grade"], results[0]["basis"]) == (grade, "peers")
 
 
 def test_a_large_gradient_is_graded_by_projections(assay):

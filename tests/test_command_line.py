@@ -99,3 +99,9 @@ def test_clearing_all_spares_what_is_not_assays(cache):
 def test_a_wrong_name_clears_nothing(cache, name):
     assert f"unknown part of the cache '{name}'" in cache("cache", "clear", "logs", name, status=2).stderr
     assert len(sizes(cache, "list")) == 3
+
+
+def test_ops_shows_operands_attributes_and_other_names(assay):
+    lines = assay("ops").stdout.splitlines()
+    assert "transpose(a, dim0=?, dim1=?)  also swapaxes" in lines
+    assert "clamp(a, ..., min=null, max=null)  also clip" in lines

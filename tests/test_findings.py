@@ -184,6 +184,13 @@ def test_a_damaged_or_newer_run_is_named_and_left_alone(assay, wrong, damage, me
     assert file.read_text() == damaged
 
 
+def test_a_path_under_the_home_folder_is_stored_from_there(assay, wrong, tmp_path_factory):
+    home = assay.environment["HOME"] = tmp_path_factory.mktemp("home")
+    assay("verify", "lib", "--op", "sin", "--quick", "--record", home / "kept", status=1)
+    (stored,) = home.glob("kept/runs/*/run.json")
+    assert json.loads(stored.read_text())["command"][-1] == "~/kept"
+
+
 def test_a_write_that_fails_leaves_the_record_as_it_was(assay, wrong):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

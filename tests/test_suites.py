@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from bench_helpers import assert_invalid, assert_verified, results, write
+from bench_helpers import assert_invalid, assert_verified, results, spy_on_numpy, write
 from subject_helpers import ROOT, write_entries
 
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
@@ -25,14 +25,6 @@ PATTERN = {
     "src_layout": {"kind": "col_major"},
     "dst_layout": {"kind": "col_major"},
 }
-
-
-def spy_on_numpy(assay, code):
-    """The subject `spy` is NumPy, after that code has run."""
-    write(assay, "spy/sitecustomize.py", code)
-    write_entries(
-        assay, f'[subjects.spy]\nlibrary = "numpy"\npython = "{sys.executable}"\nenv.PYTHONPATH = "{assay.folder}/spy"'
-    )
 
 
 def patterns(assay, *entries):
@@ -106,7 +98,7 @@ def test_no_workload_cuts_inside_a_multiplet(assay):
         assert all(s[chi - 1] - s[chi] > 1e-4 * s[chi] or s[chi] < 1e-8 * s[0] for s in cut), name
 
 
-@pytest.mark.parametrize("strides", [None, [4, 8, 1]])
+@pytest.mark.parametrize("strides", [None, [12, 4, 1]])
 def test_a_pattern_moves_the_bytes_that_upstreams_column_major_form_does(assay, strides):
     spy_on_numpy(
         assay,

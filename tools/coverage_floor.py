@@ -13,6 +13,7 @@ from passes import ROOT, dev_cache
 FLOOR = 0.7
 EXEMPT = {
     "src/bench/probes.cc": "counting would slow the kernels that measure the machine's limits",
+    "src/subject/process_linux.cc": "the guard process ends without writing its counts",
     "src/workflow/slurm.cc": "tests/slurm_trial.py needs a Slurm, and is outside the default tests",
 }
 
@@ -23,6 +24,12 @@ def counts_folder() -> Path:
 
 def forget_counts() -> None:
     shutil.rmtree(counts_folder(), ignore_errors=True)
+
+
+def is_held(name: str, lines: int) -> bool:
+    # In a header of a few lines, most are members that the compiler writes.
+    fewest = 5 if name.endswith(".h") else 1
+    return name.startswith("src/") and (ROOT / name).exists() and "_test." not in name and lines >= fewest
 
 
 def lines_by_file() -> dict[str, dict[int, bool]]:
@@ -41,7 +48,7 @@ def lines_by_file() -> dict[str, dict[int, bool]]:
                 known = lines[file["file"].rpartition("source/")[2]]
                 for line in file["lines"]:
                     known[line["line_number"]] = known.get(line["line_number"], False) or line["count"] != 0
-    return {name: known for name, known in lines.items() if known and (ROOT / name).exists() and "_test." not in name}
+    return {name: known for name, known in lines.items() if is_held(name, len(known))}
 
 
 def shortfalls(lines: dict[str, dict[int, bool]]) -> list[str]:
