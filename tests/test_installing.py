@@ -185,6 +185,7 @@ def test_tenferro_working_tree_replaces_the_released_crates(staged):
     tree = staged.folder / 'a "tree"'
     head = commit(tree, tenferro_workspace())
     write_entries(staged, "[subjects.mine]\nlibrary = 'tenferro'\npath = 'a \"tree\"'")
+    write_files(tree, {"assay.toml": "", "assay-gate.toml": "", "assay-record/runs/1/run.json": ""})
     assert identity_of(staged, "mine")["dirty"] is False
     manifest = built_manifest(staged)
     linalg = manifest["dependencies"]["tenferro-linalg"]

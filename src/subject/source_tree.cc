@@ -1,5 +1,7 @@
 #include "subject/source_tree.h"
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "base/error.h"
@@ -9,6 +11,15 @@
 namespace assay {
 namespace fs = std::filesystem;
 namespace {
+
+// What assay reads and writes in a tree that it is run from. None of it is an edit of the library.
+constexpr std::array<std::string_view, 4> own_names{"assay.toml", "assay-gate.toml", "assay-record", "assay-report"};
+
+std::vector<std::string> without_own_files(std::vector<std::string> arguments, const std::string& scope) {
+  arguments.insert(arguments.end(), {"--", scope});
+  for (const std::string_view name : own_names) arguments.push_back(fmt::format(":(exclude){}", name));
+  return arguments;
+}
 
 Invocation git(const fs::path& folder, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), "git");
@@ -38,8 +49,9 @@ SourceTree working_tree(const fs::path& folder) {
   // A folder that merely lies inside some repository does not have its commit.
   if (!commit || ask({"ls-files"}).empty()) return {.folder = folder, .fingerprint = source_hash(folder)};
 
-  std::string changes = ask({"diff", "--no-ext-diff", "--no-textconv", "--binary", "--submodule=diff", "HEAD"});
-  std::istringstream untracked(ask({"ls-files", "-z", "--others", "--exclude-standard"}));
+  std::string changes =
+      ask(without_own_files({"diff", "--no-ext-diff", "--no-textconv", "--binary", "--submodule=diff", "HEAD"}, ":/"));
+  std::istringstream untracked(ask(without_own_files({"ls-files", "-z", "--others", "--exclude-standard"}, ".")));
   for (std::string name; std::getline(untracked, name, '\0');) changes += file_hash(name, folder / name);
   const std::string place = ask({"rev-parse", "--show-prefix"});
   return {folder, *commit, !changes.empty(), content_hash(*commit + place + changes)};
@@ -115,8 +127,9 @@ std::map<std::string, fs::path> source_files(const fs::path& folder) {
   std::map<std::string, fs::path> files;
   for (fs::recursive_directory_iterator each(folder), end; each != end; ++each) {
     const std::string name = each->path().filename();
-    const bool is_output = name == "__pycache__" || name.ends_with(".egg-info") ||
-                           (each.depth() == 0 && (name == "target" || name == "build"));
+    const bool is_output =
+        name == "__pycache__" || name.ends_with(".egg-info") ||
+        (each.depth() == 0 && (name == "target" || name == "build" || std::ranges::count(own_names, name) > 0));
     if (name.starts_with('.') || is_output) {
       each.disable_recursion_pending();
     } else if (each->is_regular_file()) {

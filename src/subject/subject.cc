@@ -51,7 +51,7 @@ Entry find_entry(std::string_view name) {
     if (entry.name == name) return std::move(entry);
     known.push_back(entry.name);
   }
-  throw unknown_name("subject", name, known);
+  throw InputError("{} (your own go in ./assay.toml)", unknown_name("subject", name, known).what());
 }
 
 }  // namespace
