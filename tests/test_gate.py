@@ -1,6 +1,7 @@
 """`assay gate`, and the workflows that run it."""
 
 import os
+import shlex
 import subprocess
 from xml.etree import ElementTree
 
@@ -51,6 +52,24 @@ def test_each_kind_of_regression_blocks_and_its_fix_does_not(assay, fault, block
     assert having(gate(assay, "none", fault, status=1), "blocked") == blocked
     assert gate(assay, fault, "none", status=0)["passed"]
     assert findings(assay) == []
+
+
+def test_a_blocking_case_comes_with_a_command_that_shows_it(assay):
+    gate(assay, "none", "sin", "", "--junit", "gate.xml", status=1)
+    failures = [each.get("message") for each in ElementTree.parse(assay.folder / "gate.xml").iter("failure")]
+    assert len(failures) >= 2
+    for message in failures:
+        results = assay.json(*shlex.split(message.partition("To see it: assay")[2]), status=1)["results"]
+        assert {each["subject"] for each in results if each["grade"] == "wrong"} == {"head"}
+
+
+def test_a_hunt_says_how_far_it_got_and_a_bad_report_path_is_refused_first(assay):
+    define(assay, base="lib 1 none", head="lib 1 none")
+    write(assay, "assay-gate.toml", POLICY.replace("150", "1").replace('"tiny.py"', ""))
+    command = ["gate", "--base", "base", "--head", "head"]
+    assert "is a folder" in assay(*command, "--markdown", "..", status=2).stderr
+    assert not (assay.folder / "assay-record").exists()
+    assert "reached 1 of 3 ops" in assay.json(*command)["items"][-1]["detail"]
 
 
 def test_an_old_fault_is_known_and_hides_no_new_one(assay):

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "record/anonymous.h"
+#include "report/escape.h"
 #include "workflow/keep.h"
 
 namespace assay {
@@ -21,10 +22,24 @@ struct GateArguments {
   std::string junit;
 };
 
+// The outcome for people, with the command that shows each blocking case again.
+Json with_commands(Json outcome, const GateArguments& arguments) {
+  for (Json& item : outcome["items"]) {
+    if (item["outcome"] != "blocked" || item["case"].is_null()) continue;
+    const std::string file = fmt::format("{}/{}", as_text(outcome["run"]), as_text(item["case"]));
+    item["detail"] = fmt::format("{}. To see it: assay check {} --on {}", as_text(item["detail"]), shell_word(file),
+                                 shell_word(arguments.head + "," + arguments.base));
+  }
+  return outcome;
+}
+
 Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   Subject base = find_subject(arguments.base);
   const Subject head = find_subject(arguments.head);
   if (base.label == head.label) base.label += " (base)";
+  for (const std::string& file : {arguments.markdown, arguments.junit}) {
+    if (std::filesystem::is_directory(file)) throw InputError("{}: is a folder, not a file", file);
+  }
   const GatePolicy policy = read_gate_policy(arguments.policy);
   const std::string description = arguments.description.empty() ? "" : read_file(arguments.description);
   std::vector<GateItem> items = within(arguments.description, [&] { return holds_in(description); });
@@ -36,9 +51,10 @@ Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   run.add_part("gate", outcome);
   run.add_file("junit.xml", gate_junit(outcome));
   outcome["run"] = keep(run, common.record).string();
-  if (!arguments.markdown.empty()) write_file(arguments.markdown, gate_markdown(outcome));
-  if (!arguments.junit.empty()) write_file(arguments.junit, gate_junit(outcome));
-  common.json ? print_json(outcome) : fmt::print("{}", gate_text(outcome));
+  const Json shown = with_commands(outcome, arguments);
+  if (!arguments.markdown.empty()) write_file(arguments.markdown, gate_markdown(shown));
+  if (!arguments.junit.empty()) write_file(arguments.junit, gate_junit(shown));
+  common.json ? print_json(outcome) : fmt::print("{}", gate_text(shown));
   return as_flag(outcome["passed"]) ? Exit::passed : Exit::failed;
 }
 
@@ -46,7 +62,7 @@ Command gate_command() {
   auto arguments = std::make_shared<GateArguments>();
   return {.name = "gate",
           .summary = "Check a pull request: block what is wrong, missing or slow in the head and was not in the base",
-          .example = "assay gate --base tenferro-main --head tenferro-edited --junit gate.xml",
+          .example = "assay gate --base torch@2.10.0 --head torch --junit gate.xml",
           .options = {of_subjects({"--base", &arguments->base, "The subject before the change", true}),
                       of_subjects({"--head", &arguments->head, "The subject after it", true}),
                       {"--policy", &arguments->policy,

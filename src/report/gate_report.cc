@@ -80,7 +80,8 @@ Json gate_json(const std::string& base, const std::string& head, const std::vect
     gate["items"].push_back({{"stage", each.stage},
                              {"name", each.name},
                              {"outcome", outcome_names.at(each.outcome)},
-                             {"detail", each.detail}});
+                             {"detail", each.detail},
+                             {"case", each.file.empty() ? Json() : Json(each.file)}});
   }
   return gate;
 }

@@ -17,6 +17,8 @@ struct GateItem {
   std::string name;
   Outcome outcome = passed;
   std::string detail;
+  // The case that shows a failure, from the run's folder.
+  std::string file;
 };
 
 // The `gate` of a run, from which the rest is written.

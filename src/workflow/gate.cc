@@ -84,7 +84,8 @@ class Gate {
       run_->add_checks(test, results, op);
       const std::size_t queries = results.size() / 2;
       for (std::size_t i = 0; i < queries; ++i) {
-        const GateItem item = compare(op, test, results[i], results[queries + i]);
+        GateItem item = compare(op, test, results[i], results[queries + i]);
+        if (fails(results[i].verdict.grade)) item.file = run_->json()["cases"].back().value("file", "");
         // An op is skipped only if all of it is.
         const auto rank = [](const GateItem& each) { return each.outcome == GateItem::skipped ? -1 : each.outcome; };
         if (GateItem& kept = worst.try_emplace(op, item).first->second; rank(item) > rank(kept)) kept = item;
@@ -139,10 +140,13 @@ class Gate {
                         fmt::format("{} {} on {} of {}", finding.op, check, finding.trigger, name_of(finding.dtype)),
                         finding.waiver.empty() ? GateItem::blocked : GateItem::waived,
                         fmt::format("{}{}{} is {}, and was ok. {}", finding.waiver, finding.waiver.empty() ? "" : ": ",
-                                    check, name_of(finding.result.verdict.grade), describe(finding.result.verdict))});
+                                    check, name_of(finding.result.verdict.grade), describe(finding.result.verdict)),
+                        run_->json()["findings"].back()["case"]});
     }
-    if (items_.size() == before)
-      items_.push_back({"hunt", fmt::format("{} cases", found.cases), GateItem::passed, "nothing new failed"});
+    if (items_.size() > before) return;
+    items_.push_back(
+        {"hunt", fmt::format("{} cases", found.cases), GateItem::passed,
+         fmt::format("nothing new failed; they reached {} of {} ops", found.topics.size(), target.ops.size())});
   }
 
   [[nodiscard]] GateItem judge_timing(const Comparison& each, const std::string& stage, double threshold) const {
