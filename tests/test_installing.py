@@ -4,10 +4,12 @@ To plant faults, a script takes the place of the conda client. Its environments 
 keeps what it was given and "builds" the fake worker. test_subjects.py installs the real libraries.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 from subject_helpers import FAKE_WORKER, ROOT, identity_of, wait_until, write_entries
@@ -25,8 +27,10 @@ ln -s "$here/cargo" "$4/bin/cargo"
 """
 
 CARGO = f"""#!/bin/sh
-test "$1" = build || exit 1
 here=$(dirname "$(readlink "$0")")
+test "$1" != fetch || exit 0
+test "$1" != metadata || exec cat "$here/metadata"
+test "$1" = build || exit 1
 cp Cargo.toml "$here/manifest"
 echo "$ASSAY_TENFERRO_VERSION,$ASSAY_TENFERRO_COMMIT,$4,$5,$RUSTFLAGS" >>"$here/cargo-calls"
 mkdir -p "$4/release"
@@ -179,6 +183,20 @@ def test_tenferro_releases_share_a_target_and_only_the_default_is_locked(staged)
     assert default[3:] == ["--locked", ""]
     assert other == ["0.1.2", "", default[2], "", ""]
     assert built_manifest(staged)["dependencies"]["tenferro-linalg"] == {"version": "=0.1.2", "features": ["autodiff"]}
+
+
+def test_a_patch_goes_to_a_copy_of_the_released_crate(staged):
+    crate = staged.folder / "registry" / "tenferro-ad"
+    write_files(crate, {"src/lib.rs": "old\n", ".cargo_vcs_info.json": '{"git": {"sha1": "abc123"}}'})
+    metadata = {"packages": [{"name": "tenferro-ad", "manifest_path": str(crate / "Cargo.toml")}]}
+    patch = "--- a/tenferro-ad/src/lib.rs\n+++ b/tenferro-ad/src/lib.rs\n@@ -1 +1 @@\n-old\n+new\n"
+    write_files(staged.folder, {"metadata": json.dumps(metadata), "fix.patch": patch})
+    write_entries(staged, '[subjects.mine]\nlibrary = "tenferro"\npatches = ["fix.patch"]')
+    assert identity_of(staged, "mine")["commit"] == "abc123"
+    copy = Path(built_manifest(staged)["patch"]["crates-io"]["tenferro-ad"]["path"])
+    assert [(each / "src/lib.rs").read_text() for each in (crate, copy)] == ["old\n", "new\n"]
+    write_files(staged.folder, {"fix.patch": patch.replace("tenferro-ad", "other")})
+    assert "'other' is none" in staged("doctor", "mine", status=3).stderr
 
 
 def test_tenferro_working_tree_replaces_the_released_crates(staged):

@@ -46,6 +46,13 @@ def test_true_answers_on_both_sides_of_a_cut_agree_with_mpmath(assay):
     assert sides == {1, -1}
 
 
+def test_composed_programs_pass_on_pytorch(assay):
+    oracles = generate(assay, "composed", "--family", "composed")
+    assert {each["id"].split("-")[0] for each in oracles} == {f"composed/depth{depth}" for depth in (2, 3, 4, 5)}
+    counts = assay.json("replay", "composed", "--on", "torch", "--dtype", "float64")["counts"]
+    assert counts["ok"] > 0.9 * sum(counts.values())
+
+
 def test_no_stored_answer_is_all_zero(assay):
     oracles = generate(assay, "new", "--family", "orders", "--op", "square,relu,floor")
     assert {each["op"] for each in oracles} == {"square"}

@@ -1,4 +1,4 @@
-"""What a record leaves unsaid, and assay recovers: pivots, the order of eigenvalues, and the signs of QR."""
+"""What a record leaves unsaid, and assay recovers: pivots, the order of eigenvalues, signs and observables."""
 
 import numpy as np
 import pytest
@@ -59,3 +59,19 @@ def test_qr_has_lapacks_signs(fresh):
     assert (np.linalg.qr(A).R.diagonal() < 0).any()
     entry = differenced("qr", lambda a: dict(zip(("output_0", "output_1"), np.linalg.qr(a), strict=True)), a=A)
     assert_reference_agrees(fresh, entry)
+
+
+def test_an_svd_is_observed_free_of_its_gauge(fresh):
+    def observed(a):
+        u, s, vh = np.linalg.svd(a, full_matrices=False)
+        return {"s": s, "u": abs(u), "vh": abs(vh), "uvh": u @ vh}
+
+    entry = differenced("svd", observed, a=A[:, :2])
+    assert_reference_agrees(fresh, {**entry, "observable": {"kind": "svd_uvh_product"}})
+
+
+def test_a_loss_that_depends_on_phases_is_expected_to_be_declined(assay):
+    entry = record("svd", {"a": A + 1j * A.T}, {}, 0.0, 0.0, {}, dtype="complex128", family="gauge_ill_defined")
+    name = write_records(assay, {**entry, "expected_behavior": "error", "probes": []})
+    results = assay.json("replay", name, "--on", "torch", "--stored")["results"]
+    assert [(each["check"], each["grade"]) for each in results] == [("vjp", "ok")]

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from bench_helpers import assert_invalid, assert_verified, results, spy_on_numpy, write
-from subject_helpers import ROOT, write_entries
+from subject_helpers import ROOT
 
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
 SMALLEST = (

@@ -26,6 +26,11 @@ def test_a_manifest_is_measured_and_then_holds(assay):
     ]
 
 
+def test_without_a_file_the_manifest_is_a_line_for_each_dtype(assay):
+    (line,) = assay("support", "numpy", "--op", "exp", "--dtype", "float64").stdout.splitlines()
+    assert line.split()[:5] == ["exp", "float64", "supported:", "value;", "unsupported:"]
+
+
 @pytest.mark.parametrize(
     ("ops", "message"),
     [
