@@ -156,3 +156,22 @@ def test_forward_and_reverse_checks_of_a_random_program_are_adjoint(assay, seed)
 def test_a_program_past_the_work_limit_is_refused_by_name(assay):
     content = case({"a": np.eye(20)}, step("inv", "a", "y"))
     assert "--work-limit" in assay("eval", save(assay, content), "--work-limit", 100, status=3).stderr
+
+
+SPECIAL = [
+    ("erfcx", {}, [0.5, 1e6], lambda x: mp.exp(x * x) * mp.erfc(x)),
+    ("ndtr", {}, [-3.0, 0.5], mp.ncdf),
+    ("log_ndtr", {}, [-40.0, -0.5], lambda x: mp.log(mp.ncdf(x))),
+    ("entr", {}, [0.25, 2.0], lambda x: -x * mp.log(x)),
+    ("logit", {}, [0.25, 0.875], lambda x: mp.log(x / (1 - x))),
+    ("lgamma", {}, [-0.5, 3.5], lambda x: mp.log(abs(mp.gamma(x)))),
+    ("mvlgamma", {"p": 2}, [1.5, 4.0], lambda x: mp.log(mp.sqrt(mp.pi) * mp.gamma(x) * mp.gamma(x - 0.5))),
+    ("i0e", {}, [-2.0, 0.5], lambda x: mp.besseli(0, x) * mp.exp(-abs(x))),
+    ("i1", {}, [0.5, 2.0], lambda x: mp.besseli(1, x)),
+]
+
+
+@pytest.mark.parametrize(("op", "attrs", "points", "function"), SPECIAL, ids=[each[0] for each in SPECIAL])
+def test_special_function_with_an_empty_cache(fresh, op, attrs, points, function):
+    found = truth(fresh, case({"x": points}, step(op, "x", "y", **attrs), checks=["value"]))
+    assert_digits(found["value"]["y"], [function(mpf(x)) for x in points])
