@@ -29,6 +29,7 @@ dependencies:
   - jsonschema
   - gtest
   - pytest
+  - pytest-xdist
   - clang-tools=22
   - clang-format=22
   - ruff

@@ -9,6 +9,9 @@ import sys
 import pytest
 from subject_helpers import ROOT
 
+# One process builds the wheel for all of them.
+pytestmark = pytest.mark.xdist_group("wheel")
+
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):

@@ -13,6 +13,10 @@ def dev_cache() -> Path:
     return Path(os.environ["ASSAY_BUILD"]).parent
 
 
+def jobs() -> int:
+    return int(os.environ.get("ASSAY_JOBS", len(os.sched_getaffinity(0))))
+
+
 def mark_of(settings: str, files: Iterable[Path]) -> Path:
     """A file that exists only if the check has passed with these settings on these contents."""
     digest = hashlib.sha256(settings.replace(os.environ["ASSAY_BUILD"], "").replace(str(ROOT), "").encode())

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import coverage_floor
-from passes import ROOT
+from passes import ROOT, jobs
 
 
 def outcome_of(case: ElementTree.Element) -> str:
@@ -32,6 +32,10 @@ def run_suite(command: list[str], report_option: str) -> Counter[str]:
     return counts
 
 
+def side_by_side() -> list[str]:
+    return ["--numprocesses", str(jobs()), "--dist", "loadgroup"]
+
+
 def main(arguments: list[str]) -> int:
     counts: Counter[str] = Counter()
     counts_lines = bool(os.environ.get("ASSAY_COVERAGE")) and not arguments
@@ -43,7 +47,7 @@ def main(arguments: list[str]) -> int:
             if any((ROOT / "src" / binary.name.removesuffix("_test")).glob("*_test.cc")):
                 print(binary.name, flush=True)
                 counts += run_suite([str(binary), "--gtest_brief=1"], "--gtest_output=xml:")
-    counts += run_suite([sys.executable, "-m", "pytest", *arguments], "--junitxml=")
+    counts += run_suite([sys.executable, "-m", "pytest", *(arguments or side_by_side())], "--junitxml=")
     if counts_lines:
         counts["passed" if coverage_floor.holds() else "failed"] += 1
     if counts["skipped"]:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from environments import conda_environment
-from passes import ROOT, mark_of
+from passes import ROOT, jobs, mark_of
 from rooms import INCLUDE
 
 # That of clang-tools in environment.yml.
@@ -75,6 +75,6 @@ def tidy(files: list[Path]) -> bool:
         users = [unit for unit in commands if header in reach[unit]]
         if users and units.isdisjoint(users):
             units.add(min(users, key=lambda unit: (unit != header.with_suffix(".cc"), len(reach[unit]))))
-    with ThreadPoolExecutor(int(os.environ.get("ASSAY_JOBS", len(os.sched_getaffinity(0))))) as pool:
+    with ThreadPoolExecutor(jobs()) as pool:
         results = list(pool.map(lambda unit: tidy_unit(unit, commands[unit]), sorted(units)))
     return all(results) and not unbuilt
