@@ -126,6 +126,12 @@ def test_two_threads_are_allowed_on_request(assay):
     assert {len(start["cpus"]) for start in events(assay, "start")} == {2}
 
 
+def test_a_users_file_is_run_once(assay):
+    file = write(assay, "counted.py", NEGATIONS + '\nprint("run", file=open("runs.txt", "a"), flush=True)')
+    assert len(results(assay, file, "--on", "numpy", "--check")) == 2
+    assert (assay.folder / "runs.txt").read_text() == "run\n"
+
+
 def test_a_crash_spoils_only_its_workload(assay):
     on = plant(assay, a=("segfault-on-three", 3), b=("none", 1))
     two, three = results(assay, write(assay, "negations.py", NEGATIONS), *on, "--restarts", 3, status=1)

@@ -19,7 +19,7 @@ namespace assay {
 namespace fs = std::filesystem;
 namespace {
 
-// Some of one file's workloads. Only a Python file has names.
+// Some of one file's workloads, or without names all of them. Only a Python file has names.
 struct Selection {
   fs::path file;
   std::vector<TracedName> names;
@@ -69,6 +69,8 @@ std::vector<Selection> builtins_named(const std::string& spec) {
 std::vector<Selection> selected_by(const std::string& spec, bool quick) {
   const std::string extension = extension_of(spec);
   if (extension == ".json" || extension == ".yaml" || extension == ".yml") return {{spec}};
+  // Listing would run the user's file once more.
+  if (extension == ".py" && !quick) return {{spec}};
   std::vector<Selection> selections =
       extension == ".py" ? std::vector{Selection{spec, list_traced(spec)}} : builtins_named(spec);
   const auto has_quick = [](const Selection& each) { return std::ranges::any_of(each.names, &TracedName::quick); };
@@ -145,7 +147,7 @@ std::vector<Workload> json_workloads(const fs::path& file, const WorkloadOptions
 }
 
 std::vector<Workload> workloads_in(const Selection& selection, const WorkloadOptions& options) {
-  if (!selection.names.empty()) return python_workloads(selection, options.seed);
+  if (extension_of(selection.file) == ".py") return python_workloads(selection, options.seed);
   if (extension_of(selection.file) == ".json") return json_workloads(selection.file, options);
   const UpstreamSuite suite = read_upstream_suite(selection.file);
   return within(selection.file.string(), [&] {
@@ -183,8 +185,11 @@ Workload builtin_workload(const std::string& name, std::uint64_t seed) {
 std::vector<TracedName> list_workloads(const std::string& spec, bool quick) {
   std::vector<TracedName> names;
   for (const Selection& selection : selected_by_list(spec, quick)) {
-    names.insert(names.end(), selection.names.begin(), selection.names.end());
-    if (!selection.names.empty()) continue;
+    if (extension_of(selection.file) == ".py") {
+      std::ranges::copy(selection.names.empty() ? list_traced(selection.file) : selection.names,
+                        std::back_inserter(names));
+      continue;
+    }
     for (const Workload& each : workloads_in(selection, {.most_bytes = 0}))
       names.push_back({.name = each.test.name, .regime = each.regime});
   }
