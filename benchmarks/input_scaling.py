@@ -2,12 +2,12 @@
 
 import json
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from usage import usage_of
 
 Json = dict[str, Any]
 SCALAR = {"dtype": "float64", "shape": [], "data": [2.0]}
@@ -49,15 +49,9 @@ KINDS: dict[str, tuple[Callable[[int], Json], int]] = {
 
 
 def cost(file: Path) -> tuple[float, float]:
-    """Its CPU seconds, and its peak memory in MB."""
-    command = [Path(os.environ["ASSAY_BUILD"], "assay"), Path("eval"), file]
     # An empty cache, so that the reference does its work.
     with tempfile.TemporaryDirectory() as cache:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={"ASSAY_CACHE": cache})
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit("assay eval failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+        return usage_of("eval", file, environment={"ASSAY_CACHE": cache})
 
 
 def write_case(file: Path, kind: str, count: int) -> None:

@@ -4,12 +4,13 @@ import ctypes
 import itertools
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from usage import usage_of
 
 RECORD = Path(__file__).resolve().parent.parent / "record"
 ENTRIES = 200
@@ -45,12 +46,8 @@ def write_record(folder: Path, text: str, runs: int) -> None:
 def report(record: Path) -> tuple[float, float]:
     """Its seconds, and its peak memory in MB."""
     began = time.perf_counter()
-    command = [Path(os.environ["ASSAY_BUILD"], "assay"), Path("report")]
-    process = subprocess.Popen([*command, "--record", record, "--output", record / "site"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit("assay report failed")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+    _, megabytes = usage_of("report", "--record", record, "--output", record / "site")
+    return time.perf_counter() - began, megabytes
 
 
 def main() -> None:

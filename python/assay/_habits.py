@@ -5,7 +5,6 @@ from . import _core
 INSTEAD = {
     **dict.fromkeys(("tensordot", "outer", "kron", "inner"), "assay.einsum"),
     **dict.fromkeys(("flatten", "ravel"), "x.reshape(-1)"),
-    **dict.fromkeys(("swapaxes", "moveaxis"), "x.permute"),
     **{name: f"np.{name}, whose result is a constant" for name in ("eye", "identity", "zeros", "ones", "arange", "pi")},
     "H": "x.mH",
     "astype": "x.to",
@@ -14,6 +13,7 @@ INSTEAD = {
     "dot": "x @ y",
     "expm": "assay.matrix_exp",
     "linalg": "the op's own name, as in assay.svd",
+    "moveaxis": "x.permute",
     "size": "x.numel() or x.shape",
     "trace": "x.diagonal().sum()",
     "vdot": "assay.vecdot",

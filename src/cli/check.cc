@@ -33,10 +33,7 @@ void print_results(const Case& test, const std::vector<CheckResult>& results) {
 Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
   validate_work_limit(arguments.judging.work_limit);
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
-  std::vector<Case> cases;
-  for (const std::string& file : arguments.files) {
-    std::ranges::move(read_cases(file, arguments.checks, common.seed), std::back_inserter(cases));
-  }
+  const std::vector<Case> cases = read_cases(arguments.files, arguments.checks, common.seed);
   std::vector<Worker> workers = start_workers(subjects);
   arguments.judging.seed = common.seed;
   Progress progress("cases", cases.size());

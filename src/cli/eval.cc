@@ -31,7 +31,7 @@ void print_tensor(const DecimalTensor& tensor) {
 Exit run_eval(const EvalArguments& arguments, const CommonOptions& common) {
   validate_work_limit(arguments.work_limit);
   Json results = Json::array();
-  for (const Case& test : read_cases(arguments.file, arguments.checks, common.seed)) {
+  for (const Case& test : read_cases({arguments.file}, arguments.checks, common.seed)) {
     Problem problem(test);
     for (const Check check : test.checks) {
       const std::vector<DecimalTensor> tensors = true_digits(problem, check, arguments.work_limit);

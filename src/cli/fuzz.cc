@@ -86,9 +86,7 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   if (options.seconds == 0 && options.cases == 0) options.seconds = is_kernel ? kernel_seconds : library_seconds;
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
   if (options.triage.needs_disagreement && subjects.size() < 2) throw InputError("--on needs two subjects or more");
-  const auto compiles = [](const Subject& each) {
-    return each.mode == Mode::compiled || each.entry->device != Device::cpu;
-  };
+  const auto compiles = [](const Subject& each) { return each.mode == Mode::compiled || each.is_on_card(); };
   if (options.timeout == 0 && std::ranges::none_of(subjects, compiles))
     options.timeout = is_kernel ? kernel_timeout : library_timeout;
   Target target = target_of(arguments, subjects);

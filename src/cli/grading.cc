@@ -11,6 +11,19 @@
 #include "subject/traced_file.h"
 
 namespace assay {
+namespace {
+
+std::vector<Case> cases_in(const std::filesystem::path& file, std::uint64_t seed) {
+  std::vector<Case> cases;
+  if (file.extension() == ".py") {
+    for (TracedCase& traced : trace_file(file, seed)) cases.push_back(std::move(traced.test));
+  } else {
+    cases.push_back(read_case(file, seed));
+  }
+  return cases;
+}
+
+}  // namespace
 
 Option strict_option(bool& strict) { return {"--strict", &strict, "Count imprecise results as failures"}; }
 
@@ -63,20 +76,18 @@ void validate_work_limit(double limit) {
   if (!(limit > 0)) throw InputError("--work-limit must be positive, not {}", limit);
 }
 
-std::vector<Case> read_cases(const std::filesystem::path& file, const std::vector<std::string>& checks,
+std::vector<Case> read_cases(const std::vector<std::string>& files, const std::vector<std::string>& checks,
                              std::uint64_t seed) {
   const std::vector<Check> chosen = parse_checks(checks);
   std::vector<Case> cases;
-  if (file.extension() == ".py") {
-    for (TracedCase& traced : trace_file(file, seed)) cases.push_back(std::move(traced.test));
-  } else {
-    cases.push_back(read_case(file, seed));
-  }
-  for (Case& test : cases) {
-    if (!chosen.empty()) test.checks = chosen;
-    if (test.checks.empty()) throw InputError("{}: checks: the list is empty", file.string());
-    within(file.string(), [&] { validate_indices(test.program, test.inputs); });
-    draw_probes(test, seed);
+  for (const std::string& file : files) {
+    for (Case& test : cases_in(file, seed)) {
+      if (!chosen.empty()) test.checks = chosen;
+      if (test.checks.empty()) throw InputError("{}: checks: the list is empty", file);
+      within(file, [&] { validate_indices(test.program, test.inputs); });
+      draw_probes(test, seed);
+      cases.push_back(std::move(test));
+    }
   }
   return cases;
 }

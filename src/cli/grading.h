@@ -22,8 +22,8 @@ std::vector<Subject> find_subjects(const std::vector<std::string>& specs);
 std::vector<Subject> subjects_or_kernels(const std::vector<std::string>& specs, const std::string& kernel);
 std::vector<Dtype> parse_floating_dtypes(const std::vector<std::string>& names);
 
-// A case file's case, or those of a Python file. `checks`, unless empty, replaces their own.
-std::vector<Case> read_cases(const std::filesystem::path& file, const std::vector<std::string>& checks,
+// Each case file's case, and those of each Python file. `checks`, unless empty, replaces their own.
+std::vector<Case> read_cases(const std::vector<std::string>& files, const std::vector<std::string>& checks,
                              std::uint64_t seed);
 
 // Says so on standard error if nothing was checked.

@@ -20,9 +20,7 @@ Json generate(const GenerateArguments& arguments, std::uint64_t seed) {
   if (arguments.files.empty()) return generate_oracles(arguments.folder, arguments.families, arguments.ops, seed);
   if (!arguments.families.empty() || !arguments.ops.empty())
     throw InputError("--family and --op do not go with --case");
-  std::vector<Case> cases;
-  for (const std::string& file : arguments.files)
-    std::ranges::move(read_cases(file, {}, seed), std::back_inserter(cases));
+  std::vector<Case> cases = read_cases(arguments.files, {}, seed);
   Json counts{{"own", cases.size()}};
   generate_own_oracles(arguments.folder, std::move(cases), seed);
   return counts;

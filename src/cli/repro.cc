@@ -18,10 +18,8 @@ struct ReproArguments {
 
 // A kernel that failed on a card goes back there.
 std::vector<std::string> kernel_hosts(const TrackedFinding& finding, const ReproArguments& arguments) {
-  const std::string& owner = finding.subject().owner;
-  for (const Device device : {Device::cuda, Device::cuda_tf32}) {
-    if (arguments.subjects.empty() && owner.ends_with(suffix_of(device))) return {on_device("torch", device)};
-  }
+  const Device device = finding.subject().device;
+  if (arguments.subjects.empty() && device != Device::cpu) return {on_device("torch", device)};
   return arguments.subjects;
 }
 

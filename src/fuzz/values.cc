@@ -60,11 +60,6 @@ std::vector<double> special_points_of(const Program& program) {
   return points;
 }
 
-bool factorises(const Program& program) {
-  const auto is_backward = [](const std::string& op) { return op_named(op).rounding == Rounding::backward; };
-  return std::ranges::any_of(ops_used(program), is_backward);
-}
-
 // LAPACK's own tests stay a factor of epsilon inside the dtype's range.
 void leave_headroom(Tensor& tensor) {
   const double room = is_half(tensor.dtype()) ? std::sqrt(epsilon(tensor.dtype())) : epsilon(tensor.dtype());

@@ -49,6 +49,11 @@ std::vector<std::string> ops_used(const Program& program) {
   return {names.begin(), names.end()};
 }
 
+bool factorises(const Program& program) {
+  const auto is_backward = [](const std::string& op) { return op_named(op).rounding == Rounding::backward; };
+  return std::ranges::any_of(ops_used(program), is_backward);
+}
+
 Dtype coarsest_dtype(const Program& program) {
   Dtype coarsest = Dtype::float64;
   for (const Function& function : program.functions) {

@@ -63,6 +63,9 @@ double cost_of(const Program& program);
 // The names of the table's ops that the program uses, sorted.
 std::vector<std::string> ops_used(const Program& program);
 
+// Whether one of its ops is held only to a backward error, as a factorisation is.
+bool factorises(const Program& program);
+
 // The floating dtype with the largest epsilon in the program; float64 if it has none.
 Dtype coarsest_dtype(const Program& program);
 

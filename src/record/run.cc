@@ -91,16 +91,16 @@ void Run::add_subject(const Subject& subject, const Identity& identity) {
   if (identity.device != Device::cpu) json_["machine"] = machine_json(with_card(machine_profile(), find_card()));
 }
 
-void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
-                     std::optional<double> gap) {
+std::string Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
+                            std::optional<double> gap) {
   Json entry = {{"name", test.name}, {"topic", topic}};
+  std::string file;
   if (!test.program.functions.empty()) {
     const std::string content = content_hash(test);
     entry["content"] = content;
     if (gap) entry.update({{"gap", *gap}, {"dtype", name_of(test.inputs.at(0).dtype())}});
     if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
-      const std::string file =
-          fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), content.substr(0, run_hash_digits));
+      file = fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), content.substr(0, run_hash_digits));
       files_[file] = json_text(case_json(test)) + "\n";
       entry["file"] = file;
     }
@@ -112,6 +112,7 @@ void Run::add_checks(const Case& test, const std::vector<CheckResult>& results, 
     list.push_back(result_json(result));
   }
   json_["cases"].push_back(std::move(entry));
+  return file;
 }
 
 void Run::add_rerun(const std::string& id, const Case& test, const std::vector<CheckResult>& results,
@@ -128,7 +129,7 @@ void Run::add_search(Json summary, const std::vector<Tally>& tallies) {
   json_["findings"] = Json::array();
 }
 
-void Run::add_finding(const Finding& finding) {
+std::string Run::add_finding(const Finding& finding) {
   const CheckResult& result = finding.result;
   const std::string stem = fmt::format("cases/{}-{}-{}-{}", file_stem(finding.op), name_of(result.query.check),
                                        name_of(finding.dtype), json_["findings"].size() + 1);
@@ -156,6 +157,7 @@ void Run::add_finding(const Finding& finding) {
                                                 name_of(result.verdict.grade), json_text(describe(result.verdict)));
   }
   json_["findings"].push_back(std::move(entry));
+  return stem + ".json";
 }
 
 void Run::add_measurement(const Json& measurement) { json_["measurements"].push_back(measurement); }

@@ -27,15 +27,16 @@ class Run {
   // Keeps one entry for each label.
   void add_subject(const Subject& subject, const Identity& identity);
   // Keeps the case itself if a subject failed it or was imprecise. Reports group cases by `topic`, such as an op.
-  void add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
-                  std::optional<double> gap = {});
+  // Returns the kept case's path within the run's folder, or nothing.
+  std::string add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
+                         std::optional<double> gap = {});
   // The same for the case of the finding with that id, which the record has already.
   void add_rerun(const std::string& id, const Case& test, const std::vector<CheckResult>& results,
                  const std::string& topic);
   // For a search that keeps no passing case: what it was, and how many results of each grade each subject had.
   void add_search(Json summary, const std::vector<Tally>& tallies);
-  // Keeps its case and its reproducer.
-  void add_finding(const Finding& finding);
+  // Keeps its case and its reproducer, and returns the case's path.
+  std::string add_finding(const Finding& finding);
   // What only some commands store, such as a study's series or an audit's ledger.
   void add_part(const std::string& key, const Json& part);
   // The text of a workload's `program_file`.

@@ -59,14 +59,16 @@ void mark_gauge_dependent(const Case& test, const Plan& plan, std::vector<std::v
 }  // namespace
 
 Problem::Problem(const Case& test, bool uses_cache)
-    : test_(&test), uses_cache_(uses_cache), work_(evaluation_work(test.program)) {
+    : test_(&test),
+      uses_cache_(uses_cache),
+      work_(evaluation_work(test.program)),
+      factorises_(assay::factorises(test.program)) {
   for (const Function& function : test.program.functions) {
     for (const Node& node : function.nodes) {
       op_count_ += node.kind == Node::constant ? 0 : 1;
       is_exact_ &= node.kind != Node::value_and_grad;
       if (node.kind != Node::table_op) continue;
       mixes_elements_ |= node.op->reference->mixes_elements();
-      factorises_ |= node.op->rounding == Rounding::backward;
       // Only scaling by a power of ten makes `round` inexact.
       const bool rounds_to_integers = node.op->name == "round" && node.attrs["decimals"].integer() == 0;
       is_exact_ &= node.op->rounding == Rounding::none || rounds_to_integers;

@@ -38,9 +38,9 @@ class Problem {
   const Case* test_;
   bool uses_cache_;
   double work_;
+  bool factorises_;
   Index op_count_ = 0;
   bool mixes_elements_ = false;
-  bool factorises_ = false;
   bool has_gauge_ = false;
   bool is_exact_ = true;
   std::optional<Plan> plan_;

@@ -24,14 +24,21 @@ std::uint64_t outcome_key(std::size_t subject, std::string_view what, std::strin
 
 Participant read_participant(const Json& json) {
   const std::string& label = as_text(member(json, "label"));
-  std::string owner = as_text(member(json, "library"));
+  const Json* card = optional_member(json, "device");
+  const Device device = card != nullptr ? parse_device(as_text(*card)) : Device::cpu;
+  const bool is_kernel = json.value("kernel", false);
   // A pass on the CPU must not close a finding on a GPU.
-  if (const Json* device = optional_member(json, "device")) owner += "+" + as_text(*device);
+  std::string owner = as_text(member(json, "library")) + suffix_of(device);
   if (json.value("dirty", false) || json.contains("patches")) owner = label.substr(0, label.find_first_of("@:"));
-  if (json.value("kernel", false)) owner = label;
+  if (is_kernel) owner = label;
   const Json* commit = optional_member(json, "commit");
-  return {label, owner, as_text(member(json, "mode")), as_text(member(json, "version")),
-          commit != nullptr ? as_text(*commit) : ""};
+  return {.label = label,
+          .owner = owner,
+          .mode = as_text(member(json, "mode")),
+          .version = as_text(member(json, "version")),
+          .commit = commit != nullptr ? as_text(*commit) : "",
+          .device = device,
+          .is_kernel = is_kernel};
 }
 
 Interval inverse(const Interval& ratio) { return {1 / ratio.estimate, 1 / ratio.high, 1 / ratio.low}; }

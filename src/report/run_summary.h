@@ -10,6 +10,7 @@
 #include "explain/explanation.h"
 #include "judge/verdict.h"
 #include "program/check.h"
+#include "subject/device.h"
 
 namespace assay {
 
@@ -21,6 +22,8 @@ struct Participant {
   std::string mode;
   std::string version;
   std::string commit;
+  Device device = Device::cpu;
+  bool is_kernel = false;
 
   // The owner, with its mode unless that is eager.
   [[nodiscard]] std::string name() const;

@@ -64,6 +64,8 @@ Mode parse_mode(std::string_view name) {
   return static_cast<Mode>(found - mode_names.begin());
 }
 
+bool Subject::is_on_card() const { return entry->device != Device::cpu; }
+
 bool Subject::offers(Mode other) const { return std::ranges::count(modes, other) != 0; }
 
 Subject Subject::with_mode(Mode other) const {

@@ -28,6 +28,7 @@ struct Subject {
   std::vector<Mode> modes;
   std::shared_ptr<const Entry> entry;
 
+  [[nodiscard]] bool is_on_card() const;
   [[nodiscard]] bool offers(Mode other) const;
   // Labelled NAME[@VERSION]:MODE. Throws an InputError for a mode that is not offered.
   [[nodiscard]] Subject with_mode(Mode other) const;

@@ -147,7 +147,7 @@ struct Worker::State {
   }
 
   // After a fault on a card, such as an illegal address, CUDA fails every later call of the process.
-  [[nodiscard]] bool is_spoilt_by_errors() const { return subject.entry->device != Device::cpu; }
+  [[nodiscard]] bool is_spoilt_by_errors() const { return subject.is_on_card(); }
 
   // Throws a WorkerFault.
   std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {

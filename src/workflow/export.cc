@@ -16,7 +16,6 @@
 #include "report/explanations.h"
 #include "report/finding_text.h"
 #include "report/upstream_benchmark.h"
-#include "subject/entry.h"
 #include "subject/toml.h"
 #include "workflow/rerun.h"
 
@@ -58,8 +57,6 @@ std::string code_block(std::string text) {
   for (const char c : text.erase(text.find_last_not_of('\n') + 1)) block += c == '\n' ? "\n    " : std::string(1, c);
   return block + "\n";
 }
-
-bool is_on_card(const Subject& subject) { return subject.entry->device != Device::cpu; }
 
 // Each returns the section on reproducing.
 std::string export_wrong(const History& history, const TrackedFinding& finding, const Subject& subject,
@@ -129,7 +126,7 @@ std::string export_gap(const History& history, const TrackedFinding& finding, co
   std::string commands;
   for (const Subject& subject : subjects) {
     Worker worker(subject, {.threads = finding.incident->threads});
-    const std::string backend = is_on_card(subject)
+    const std::string backend = subject.is_on_card()
                                     ? subject.label
                                     : upstream_backend(worker.identity().library, std::string(name_of(subject.mode)));
     backends.push_back(backend);
@@ -143,7 +140,7 @@ std::string export_gap(const History& history, const TrackedFinding& finding, co
       result.misfits.push_back(fmt::format("There is no program for {}: {}.", subject.label, error.what()));
     }
   }
-  if (std::ranges::any_of(subjects, is_on_card)) {
+  if (std::ranges::any_of(subjects, &Subject::is_on_card)) {
     result.misfits.emplace_back("There is no suite, instance or result file: assay writes those for the CPU alone.");
   } else {
     const Json instance = upstream_instance(test, inputs_file, programs);
@@ -163,7 +160,7 @@ std::vector<Subject> usual_subjects(const TrackedFinding& finding) {
   std::vector<Subject> subjects{subject_for(finding.subject(), {})};
   if (!finding.is_gap()) return subjects;
   subjects.push_back(subject_for(finding.baseline(), {}));
-  if (std::ranges::any_of(subjects, is_on_card)) return subjects;
+  if (std::ranges::any_of(subjects, &Subject::is_on_card)) return subjects;
   for (const char* name : {"tenferro", "torch", "jax"}) {
     if (std::ranges::count(subjects, name, &Subject::name) == 0) subjects.push_back(find_subject(name));
   }

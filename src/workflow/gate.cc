@@ -81,11 +81,11 @@ class Gate {
   SupportSurvey check_oracles(std::vector<Worker>& workers) {
     std::map<std::string, GateItem> worst;
     const auto take = [&](const std::string& op, const Case& test, const std::vector<CheckResult>& results) {
-      run_->add_checks(test, results, op);
+      const std::string file = run_->add_checks(test, results, op);
       const std::size_t queries = results.size() / 2;
       for (std::size_t i = 0; i < queries; ++i) {
         GateItem item = compare(op, test, results[i], results[queries + i]);
-        if (fails(results[i].verdict.grade)) item.file = run_->json()["cases"].back().value("file", "");
+        if (fails(results[i].verdict.grade)) item.file = file;
         // An op is skipped only if all of it is.
         const auto rank = [](const GateItem& each) { return each.outcome == GateItem::skipped ? -1 : each.outcome; };
         if (GateItem& kept = worst.try_emplace(op, item).first->second; rank(item) > rank(kept)) kept = item;
@@ -134,14 +134,14 @@ class Gate {
     for (Finding finding : found.findings) {
       if (finding.result.subject != subjects_[0].label) continue;
       finding.waiver = policy_->waivers.reason_for(finding);
-      run_->add_finding(finding);
+      const std::string file = run_->add_finding(finding);
       const std::string check = query_text(finding.result.query);
       items_.push_back({"hunt",
                         fmt::format("{} {} on {} of {}", finding.op, check, finding.trigger, name_of(finding.dtype)),
                         finding.waiver.empty() ? GateItem::blocked : GateItem::waived,
                         fmt::format("{}{}{} is {}, and was ok. {}", finding.waiver, finding.waiver.empty() ? "" : ": ",
                                     check, name_of(finding.result.verdict.grade), describe(finding.result.verdict)),
-                        run_->json()["findings"].back()["case"]});
+                        file});
     }
     if (items_.size() > before) return;
     items_.push_back(

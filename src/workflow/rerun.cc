@@ -114,8 +114,8 @@ bool stands_for(const Subject& subject, const Participant& participant) {
 
 Subject subject_for(const Participant& participant, const std::vector<Subject>& chosen) {
   const auto found = std::ranges::find_if(chosen, [&](const Subject& each) { return stands_for(each, participant); });
-  // Only a kernel's name, FILE:FUNCTION, has a colon. A record must not choose which file is run.
-  if (found == chosen.end() && participant.owner.find(':') != std::string::npos)
+  // A record must not choose which file is run.
+  if (found == chosen.end() && participant.is_kernel)
     throw InputError("{} is a kernel: give it to repro as --kernel, with the --on that found it", participant.owner);
   const std::string name = participant.owner.substr(0, participant.owner.find('+'));
   const bool is_known = std::ranges::count(known_subjects(), name, &Subject::name) > 0;
