@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
+SECONDS = 20
 
 
 def deficiency(a: Any) -> int:
@@ -38,13 +39,13 @@ CAUSES: dict[str, Callable[..., Any]] = {
 
 @functools.cache
 def findings_of(library: str, op: str, seed: int, record: str) -> Any:
-    command = [os.path.join(os.environ["ASSAY_BUILD"], "assay"), "fuzz", "--on", library, "--op", op, "--seconds", "20"]
+    command = [os.path.join(os.environ["ASSAY_BUILD"], "assay"), "fuzz", "--on", library, "--op", op]
     # An empty compilation cache, as on a user's first hunt.
     subjects = Path(record, "subjects.toml")
     cache = json.dumps(tempfile.mkdtemp(dir=record))
     subjects.write_text(f"assay_subjects = 1\n[subjects.{library}.env]\nASSAY_COMPILE_CACHE = {cache}\n")
     process = subprocess.run(
-        [*command, "--seed", str(seed), "--record", record, "--json"],
+        [*command, "--seconds", str(SECONDS), "--seed", str(seed), "--record", record, "--json"],
         env={**os.environ, "ASSAY_SUBJECTS": str(subjects)},
         capture_output=True,
         check=False,

@@ -19,7 +19,7 @@ DRIVER = Path(os.environ["ASSAY_BUILD"]) / "time_reference"
 STEP_BITS, PRECISION = 50, 256
 AGREEING_DIGITS = 25
 SECONDS, ROUNDS = 0.3, 3
-ORDER, LENGTH = 5, 100
+ORDER, LARGE_ORDER, LENGTH = 5, 12, 100
 
 Numbers = list[Any]
 
@@ -168,9 +168,12 @@ def main() -> None:
     print(", ".join(f"{family} {mean:.1f}" for family, mean in means.items()))
     print(f"geometric mean {statistics.geometric_mean(means.values()):.1f}")
 
-    large = case_of(Problem("svd", [[12, 12]], PROBLEMS[-1].steps, [12, 12], polar_factor), "vjp")
+    shape = [LARGE_ORDER, LARGE_ORDER]
+    large = case_of(Problem("svd", [shape], PROBLEMS[-1].steps, shape, polar_factor), "vjp")
     gains = [time_assay(large, {min(cpus)})[0] / time_assay(large, cpus)[0] for _ in range(ROUNDS)]
-    print(f"one gradient of a 12 × 12 SVD on {len(cpus)} cores: {statistics.median(gains):.2f} times as fast as on one")
+    print(
+        f"one gradient of an SVD of {shape} on {len(cpus)} cores: {statistics.median(gains):.2f} times as fast as on one"
+    )
 
 
 if __name__ == "__main__":

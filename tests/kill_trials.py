@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 FAKE_WORKER = Path(__file__).resolve().parent / "fake_worker.py"
+KILLS = 200
 
 
 def kill_trials(binary, folder, kills, generator):
@@ -50,6 +51,10 @@ def kill_trials(binary, folder, kills, generator):
     return counts
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory() as scratch:
-        print(dict(kill_trials(Path(os.environ["ASSAY_BUILD"], "assay"), Path(scratch), 200, random.Random(0))))
+        print(dict(kill_trials(Path(os.environ["ASSAY_BUILD"], "assay"), Path(scratch), KILLS, random.Random(0))))
+
+
+if __name__ == "__main__":
+    main()

@@ -26,7 +26,7 @@ NOT_RUN = {
     "python3.13 -m venv": "the same",
     "~/assay-venv/": "the same",
     "micromamba": "it compiles assay again",
-    "./dev run python ": "a measurement takes minutes",
+    "./dev run python ": "test_measuring_scripts.py runs each in brief",
 }
 GATE = "./dev assay gate --base numpy --head numpy --policy example"
 # By the start of an example, its file and a command that reads it.

@@ -1,0 +1,73 @@
+"""Runs each script that the manual's figures come from, cut down to seconds. Only the form of a time is checked."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from oracle_helpers import exp_record, write_records
+from subject_helpers import ROOT
+from test_manual import PAGES
+
+from passes import dev_cache
+
+NUMBER = r"\d+(\.\d+)?"
+# By script: the constants that make it brief, its arguments, and the end of what it prints.
+BRIEF = {
+    "benchmarks/grading_speed.py": ("", "relu --shape 8 8", f"median {NUMBER}, largest {NUMBER}"),
+    "benchmarks/hunt_memory.py": ("", "fuzz --on numpy --op neg --seconds 2", r"largest MB in each tenth:( \d+)+"),
+    "benchmarks/input_scaling.py": (
+        "KINDS = {kind: (case, 2) for kind, (case, _) in KINDS.items()}",
+        "",
+        f"20 functions +{NUMBER} s +{NUMBER} MB",
+    ),
+    "benchmarks/rediscovery.py": ("SECONDS = 3", "torch-cholesky-inverse", "[01] of 1 found"),
+    "benchmarks/reference_speed.py": (
+        "SECONDS, ROUNDS, LARGE_ORDER = 0.001, 1, 3",
+        "",
+        f"{NUMBER} times as fast as on one",
+    ),
+    "benchmarks/replay_speed.py": ("", "records.jsonl {torch} --rounds 1", f"from {NUMBER} to {NUMBER}"),
+    "benchmarks/report_scaling.py": ("ENTRIES, SIZES = 2, (1, 2)", "", f"ratio of times: {NUMBER}"),
+    "benchmarks/worker_overhead.py": ("", "numpy:eager --restarts 3", rf"numpy:eager .* at {NUMBER} ns an op"),
+    "record/confirm_findings.py": ("SAMPLE = 1", "", "1 of 1 hold"),
+    "tests/kill_trials.py": ("KILLS = 2", "", "'lost or damaged': 0, .*"),
+    "tests/planted_trials.py": (
+        "CAUSES, WORKLOADS, TRIALS = ['dispatch'], ['transfer/n2'], 1",
+        "",
+        "right in [01] of 1 trials",
+    ),
+}
+# It compiles assay again, with sanitisers.
+NOT_RUN = {"tools/fuzz_readers.py"}
+DRIVER = """
+import importlib, pathlib, sys
+script, constants, *sys.argv[1:] = pathlib.Path(sys.argv[1]), *sys.argv[2:]
+sys.path.insert(0, str(script.parent))
+module = importlib.import_module(script.stem)
+names = set(vars(module))
+exec(constants, vars(module))
+assert set(vars(module)) == names, "the script has no such constant"
+sys.exit(module.main())
+"""
+
+
+def torch_interpreter(assay):
+    assay("doctor", "torch")
+    return min(dev_cache().parent.glob("environments/torch-*/.assay-complete")).parent / "bin/python"
+
+
+@pytest.mark.parametrize("script", BRIEF)
+def test_it_runs_to_its_figure(assay, script):
+    constants, arguments, ending = BRIEF[script]
+    write_records(assay, exp_record())
+    words = [torch_interpreter(assay) if word == "{torch}" else word for word in arguments.split()]
+    command = [sys.executable, "-c", DRIVER, ROOT / script, constants, *words]
+    done = subprocess.run(command, cwd=assay.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == 0, done.stdout
+    assert re.search(f"{ending}$", done.stdout), done.stdout
+
+
+def test_the_manual_names_no_other_script():
+    named = {script for page in PAGES for script in re.findall(r"\./dev run python (\S+\.py)", page.read_text())}
+    assert named == set(BRIEF) | NOT_RUN
