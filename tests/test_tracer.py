@@ -227,6 +227,7 @@ def leak(x):
         (np.linalg.det, "has no values, so NumPy's det cannot take it; write assay.det"),
         (lambda x: np.tensordot(A, x), "write assay.einsum"),
         (lambda x: np.swapaxes(x, 0, 1), "write assay.swapaxes"),
+        (np.exp, "has no values, so only assay's ops take it"),
         (tracer.trace, "a matrix's trace is x.diagonal().sum()"),
         (lambda x: x[None].transpose(2, 0, 1), "x.permute reorders them all"),
         (lambda x: x[x > 0], "cannot index with a mask"),

@@ -68,8 +68,8 @@ def _unary(name: str) -> Callable[["Tensor"], "Tensor"]:
 class Tensor:
     """Has a dtype and a shape, but no values. Every op is a method."""
 
-    # Makes `array * tensor` ask the tensor.
-    __array_ufunc__ = None
+    # Makes `array * tensor` ask the tensor. `__array_ufunc__ = None` would too, but `np.exp` then gives NumPy's error.
+    __array_priority__ = 1
 
     def __init__(self, value: Value) -> None:
         self.value = value
