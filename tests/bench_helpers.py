@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from subject_helpers import ROOT, write_entries
 
 PLANTING_WORKER = ROOT / "tests" / "planting_worker.py"
@@ -12,6 +13,8 @@ import assay
 assay.workload("two", lambda x: -x, assay.normal((2,)), quick=True)
 assay.workload("three", lambda x: -x, assay.normal((3,)))
 """
+# Benchmarks pin their workers to the same CPU, so those that really compute take turns.
+really_timed = pytest.mark.xdist_group("timing")
 
 
 def write(assay, name, content):

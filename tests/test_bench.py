@@ -6,7 +6,18 @@ import os
 from itertools import groupby
 
 import pytest
-from bench_helpers import NEGATIONS, assert_invalid, assert_verified, events, negation, plant, results, suite, write
+from bench_helpers import (
+    NEGATIONS,
+    assert_invalid,
+    assert_verified,
+    events,
+    negation,
+    plant,
+    really_timed,
+    results,
+    suite,
+    write,
+)
 from subject_helpers import ROOT
 
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
@@ -139,6 +150,7 @@ def test_a_crash_spoils_only_its_workload(assay):
     assert_invalid(three, "SIGSEGV")
 
 
+@really_timed
 def test_a_wrong_output_too_large_for_the_reference_is_outvoted(assay):
     file = write(assay, "large.py", 'import assay\nassay.workload("large", lambda x: -x, assay.normal(2**22 + 1))')
     plant(assay, a=("wrong", 1))
@@ -178,6 +190,7 @@ def test_builtins_are_listed_under_their_suites(assay):
     assert [line.split()[0] for line in assay("bench", "--list").stdout.splitlines()] == names
 
 
+@really_timed
 def test_tebd_shows_each_librarys_value(assay):
     lines = assay("bench", "tebd/n10_chi32", "--on", LIBRARIES, "--quick").stdout.splitlines()
     got = {row[1]: float(row[3]) for row in map(str.split, lines) if row[2:3] == ["sz"]}
@@ -194,6 +207,7 @@ def test_a_suite_as_windows_saves_it(assay, folder, path):
 
 
 @needs_upstream
+@really_timed
 def test_upstreams_instances(assay):
     names = ["bin_matmul_256", "str_mps_varying_inner_product_200", "lm_batch_likelihood_sentence_4_4d"]
     (assay.folder / "instances").symlink_to(UPSTREAM / "instances")

@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from bench_helpers import negation, plant, write
+from bench_helpers import negation, plant, really_timed, write
 from explain_helpers import plant_slowdown, shares_of
 
 CAUSES = {"dispatch", "gemm", "layout", "fusion", "factorisation", "allocation", "elementwise", "autodiff", "threading"}
@@ -91,6 +91,7 @@ def test_bad_usage_is_refused(assay, arguments, message):
     assert message in assay("explain", "tebd", *arguments.split(), status=2).stderr
 
 
+@really_timed
 def test_every_experiment_of_a_training_step_runs_on_real_libraries(assay):
     reply = assay.json("explain", "low_rank/n32_chi16", "--on", "jax,tenferro", "--quick", "--restarts", 4)
     (explanation,) = reply["explanations"]

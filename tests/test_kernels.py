@@ -132,7 +132,7 @@ def test_a_hang_is_a_finding_even_if_a_fresh_process_does_not_show_it(assay, con
     opening = "import itertools, time\ncalls = itertools.count()\n"
     source = f"{opening}def k(x):\n    time.sleep(99 * ({condition}))\n    return -x"
     (assay.folder / "k.py").write_text(source)
-    options = ["--shapes", "1", "--layouts", "compact", "--cases", 1 if condition == "True" else 16, "--timeout", 0.5]
+    options = ["--shapes", "1", "--layouts", "compact", "--cases", 1 if condition == "True" else 16, "--timeout", 2]
     findings = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", *options, status=1)["findings"]
     assert all("timed out" in each["reason"] for each in findings)
     assert findings[0]["confirmed"] == (condition == "True")

@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from bench_helpers import assert_invalid, assert_verified, results, spy_on_numpy, write
+from bench_helpers import assert_invalid, assert_verified, really_timed, results, spy_on_numpy, write
 from subject_helpers import ROOT
 
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
@@ -118,6 +118,7 @@ def test_the_identity_pattern_still_moves_its_bytes(assay):
     assert json.loads(run.read_text())["measurements"][0]["bytes"] == 2 * 24 * 8
 
 
+@really_timed
 def test_a_pattern_beyond_the_memory_limit_is_a_row(assay):
     patterns(assay, PATTERN, {**PATTERN, "id": "huge", "shape": [1024, 1024, 512]}, {**PATTERN, "id": "unused"})
     file = write(
@@ -154,6 +155,7 @@ def compiled(assay, source):
     return "--kernel", "gemm.so:gemm"
 
 
+@really_timed
 def test_openblas_is_a_column(assay):
     kernel = compiled(assay, (ROOT / "examples" / "openblas_gemm.c").read_text())
     found = results(assay, "gemm/n32,gemm/n32_complex", *kernel, "--on", "numpy", "--quick")
