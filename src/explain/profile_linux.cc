@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 #include "explain/profile.h"
-#include "subject/installer.h"
+#include "subject/commands.h"
 
 namespace assay {
 namespace {

@@ -3,11 +3,12 @@
 #include "base/build_info.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/stopwatch.h"
 
 namespace assay {
 namespace {
 
-constexpr std::chrono::microseconds least_saved_time{300};
+constexpr double least_saved_seconds = 300e-6;
 
 template <class T>
 void append(std::string& bytes, const T* first, std::size_t count) {
@@ -39,7 +40,7 @@ CaseCache::CaseCache(const std::string& case_hash)
 }
 
 CaseCache::~CaseCache() {
-  if (unsaved_ < least_saved_time) return;
+  if (unsaved_seconds_ < least_saved_seconds) return;
   try {
     std::string bytes;
     for (const auto& [name, numbers] : entries_) {
@@ -56,9 +57,9 @@ CaseCache::~CaseCache() {
 std::vector<Extended> CaseCache::recall(const std::string& key, const std::function<std::vector<Extended>()>& compute) {
   const std::string name = content_hash(key);
   if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   std::vector<Extended> numbers = compute();
-  unsaved_ += std::chrono::steady_clock::now() - start;
+  unsaved_seconds_ += clock.seconds();
   return entries_[name] = std::move(numbers);
 }
 

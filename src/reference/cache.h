@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <map>
 #include <string>
@@ -26,7 +25,7 @@ class CaseCache {
   std::string path_;
   // By the hash of their key.
   std::map<std::string, std::vector<Extended>, std::less<>> entries_;
-  std::chrono::steady_clock::duration unsaved_{};
+  double unsaved_seconds_ = 0;
 };
 
 }  // namespace assay

@@ -8,6 +8,7 @@
 #include "base/installation.h"
 #include "base/json.h"
 #include "subject/cargo_manifest.h"
+#include "subject/commands.h"
 #include "subject/recipes.h"
 #include "subject/source_tree.h"
 #include "subject/toml.h"

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <ctime>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/stopwatch.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -53,32 +53,6 @@ fs::path keyed_folder(const std::string& kind, const std::string& name, const st
   return cache_directory() / kind / fmt::format("{}-{}", name, content_hash(content).substr(0, 16));
 }
 
-Invocation activated(const fs::path& prefix, Invocation invocation) {
-  constexpr const char* script = R"(
-    for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
-      if [ -f "$script" ]; then . "$script"; fi
-    done
-    exec "$@")";
-  Environment& environment = invocation.environment;
-  const std::string rest = environment.contains("PATH") ? environment["PATH"] : "/usr/bin:/bin";
-  environment["PATH"] = (prefix / "bin").string() + ":" + rest;
-  environment["CONDA_PREFIX"] = prefix;
-  invocation.arguments.insert(invocation.arguments.begin(), {"bash", "--norc", "-c", script, "assay"});
-  return invocation;
-}
-
-std::optional<std::string> output_of(const Invocation& invocation) {
-  const Descriptor output = memory_file();
-  const Descriptor errors = memory_file();
-  Process process(invocation, {output.get(), errors.get()});
-  std::optional<Ending> ending;
-  while (!ending) ending = process.wait(-1);
-  if (!ending->success) return std::nullopt;
-  std::string text = read_end(output, 0, off_t{1} << 30);
-  while (text.ends_with('\n')) text.pop_back();
-  return text;
-}
-
 Descriptor Installer::lock(const fs::path& folder) const {
   if (!may_install_) throw NotInstalled();
   Descriptor file = open_for_appending(folder.string() + ".lock");
@@ -114,11 +88,11 @@ void Installer::run(const std::string& doing, const Invocation& invocation) {
   const off_t start = lseek(log_.get(), 0, SEEK_END);
   const auto log_end = [&](int lines) { return last_lines(read_end(log_, start, 16384), lines); };
 
-  const auto began = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   Process process(invocation, {log_.get(), log_.get()});
   std::optional<Ending> ending = process.wait(progress_milliseconds);
   while (!ending) {
-    const auto seconds = (std::chrono::steady_clock::now() - began) / std::chrono::seconds(1);
+    const auto seconds = static_cast<int>(clock.seconds());
     fmt::print(stderr, "  {}:{:02}  {:.100}\n", seconds / 60, seconds % 60, log_end(1));
     ending = process.wait(progress_milliseconds);
   }

@@ -3,7 +3,6 @@
 #include <exception>
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +15,6 @@ struct NotInstalled : std::exception {};
 
 // A folder of the cache, named for people by `name` and for assay by a hash of `content`.
 std::filesystem::path keyed_folder(const std::string& kind, const std::string& name, const std::string& content);
-
-// The invocation as if the conda environment at `prefix` were activated. The program keeps the process id.
-Invocation activated(const std::filesystem::path& prefix, Invocation invocation);
-
-// What a quick command prints, less trailing newlines. Nothing if it fails.
-std::optional<std::string> output_of(const Invocation& invocation);
 
 // Runs the steps of one subject's installation, with progress on standard error and everything else in a log.
 class Installer {

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/installation.h"
+#include "subject/commands.h"
 #include "subject/recipes.h"
 #include "subject/source_tree.h"
 

@@ -8,7 +8,7 @@
 #include "base/installation.h"
 #include "base/json.h"
 #include "program/case_file.h"
-#include "subject/process.h"
+#include "subject/commands.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -17,21 +17,16 @@ namespace {
 constexpr int format_version = 1;
 constexpr int message_lines = 20;
 
-std::string content_of(const Descriptor& file) { return read_file(fmt::format("/dev/fd/{}", file.get())); }
-
 Json run_tracer(const fs::path& file, const std::vector<std::string>& flags) {
-  const Descriptor output = memory_file();
-  const Descriptor errors = memory_file();
-  Process process(tracer_invocation(file, flags), {output.get(), errors.get()});
-  std::optional<Ending> ending;
-  while (!ending) ending = process.wait(-1);
-  if (!ending->success) {
-    const std::string message = last_lines(content_of(errors), message_lines);
-    if (ending->description == "exited with status 2") throw InputError("{}", message);
-    throw RunError("{}: the tracer {}{}{}", file.string(), ending->description, message.empty() ? "" : ":\n", message);
+  const Finished tracer = run_to_end(tracer_invocation(file, flags));
+  if (!tracer.ending.success) {
+    const std::string message = last_lines(tracer.errors, message_lines);
+    if (tracer.ending.description == "exited with status 2") throw InputError("{}", message);
+    throw RunError("{}: the tracer {}{}{}", file.string(), tracer.ending.description, message.empty() ? "" : ":\n",
+                   message);
   }
   return within(file.string() + ": the tracer's output", [&] {
-    Json traced = parse_json(content_of(output));
+    Json traced = parse_json(tracer.output);
     if (const auto found = as_integer(member(traced, "assay_workloads")); found != format_version) {
       throw InputError("it has version {}, and this assay reads version {}", found, format_version);
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -12,6 +11,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/stopwatch.h"
 #include "program/program_json.h"
 #include "subject/channel.h"
 #include "subject/entry.h"
@@ -23,7 +23,7 @@ namespace assay {
 namespace {
 
 // Libraries keep what they compile: after 5,000 kernels, JAX holds 3 GB and compiles three times slower.
-constexpr std::chrono::seconds working_life{90};
+constexpr double working_life_seconds = 90;
 
 constexpr double eager_timeout = 120;
 constexpr double compiled_timeout = 900;
@@ -58,13 +58,13 @@ struct Worker::State {
   // By id, what one call last took.
   std::map<int, double> call_seconds;
   // The time that this process has spent on `run` requests.
-  std::chrono::steady_clock::duration worked{};
+  double worked_seconds = 0;
   std::mutex running;
 
   void stop() {
     channel.reset();
     loaded.clear();
-    worked = {};
+    worked_seconds = 0;
   }
 
   // Hands the reply to `read`, which throws an InputError for one that breaks the protocol. After any fault the
@@ -206,10 +206,10 @@ void Worker::restart() { state_->start(); }
 
 std::vector<Answer> Worker::run(const Case& test, const std::vector<Query>& queries) {
   const std::scoped_lock lock(state_->running);
-  if (state_->worked > working_life && state_->loaded.empty()) restart();
-  const auto start = std::chrono::steady_clock::now();
+  if (state_->worked_seconds > working_life_seconds && state_->loaded.empty()) restart();
+  const Stopwatch clock;
   std::vector<Answer> answers = run_queries(test, queries);
-  state_->worked += std::chrono::steady_clock::now() - start;
+  state_->worked_seconds += clock.seconds();
   return answers;
 }
 
