@@ -107,6 +107,14 @@ def test_fault_in_a_neighbour_is_found_there(file):
     assert f"{file.parent / 'model.py'}:2: det: needs a matrix" in run_tracer(file, status=2).stderr
 
 
+@pytest.mark.parametrize("command", [["check", "--on", "numpy"], ["bench", "--check", "--on", "numpy"], ["eval"]])
+def test_an_extension_in_capitals_is_python_too(assay, command):
+    (assay.folder / "MINE.PY").write_text(
+        "import assay\nassay.workload('m', assay.neg, assay.normal(2), checks=['value'])"
+    )
+    assert assay.json(command[0], "MINE.PY", *command[1:])["results"]
+
+
 def test_example_of_the_manual_meets_its_expectations(assay):
     example = re.search("```python\n(.*?)```", (ROOT / "docs" / "workloads.md").read_text(), re.DOTALL)[1]
     (assay.folder / "power.py").write_text(example)

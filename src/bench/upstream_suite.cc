@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "base/files.h"
 
 namespace assay {
@@ -68,8 +69,8 @@ UpstreamSuite selection_of(const fs::path& file, const YAML::Node& problems) {
   if (!problems.IsMap()) throw InputError("expected 'source' and 'include'; inline problems cannot be timed");
   check_keys(problems, {"source", "include", "exclude"});
   const fs::path source = scalar(entry(problems, "source"));
-  UpstreamSuite suite{source.extension() == ".json" ? instance_folder(file, source.parent_path()) / source.filename()
-                                                    : instance_folder(file, source)};
+  UpstreamSuite suite{extension_of(source) == ".json" ? instance_folder(file, source.parent_path()) / source.filename()
+                                                      : instance_folder(file, source)};
   const auto excluded = problems["exclude"] ? scalars(problems["exclude"]) : std::vector<std::string>();
   for (const std::string& name : scalars(entry(problems, "include"))) {
     if (std::ranges::count(suite.names, name) != 0) throw InputError("include: '{}' is listed twice", name);

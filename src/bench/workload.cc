@@ -3,10 +3,10 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "base/installation.h"
 #include "base/json.h"
 #include "bench/demand.h"
@@ -24,12 +24,6 @@ struct Selection {
   fs::path file;
   std::vector<TracedName> names;
 };
-
-std::string extension_of(const fs::path& file) {
-  std::string extension = file.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  return extension;
-}
 
 // The files of `workloads/`, or only the one of that stem if there is one.
 std::vector<Selection> builtin_suites(const std::string& stem) {
@@ -151,7 +145,7 @@ std::vector<Workload> workloads_in(const Selection& selection, const WorkloadOpt
   if (extension_of(selection.file) == ".json") return json_workloads(selection.file, options);
   const UpstreamSuite suite = read_upstream_suite(selection.file);
   return within(selection.file.string(), [&] {
-    if (suite.source.extension() == ".json") return pattern_workloads(suite.source, suite.names, options.most_bytes);
+    if (extension_of(suite.source) == ".json") return pattern_workloads(suite.source, suite.names, options.most_bytes);
     std::vector<fs::path> files;
     files.reserve(suite.names.size());
     for (const std::string& name : suite.names) files.push_back(suite.source / (name + ".json"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "program/case_file.h"
 #include "reference/evaluate.h"
 #include "subject/kernel.h"
@@ -15,7 +16,7 @@ namespace {
 
 std::vector<Case> cases_in(const std::filesystem::path& file, std::uint64_t seed) {
   std::vector<Case> cases;
-  if (file.extension() == ".py") {
+  if (extension_of(file) == ".py") {
     for (TracedCase& traced : trace_file(file, seed)) cases.push_back(std::move(traced.test));
   } else {
     cases.push_back(read_case(file, seed));

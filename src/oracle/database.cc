@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "oracle/op_names.h"
@@ -31,7 +32,7 @@ std::vector<fs::path> record_files(const fs::path& root) {
   for (fs::recursive_directory_iterator each(root), end; each != end; ++each) {
     if (each->path().filename().string().starts_with('.')) {
       each.disable_recursion_pending();
-    } else if (each->is_regular_file() && each->path().extension() == ".jsonl") {
+    } else if (each->is_regular_file() && extension_of(each->path()) == ".jsonl") {
       files.push_back(each->path().lexically_relative(root));
     }
   }
@@ -90,7 +91,7 @@ Database::Database(const std::string& location) : root_(location) {
   if (!fs::exists(root_)) throw InputError("{}: there is no such file or folder", location);
   if (fs::is_directory(root_)) {
     files_ = record_files(root_);
-  } else if (root_.extension() == ".py") {
+  } else if (extension_of(root_) == ".py") {
     throw InputError("{}: is no database; 'oracle generate OUT --case FILE' makes one of it", location);
   } else {
     files_ = {root_.filename()};
