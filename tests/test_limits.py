@@ -23,9 +23,9 @@ def with_functions(count, are_nested):
     return {**content, "functions": {f"f{number}": function(number) for number in range(count)}}
 
 
-def refusal(assay):
+def refusal(assay, most_bytes=1 << 28):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 28, 1 << 28))
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
 
     with assay.start("eval", "case.json", preexec_fn=cap) as process:
         _, errors = process.communicate()
@@ -40,6 +40,7 @@ def refusal(assay):
         (lambda: negation(x=drawn(1 << 16, 1 << 16)), "above the limit of 2147483648 elements"),
         (lambda: negation(x=drawn(1 << 14, 1 << 14)), "536870912 elements, above the limit of 268435456"),
         (lambda: negation(x=drawn(), **{f"x{i}": drawn() for i in range(10_000)}), "inputs than the limit of 10000"),
+        (lambda: negation(x=drawn((1 << 20) + 1)), "1048577 numbers to print, above the limit of 1048576"),
         (lambda: {"notes": dict.fromkeys(range(20_001))}, "more keys than the limit of 20000"),
         (lambda: with_functions(10_000, False), "more functions than the limit of 10000"),
         (lambda: with_functions(65, True), "nest deeper than the limit of 64"),
@@ -48,6 +49,11 @@ def refusal(assay):
 def test_case_past_a_limit(assay, make, message):
     save(assay, make())
     assert message in refusal(assay)
+
+
+def test_too_many_ops(assay):
+    save(assay, case({"x0": 2.0}, *(step("neg", f"x{i}", f"x{i + 1}") for i in range(1_000_001)), checks=["value"]))
+    assert "more ops than the limit of 1000000" in refusal(assay, 2 << 30)
 
 
 def test_calls_at_the_limit_are_evaluated(assay):

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "cli/grading.h"
 #include "reference/digits.h"
@@ -14,6 +15,21 @@ struct EvalArguments {
   std::vector<std::string> checks;
   double work_limit = 1e9;
 };
+
+// Each takes about 4 kB on its way out.
+constexpr Index most_printed = 1 << 20;
+
+void require_printable(const std::vector<Case>& cases) {
+  Index count = 0;
+  for (const Case& test : cases) {
+    for (const Check check : test.checks) {
+      for (const Slot& slot : slots_of(test, check)) count += element_count(slot.type.shape);
+    }
+  }
+  if (count > most_printed) {
+    throw InputError("it has {} numbers to print, above the limit of {}; assay check prints none", count, most_printed);
+  }
+}
 
 void print_tensor(const DecimalTensor& tensor) {
   const Shape& shape = tensor.slot.type.shape;
@@ -31,7 +47,9 @@ void print_tensor(const DecimalTensor& tensor) {
 Exit run_eval(const EvalArguments& arguments, const CommonOptions& common) {
   validate_work_limit(arguments.work_limit);
   Json results = Json::array();
-  for (const Case& test : read_cases({arguments.file}, arguments.checks, common.seed)) {
+  const std::vector<Case> cases = read_cases({arguments.file}, arguments.checks, common.seed);
+  within(arguments.file, [&] { require_printable(cases); });
+  for (const Case& test : cases) {
     Problem problem(test);
     for (const Check check : test.checks) {
       const std::vector<DecimalTensor> tensors = true_digits(problem, check, arguments.work_limit);
