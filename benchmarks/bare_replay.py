@@ -6,7 +6,6 @@ It compares nothing and keeps nothing. It prints how many of the results it comp
 import json
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -97,8 +96,9 @@ def results_of(record: Json) -> list[Callable[[], object]]:
 
 def main() -> None:
     torch.set_num_threads(1)
-    counts: Counter[str] = Counter()
-    for file in sorted(Path(sys.argv[1]).rglob("*.jsonl")):
+    counts = {"computed": 0, "raised": 0}
+    records = Path(sys.argv[1])
+    for file in sorted(records.rglob("*.jsonl")) if records.is_dir() else [records]:
         for line in file.read_text().splitlines():
             record = json.loads(line)
             for result in results_of(record) if record["probes"] else []:

@@ -171,9 +171,8 @@ def main() -> None:
     shape = [LARGE_ORDER, LARGE_ORDER]
     large = case_of(Problem("svd", [shape], PROBLEMS[-1].steps, shape, polar_factor), "vjp")
     gains = [time_assay(large, {min(cpus)})[0] / time_assay(large, cpus)[0] for _ in range(ROUNDS)]
-    print(
-        f"one gradient of an SVD of {shape} on {len(cpus)} cores: {statistics.median(gains):.2f} times as fast as on one"
-    )
+    gain = statistics.median(gains)
+    print(f"one gradient of an SVD of {shape} on {len(cpus)} cores: {gain:.2f} times as fast as on one")
 
 
 if __name__ == "__main__":

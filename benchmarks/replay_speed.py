@@ -32,8 +32,8 @@ def run(*command: str | Path) -> Cost:
                 peak = int(found[1]) * 1024 / 1e6
             time.sleep(0.02)
         seconds = time.perf_counter() - start
-        # 1 says that a library failed a check.
-        if process.returncode > 1:
+        # assay's 1 says that a library failed a check, but Python's that it raised.
+        if process.returncode not in ((0, 1) if command[0] == ASSAY else (0,)):
             raise SystemExit(f"{command} ended with status {process.returncode}")
         output.seek(0)
         return Cost(seconds, peak, output.read())

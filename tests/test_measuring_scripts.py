@@ -60,7 +60,7 @@ def torch_interpreter(assay):
 @pytest.mark.parametrize("script", BRIEF)
 def test_it_runs_to_its_figure(assay, script):
     constants, arguments, ending = BRIEF[script]
-    write_records(assay, exp_record())
+    write_records(assay, exp_record(provenance={"source_file": "common_methods_invocations.py"}))
     words = [torch_interpreter(assay) if word == "{torch}" else word for word in arguments.split()]
     command = [sys.executable, "-c", DRIVER, ROOT / script, constants, *words]
     done = subprocess.run(command, cwd=assay.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
