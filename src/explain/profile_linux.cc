@@ -7,7 +7,6 @@
 #include <sstream>
 #include <utility>
 
-#include "base/files.h"
 #include "explain/profile.h"
 #include "subject/commands.h"
 
@@ -47,7 +46,7 @@ std::string record(const Case& test, Worker& worker, const Descriptor& data) {
   while (!(ending = perf.wait(0))) worker.time(0, calls);
   worker.unload(0);
   if (ending->success) return {};
-  std::istringstream message(read_file(path_of(errors)));
+  std::istringstream message(content_of(errors));
   std::string reason = "perf " + ending->description + ":";
   for (std::string word; reason.size() < 2 * longest_name && message >> word;) reason += " " + word;
   return fit_for_record(reason);

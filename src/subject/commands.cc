@@ -6,11 +6,8 @@
 
 namespace assay {
 namespace fs = std::filesystem;
-namespace {
 
 std::string content_of(const Descriptor& file) { return read_file(fmt::format("/dev/fd/{}", file.get())); }
-
-}  // namespace
 
 Finished run_to_end(const Invocation& invocation) {
   const Descriptor output = memory_file();

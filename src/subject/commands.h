@@ -14,6 +14,9 @@ struct Finished {
   std::string errors;
 };
 
+// All that has been written to a `memory_file`.
+std::string content_of(const Descriptor& file);
+
 Finished run_to_end(const Invocation& invocation);
 
 // The invocation as if the conda environment at `prefix` were activated. The program keeps the process id.
