@@ -23,7 +23,7 @@ class Cost:
     output: str
 
 
-def run(*command: str | Path) -> Cost:
+def run(*command: str | Path, statuses: tuple[int, ...] = (0,)) -> Cost:
     with tempfile.TemporaryFile("w+") as output:
         start, peak = time.perf_counter(), 0.0
         process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
@@ -32,11 +32,15 @@ def run(*command: str | Path) -> Cost:
                 peak = int(found[1]) * 1024 / 1e6
             time.sleep(0.02)
         seconds = time.perf_counter() - start
-        # assay's 1 says that a library failed a check, but Python's that it raised.
-        if process.returncode not in ((0, 1) if command[0] == ASSAY else (0,)):
+        if process.returncode not in statuses:
             raise SystemExit(f"{command} ended with status {process.returncode}")
         output.seek(0)
         return Cost(seconds, peak, output.read())
+
+
+def run_replay(records: Path, record: str) -> Cost:
+    # 1 says that a library failed a check.
+    return run(ASSAY, "replay", records, "--on", "torch", "--json", "--record", record, statuses=(0, 1))
 
 
 def main() -> None:
@@ -46,12 +50,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as record:
-        replay = (ASSAY, "replay", arguments.records, "--on", "torch", "--json", "--record", record)
-        first = run(*replay)
+        first = run_replay(arguments.records, record)
         print(f"filling the cache: {first.seconds:.1f} s, {first.peak_megabytes:.0f} MB")
         ratios = []
         for _ in range(arguments.rounds):
-            bare, ours = run(arguments.python, BARE_LOOP, arguments.records), run(*replay)
+            bare, ours = run(arguments.python, BARE_LOOP, arguments.records), run_replay(arguments.records, record)
             if json.loads(bare.output)["computed"] < 0.99 * len(json.loads(ours.output)["results"]):
                 raise SystemExit(f"the bare loop did less work than the replay: {bare.output}")
             ratios.append(ours.seconds / bare.seconds)

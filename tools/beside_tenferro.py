@@ -22,22 +22,10 @@ def build(source: str, folder: Path, optimised: bool = True) -> Path:
         (crate / name).write_text(text)
     (crate / "Cargo.toml").write_text((CRATE / "Cargo.toml").read_text() + "\n[workspace]\n")
     command = '. "$0"/etc/conda/activate.d/rust.sh && cargo rustc -q --offline --release --example beside "$@"'
+    flags = ["--target-dir", str(workspace / "target"), "--", f"-Copt-level={3 * optimised}"]
+    environment = {**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"}
     # The installer's lock. Every program is built to the same file, which must be copied before the next.
     with workspace.with_suffix(".lock").open("a") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
-        subprocess.run(
-            [
-                "bash",
-                "-c",
-                command,
-                toolchain,
-                "--target-dir",
-                workspace / "target",
-                "--",
-                f"-Copt-level={3 * optimised}",
-            ],
-            cwd=crate,
-            env={**os.environ, "PATH": f"{toolchain}/bin:{os.environ['PATH']}"},
-            check=True,
-        )
+        subprocess.run(["bash", "-c", command, toolchain, *flags], cwd=crate, env=environment, check=True)
         return Path(shutil.copy(workspace / "target" / "release" / "examples" / "beside", folder))
