@@ -7,8 +7,10 @@ from bench_helpers import write
 from record_helpers import HOSTILE, define, runs_of, workload
 from subject_helpers import wait_until
 
+# The workers' times are planted, but the control's are real. anomaly_test.cc plants those.
 CAMPAIGN = """assay_campaign = 1
 quick = true
+drift = 1e9
 ops = ["sin"]
 oracles = true
 hunt_cases = 10
@@ -76,6 +78,7 @@ def test_a_killed_campaign_goes_on(assay):
     [
         ('pin = "2"', "", "subject 2: pin:"),
         ('name = "b"', 'name = "torch@2.10.0"', "the version belongs in 'pin'"),
+        ("drift = 1e9", "drift = 0.1", "drift: must be a time ratio of 1.05 or more"),
         ("quick = true", "retries = 2", "unknown key 'retries'"),
         ("assay_campaign = 1", "assay_campaign = 2", "is in format 2"),
     ],

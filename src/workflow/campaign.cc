@@ -9,14 +9,13 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
-#include "bench/validity.h"
 #include "fuzz/hunt.h"
 #include "judge/examination.h"
 #include "record/stored_runs.h"
 #include "record/waivers.h"
 #include "report/digest.h"
 #include "report/history.h"
-#include "report/timings.h"
+#include "workflow/anomaly.h"
 #include "workflow/gaps.h"
 #include "workflow/keep.h"
 #include "workflow/verify.h"
@@ -40,25 +39,6 @@ std::string check_pin(const Subject& subject, const std::string& pin) {
                    found.commit.empty() ? "" : " at " + found.commit, found.dirty ? ", edited" : "");
   }
   return fmt::format("{} {} {} {}", subject.label, found.version, found.commit, found.worker_build);
-}
-
-std::string anomaly_in(const Benchmark& benchmark) {
-  for (const Measurement& measurement : benchmark.measurements) {
-    for (std::size_t i = 0; i < measurement.series.size(); ++i) {
-      const Series& series = measurement.series[i];
-      const std::string problem = standing_of(measurement, i).problem;
-      // A library may lack an op, and a machine the memory.
-      if (!problem.empty() && series.status != Answer::unsupported && series.obstacle.empty())
-        return fmt::format("{} on {}: {}", series.subject, measurement.workload, problem);
-    }
-  }
-  if (std::ranges::none_of(comparisons_in(benchmark), [](const Comparison& each) { return each.ratio.has_value(); }))
-    return "nothing could be timed";
-  const std::optional<Control> control = control_of(benchmark.measurements);
-  if (control && is_gap(control->verdict))
-    return fmt::format("the machine changed: the control took {} times as long after a workload as before it",
-                       interval_text(control->ratio));
-  return {};
 }
 
 void hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Waivers& waivers) {
@@ -149,7 +129,7 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commi
   ShardOutcome outcome;
   try {
     if (shard.kind == Shard::suite) {
-      outcome.anomaly = anomaly_in(benchmark_into(run, shard.workloads, shard.subjects, bench));
+      outcome.anomaly = anomaly_in(benchmark_into(run, shard.workloads, shard.subjects, bench), campaign.most_drift);
     } else if (shard.kind == Shard::hunt) {
       hunt_into(run, campaign, shard, waivers);
     } else {

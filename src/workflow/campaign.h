@@ -17,7 +17,7 @@ struct Shard {
 
   Kind kind = oracles;
   std::string name;
-  // Of all that its outcome depends on, apart from the machine.
+  // Of all that its outcome depends on, apart from the machine and the drift that is allowed it.
   std::string key;
   std::vector<Subject> subjects;
   std::vector<Workload> workloads;

@@ -54,7 +54,7 @@ Campaign read_campaign(const std::filesystem::path& file) {
   const Json document = read_versioned_toml(file, "assay_campaign", 1);
   return within(file.string(), [&] {
     allow_only_keys(document, {"assay_campaign", "subject", "seed", "quick", "ops", "oracles", "hunt_cases", "suites",
-                               "threads", "acknowledged", "slurm"});
+                               "threads", "drift", "acknowledged", "slurm"});
     Campaign campaign;
     for (const Json& table :
          within("[[subject]]", [&]() -> const Json& { return as_array(member(document, "subject")); }))
@@ -65,6 +65,7 @@ Campaign read_campaign(const std::filesystem::path& file) {
     campaign.seed = seed;
     read_setting(document, "quick", campaign.quick, as_flag);
     read_work(document, file.parent_path(), campaign);
+    read_ratio(document, "drift", campaign.most_drift);
     read_names(document, "acknowledged", campaign.acknowledged, std::identity());
     read_section(document, "slurm", {"options"},
                  [&](const Json& table) { read_names(table, "options", campaign.slurm_options, std::identity()); });

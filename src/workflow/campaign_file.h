@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/statistics.h"
 #include "ops/op.h"
 #include "subject/subject.h"
 
@@ -23,6 +24,8 @@ struct Campaign {
   int hunt_cases = 0;
   std::vector<std::string> suites;
   std::vector<int> threads{1};
+  // The factor by which the control's time may change across a workload.
+  double most_drift = least_gap;
   // The keys of shards whose anomaly the operator has seen.
   std::vector<std::string> acknowledged;
   std::vector<std::string> slurm_options;

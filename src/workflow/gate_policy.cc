@@ -29,8 +29,7 @@ void read_timing(const Json& document, const std::string& name, const fs::path& 
     read_names(table, "workloads", timing.workloads, [&](const std::string& spec) {
       return fs::is_regular_file(folder / spec) ? (folder / spec).string() : spec;
     });
-    read_setting(table, "threshold", timing.threshold, as_number);
-    if (!(timing.threshold >= least_gap)) throw InputError("threshold: must be a time ratio of {} or more", least_gap);
+    read_ratio(table, "threshold", timing.threshold);
   });
 }
 

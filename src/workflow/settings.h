@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "bench/statistics.h"
 
 namespace assay {
 
@@ -30,6 +31,13 @@ inline void read_count(const Json& table, const char* key, int& target, int leas
   read_setting(table, key, target, [&](const Json& value) {
     if (as_integer(value) < least || as_integer(value) > most) throw InputError("must be from {} to {}", least, most);
     return static_cast<int>(as_integer(value));
+  });
+}
+
+inline void read_ratio(const Json& table, const char* key, double& target) {
+  read_setting(table, key, target, [](const Json& value) {
+    if (!(as_number(value) >= least_gap)) throw InputError("must be a time ratio of {} or more", least_gap);
+    return as_number(value);
   });
 }
 
