@@ -30,6 +30,12 @@ def test_an_example_passes(assay, kernel, options, least_ok):
     assert assay.json("fuzz", "--kernel", EXAMPLES / kernel, *options, "--cases", 12)["counts"]["ok"] >= least_ok
 
 
+def test_an_extension_in_capitals_is_python_too(assay):
+    (assay.folder / "ADD.PY").write_text((EXAMPLES / "triton_add.py").read_text())
+    assert assay.json("fuzz", "--kernel", "ADD.PY:add", "--like", "add", "--cases", 2)["counts"]["ok"] >= 2
+    assert "expected FILE:FUNCTION" in assay("fuzz", "--kernel", "ADD.PY:add", "--like", "ADD.PY", status=2).stderr
+
+
 def test_a_shared_library_passes_as_what_it_is_and_fails_as_another_op(assay):
     (compiler,) = (each for folder in os.get_exec_path()[:1] for each in ROOT.joinpath(folder).glob("*-linux-gnu-cc"))
     build = [compiler, "-shared", "-fPIC", "-I", ROOT / "workers/native", EXAMPLES / "native_hypot.c", "-lm"]

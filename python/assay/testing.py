@@ -22,7 +22,7 @@ def _name_of(function: Function, callers_globals: Mapping[str, Any]) -> str:
     home = inspect.getmodule(inspect.unwrap(function))
     for names in (vars(home) if home else {}, callers_globals):
         for name, value in names.items():
-            if value is function and str(names.get("__file__")).endswith(".py"):
+            if value is function and str(names.get("__file__")).lower().endswith(".py"):
                 return f"{names['__file__']}:{name}"
     raise ValueError(
         f"{function!r} must have a name at the top of a file, for another process to load it; wrap it in a def"

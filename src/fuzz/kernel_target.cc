@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "base/json.h"
 #include "fuzz/op_forms.h"
 #include "ops/kernel.h"
@@ -39,7 +40,7 @@ Form kernel_form(const KernelClaim& claim, std::optional<int> operands) {
   Form form;
   if (!claim.shapes.empty())
     form.accepted = within("--shapes", [&] { return std::make_shared<ShapeSpec>(claim.shapes); });
-  if (claim.like.find(':') != std::string::npos || claim.like.ends_with(".py")) {
+  if (claim.like.find(':') != std::string::npos || extension_of(claim.like) == ".py") {
     if (!claim.attrs.empty()) throw InputError("--attrs goes with an op, not with a function");
     form.traced = within("--like", [&] { return std::make_shared<TracedFunction>(parse_function_name(claim.like)); });
     const std::vector<std::string> alike(std::max(form.traced->operands(), 1), "...,N");

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "base/error.h"
+#include "base/extension.h"
 #include "base/files.h"
 #include "subject/entry.h"
 
@@ -13,7 +14,7 @@ namespace {
 constexpr const char* triton_package = "triton==3.9.0";
 
 bool imports(const FunctionName& kernel, const std::string& module) {
-  return kernel.file.extension() == ".py" &&
+  return extension_of(kernel.file) == ".py" &&
          std::regex_search(read_file(kernel.file),
                            std::regex("(^|[\\s;]|\xBF)(import|from) " + module + "\\b", std::regex::multiline));
 }
