@@ -4,6 +4,17 @@
 #include <thread>
 
 namespace assay {
+namespace {
+
+// Threads are read one by one, so two that hand a lock back and forth can both seem asleep. They use CPU time then.
+bool is_idle(int pid) {
+  const ThreadSnapshot first = snapshot_threads(pid);
+  if (first.any_runnable) return false;
+  const ThreadSnapshot second = snapshot_threads(pid);
+  return !second.any_runnable && second.cpu == first.cpu;
+}
+
+}  // namespace
 
 void Auditor::begin_turn(int pid) {
   turn_ = {};
@@ -33,7 +44,7 @@ Audit Auditor::audit() const {
 bool wait_until_idle(int pid) {
   constexpr double patience_seconds = 5;
   const Stopwatch waited;
-  while (snapshot_threads(pid).any_runnable) {
+  while (!is_idle(pid)) {
     if (waited.seconds() > patience_seconds) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
