@@ -6,9 +6,8 @@ namespace assay {
 
 void Progress::advance() {
   ++done_;
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_ < std::chrono::seconds(10)) return;
-  last_ = now;
+  if (silence_.seconds() < period_) return;
+  silence_ = {};
   fmt::print(stderr, "assay: {} of {} {}\n", done_, total_, unit_);
 }
 

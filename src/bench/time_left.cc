@@ -8,9 +8,8 @@
 namespace assay {
 
 void TimeLeft::report(const std::string& place, const std::vector<int>& turns) {
-  constexpr double period = 10;
   const auto known = static_cast<double>(std::ranges::count_if(seconds_, [](double each) { return each > 0; }));
-  if (silence_.seconds() < period || known == 0) return;
+  if (silence_.seconds() < period_ || known == 0) return;
   silence_ = {};
   const double mean = std::accumulate(seconds_.begin(), seconds_.end(), 0.0) / known;
   double left = 0;

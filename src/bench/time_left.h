@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "base/stopwatch.h"
+#include "base/progress.h"
 
 namespace assay {
 
-// Says on standard error, every ten seconds at most, where a benchmark is and how long it may yet take.
+// Says on standard error, once in a period at most, where a benchmark is and how long it may yet take.
 class TimeLeft {
  public:
-  explicit TimeLeft(std::size_t workloads) : seconds_(workloads) {}
+  explicit TimeLeft(std::size_t workloads, double period = progress_period) : seconds_(workloads), period_(period) {}
 
   void took(std::size_t workload, double seconds) { seconds_[workload] = seconds; }
   // `turns` has, for each workload, the restarts that it still has to go through.
@@ -19,6 +19,7 @@ class TimeLeft {
  private:
   // Of each workload's last restart. Zero before its first.
   std::vector<double> seconds_;
+  double period_;
   Stopwatch silence_;
 };
 
