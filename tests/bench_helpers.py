@@ -70,3 +70,8 @@ def assert_verified(found):
     for result in found:
         assert result["verdict"] != "invalid", result["reason"]
         assert {result[side]["verification"]["grade"] for side in ("of_subject", "of_baseline")} == {"ok"}
+
+
+def assert_checked(found):
+    """For `--check`. A workload near the machine's limit needs it, since a noisy probe would make its row invalid."""
+    assert {(each["problem"], each["verification"]["grade"]) for each in found} == {(None, "ok")}

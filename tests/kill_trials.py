@@ -26,6 +26,8 @@ def kill_trials(binary, folder, kills, generator):
         process = subprocess.Popen(
             [binary, "verify", "fake", "--op", "sin,exp,tanh", "--quick", "--seed", str(seed)],
             cwd=folder,
+            # A kill could tear the counts of a coverage build.
+            env={**os.environ, "GCOV_PREFIX": os.devnull},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

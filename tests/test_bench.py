@@ -8,6 +8,7 @@ from itertools import groupby
 import pytest
 from bench_helpers import (
     NEGATIONS,
+    assert_checked,
     assert_invalid,
     assert_verified,
     events,
@@ -211,9 +212,9 @@ def test_a_suite_as_windows_saves_it(assay, folder, path):
 def test_upstreams_instances(assay):
     names = ["bin_matmul_256", "str_mps_varying_inner_product_200", "lm_batch_likelihood_sentence_4_4d"]
     (assay.folder / "instances").symlink_to(UPSTREAM / "instances")
-    found = results(assay, write(assay, "three.yaml", suite(json.dumps(names))), "--on", LIBRARIES, "--quick")
-    assert [result["workload"] for result in found] == [name for name in names for _ in range(3)]
-    assert_verified(found)
+    found = results(assay, write(assay, "three.yaml", suite(json.dumps(names))), "--on", LIBRARIES, "--check")
+    assert [result["workload"] for result in found] == [name for name in names for _ in range(4)]
+    assert_checked(found)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from bench_helpers import negation, plant, really_timed, write
 from explain_helpers import plant_slowdown, shares_of
+from subject_helpers import write_entries
 
 CAUSES = {"dispatch", "gemm", "layout", "fusion", "factorisation", "allocation", "elementwise", "autodiff", "threading"}
 MIXED = """
@@ -93,7 +94,10 @@ def test_bad_usage_is_refused(assay, arguments, message):
 
 @really_timed
 def test_every_experiment_of_a_training_step_runs_on_real_libraries(assay):
-    reply = assay.json("explain", "low_rank/n32_chi16", "--on", "jax,tenferro", "--quick", "--restarts", 4)
+    # JAX's clock runs fast, so that there is a gap to explain whatever the noise.
+    write(assay, "clock/sitecustomize.py", "import time\ntime.perf_counter = lambda: 100 * time.monotonic()")
+    write_entries(assay, f'[subjects.slow]\nlibrary = "jax"\nenv.PYTHONPATH = "{assay.folder}/clock"')
+    reply = assay.json("explain", "low_rank/n32_chi16", "--on", "slow,tenferro", "--quick", "--restarts", 4)
     (explanation,) = reply["explanations"]
     assert {each["name"]: each["problem"] for each in explanation["experiments"] if each["problem"]} == {}
     assert {"primal", "tiny", "products", "factorisations"} <= {each["name"] for each in explanation["experiments"]}

@@ -125,6 +125,8 @@ def run_example(assay, language, text):
         assay("support", "numpy", "--op", "det,svd", "--output", "support.json")
         text = text.replace("tests/oracles", "tests-oracles").replace("cases = 1000", "cases = 2")
         text = re.sub(r'workloads = \["([^"]+)".*', r'workloads = ["\1"]', text).replace("restarts = 7", "restarts = 3")
+        # The times are real, so noise must not block.
+        text = text.replace("threshold = 1.1", "threshold = 1e9")
     write(assay, file, text)
     done = run(assay, command)
     assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"

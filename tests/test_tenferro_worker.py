@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from bench_helpers import assert_checked
 
 import assay as tracer
 
@@ -300,8 +301,6 @@ def test_singular_matrix_is_refused_and_not_a_crash(assay):
 
 @pytest.mark.parametrize("workload", ["tebd/n4_chi4", "einsum/batched_64x32"])
 def test_timed_outputs_are_verified_in_every_mode(assay, workload):
-    results = assay.json("bench", workload, "--on", f"{ALL_MODES},numpy", "--quick")["results"]
-    assert len(results) == 3
-    for result in results:
-        assert result["verdict"] != "invalid", result["reason"]
-        assert result["of_subject"]["verification"]["grade"] == "ok"
+    results = assay.json("bench", workload, "--on", f"{ALL_MODES},numpy", "--check")["results"]
+    assert len(results) == 4
+    assert_checked(results)
