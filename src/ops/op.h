@@ -71,6 +71,8 @@ struct Op {
   // Kinks, poles, branch points, removable singularities, and the places where implementations switch formula.
   std::vector<double> special_points;
   Rounding rounding = Rounding::relative;
+  // Whether the result is the logarithm of a sum of exponentials, whose complex branch libraries do not agree on.
+  bool has_free_branch = false;
   // The freedom in the results, if any.
   std::shared_ptr<const Gauge> gauge;
   // Real multiply-adds in one use, beyond one for each operand and result element.

@@ -25,6 +25,12 @@ struct Case {
   std::vector<std::optional<Tensor>> cotangent;
   // By input. Those past its end are compact.
   std::vector<MemoryLayout> layouts;
+  // By output, and likewise.
+  std::vector<MemoryLayout> cotangent_layouts;
+  // Whether the user chose the checks. A kernel that lacks such a derivative fails.
+  bool are_checks_named = false;
+  // The position of the entry's node that a user's kernel stands in for. Absent where it stands for the whole program.
+  std::optional<std::size_t> kernel_node;
 
   [[nodiscard]] MemoryLayout layout(std::size_t input) const {
     return input < layouts.size() ? layouts[input] : MemoryLayout::compact;

@@ -26,6 +26,8 @@ struct Node {
   Attrs attrs;
   // A constant's elements.
   std::shared_ptr<const Tensor> data;
+  // Whether the constant was a Python number, which a library is given as a number and not as a tensor.
+  bool is_number = false;
 
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] bool calls_function() const { return kind >= call; }

@@ -15,6 +15,21 @@ struct Query {
   std::string nesting;
 };
 
+// Something that a library documents about an op, and that is therefore no fault of it.
+struct Declaration {
+  enum Kind : std::uint8_t {
+    full_column_rank,  // The first operand must have it.
+    signed_zero,       // A zero with its sign bit set counts as a negative number.
+    zero_derivative,   // The derivative is taken to be zero everywhere.
+    drops_nan,         // A NaN operand gives a number.
+  };
+
+  std::string op;
+  Kind kind;
+  // Where the library says so.
+  std::string source;
+};
+
 // What a subject gave for one query. It holds no judgement.
 struct Answer {
   // `crashed` is the protocol's `error`, a signal, a time-out or a reply that breaks the protocol.
@@ -30,8 +45,15 @@ struct Answer {
     std::vector<Tensor> inputs_after;
     // From a second call on the same inputs.
     std::vector<Tensor> again;
+    // From a call on inputs that held other values at the call before it, and were then overwritten in place.
+    std::vector<Tensor> after_change;
   };
   std::optional<Watch> watch;
+
+  // Whether it crashed by giving no answer in time.
+  bool timed_out = false;
+  // Those of the subject's declarations that concern the program's ops.
+  std::vector<Declaration> declarations;
 };
 
 }  // namespace assay

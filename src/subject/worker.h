@@ -48,6 +48,7 @@ struct Identity {
   // For a user's kernel, the number of its parameters that have no default, where the worker can tell.
   std::optional<int> operands;
   Device device = Device::cpu;
+  std::vector<Declaration> declarations;
 };
 
 Json identity_json(const Identity& identity);
