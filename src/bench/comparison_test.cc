@@ -17,7 +17,7 @@ Series sound_series(const std::string& label, double seconds) {
   const Samples samples{
       .prepare_seconds = 7, .calls = 4, .seconds = {seconds, seconds}, .audit = {1, 0.9, {{0.9, 0.05}}}};
   return {.subject = label,
-          .verification = Verdict{.grade = Grade::ok, .basis = "wide"},
+          .verification = Verdict{.grade = Grade::ok, .basis = Basis::wide},
           .observations = {{{"energy", -4.25, 1e-10}, {-4.25 + 1e-12, 1e-13}}},
           .restarts = {samples, samples, samples}};
 }

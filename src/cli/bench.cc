@@ -44,7 +44,7 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
                      {"subject", subjects[i].label},
                      {"problem", flaw ? Json(flaw->reason) : Json()}});
       table.push_back({each.workload, subjects[i].label,
-                       flaw ? flaw->reason : fmt::format("{} ({})", name_of(verdict.grade), verdict.basis)});
+                       flaw ? flaw->reason : fmt::format("{} ({})", name_of(verdict.grade), name_of(verdict.basis))});
     }
   }
   common.json ? print_json({{"results", results}}) : fmt::print("{}", text_table(table));

@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/stopwatch.h"
 #include "fuzz/ratios.h"
+#include "judge/reason.h"
 #include "program/op_case.h"
 
 namespace assay {
@@ -90,23 +91,23 @@ struct Outcome {
 
 Outcome graded(const std::string& op, const Case& test, const std::optional<std::vector<Extended>>& spectrum,
                const Answer& answer, const Tensor* other_values) {
-  if (answer.status == Answer::unsupported) return {{Grade::unsupported, answer.reason}};
+  if (answer.status == Answer::unsupported) return {{Grade::unsupported, Reason::none, answer.reason}};
   // The others are defined for every matrix.
   if (answer.status == Answer::refused && (op == "lu" || op == "solve" || op == "cholesky"))
-    return {{Grade::undecided, "the library declined: " + answer.reason}};
-  if (answer.status != Answer::ok) return {{Grade::crashed, answer.reason}, {"an answer"}};
+    return {{Grade::undecided, Reason::declined, answer.reason}};
+  if (answer.status != Answer::ok) return {{Grade::crashed, Reason::crashed, answer.reason}, {"an answer"}};
   const std::vector<TensorType> types = test.program.entry().output_types();
   if (!std::ranges::equal(answer.tensors, types, {}, &Tensor::shape, &TensorType::shape))
-    return {{Grade::wrong, "a result has the wrong shape"}, {"the shapes"}};
+    return {{Grade::wrong, Reason::wrong_shape, "a result has the wrong shape"}, {"the shapes"}};
   const Ratio worst =
       std::ranges::max(ratios_of(op, test.inputs, answer.tensors, spectrum, other_values), {}, &Ratio::size);
   if (worst.size < threshold_of(op)) return {{Grade::ok}, worst};
   const bool is_finite = std::ranges::all_of(answer.tensors, [](const Tensor& result) {
     return std::ranges::all_of(counting(result.size()), [&](Index i) { return std::isfinite(std::abs(result.at(i))); });
   });
-  return {{is_finite ? Grade::wrong : Grade::nonfinite,
+  return {{is_finite ? Grade::wrong : Grade::nonfinite, Reason::ratio,
            fmt::format("the ratio for \"{}\" is {:.3g}, and {} fails", worst.condition, worst.size, threshold_of(op)),
-           "ratios"},
+           Basis::ratios},
           worst};
 }
 
@@ -188,7 +189,7 @@ class Collector {
         finding.is_confirmed = fails(grade_of(subject));
         finding.test = std::move(member.outcome.test);
         finding.result = {worker.subject().label, {}, member.outcome.verdict};
-        finding.result.verdict.reason = finding.test.name + ": " + finding.result.verdict.reason;
+        finding.result.verdict.detail = finding.test.name + ": " + finding.result.verdict.detail;
         finding.reproducer = worker.source(finding.test, {});
         for (std::size_t w = 0; w < workers_->size(); ++w) {
           if (w != subject && grade_of(w) == Grade::ok) finding.passing.push_back((*workers_)[w].subject().label);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "judge/reason.h"
+
 namespace assay {
 namespace {
 
@@ -14,8 +16,11 @@ constexpr Index few_elements = 9;
 // The way in which a verdict fails, without its numbers.
 std::string symptom_of(const Verdict& verdict) {
   if (verdict.grade == Grade::imprecise) return "imprecise";
-  if (verdict.evidence && !verdict.reason.starts_with("it ")) return "answer";
-  std::string words = verdict.reason.substr(0, verdict.reason.find_first_of(":.["));
+  if (verdict.reason == Reason::none || verdict.reason == Reason::whole_tensor || verdict.reason == Reason::too_large)
+    return "answer";
+  if (verdict.reason != Reason::crashed) return std::string(name_of(verdict.reason));
+  // Only the subject's own words tell one crash from another.
+  std::string words = verdict.detail.substr(0, verdict.detail.find_first_of(":.["));
   std::erase_if(words, [](unsigned char c) { return std::isalpha(c) == 0; });
   return words;
 }
@@ -45,7 +50,7 @@ Trial try_case(const Case& test, const std::vector<Query>& queries, const std::v
   return trial;
 }
 
-bool timed_out(const Verdict& verdict) { return verdict.reason.starts_with("the worker timed out"); }
+bool timed_out(const Verdict& verdict) { return verdict.reason == Reason::timed_out; }
 
 bool Triage::counts(const Trial& trial, std::size_t position) const {
   if (!fails(trial.verdicts[position].grade, options_.strict)) return false;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/reason.h"
+
 namespace assay {
 namespace {
 
@@ -48,21 +50,19 @@ std::optional<Index> first_poisoned(const Tensor& tensor) {
 
 std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slots, const Answer& answer) {
   if (!answer.watch) return std::nullopt;
-  const auto fault = [](std::string_view what, const std::string& detail) {
-    return Verdict{Grade::wrong, fmt::format("{}: {}", what, detail)};
-  };
+  const auto fault = [](Reason reason, const std::string& detail) { return Verdict{Grade::wrong, reason, detail}; };
   for (std::size_t k = 0; k < test.inputs.size(); ++k) {
     if (const auto change = difference(test.input_names[k], test.inputs[k], answer.watch->inputs_after[k]))
-      return fault("it changed an input", *change);
+      return fault(Reason::changed_input, *change);
   }
   for (std::size_t k = 0; k < slots.size(); ++k) {
     const Tensor& got = answer.tensors[k];
     if (got.dtype() != slots[k].type.dtype) {
-      return fault("it returned the wrong dtype",
+      return fault(Reason::wrong_dtype,
                    fmt::format("{} is {}, not {}", slots[k].name, name_of(got.dtype()), name_of(slots[k].type.dtype)));
     }
     if (const auto change = difference(slots[k].name, got, answer.watch->again[k]))
-      return fault("it is not repeatable", *change);
+      return fault(Reason::not_repeatable, *change);
   }
   return std::nullopt;
 }
@@ -70,8 +70,8 @@ std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slo
 void note_unwritten(const std::vector<Slot>& slots, const Answer& answer, Verdict& verdict) {
   for (std::size_t k = 0; k < slots.size() && answer.watch && verdict.grade == Grade::nonfinite; ++k) {
     if (const std::optional<Index> position = first_poisoned(answer.tensors[k])) {
-      verdict.reason = fmt::format("it left output unwritten: {} holds fresh memory",
-                                   element_name(slots[k].name, answer.tensors[k], *position));
+      verdict.reason = Reason::unwritten_output;
+      verdict.detail = fmt::format("{} holds fresh memory", element_name(slots[k].name, answer.tensors[k], *position));
     }
   }
 }

@@ -56,8 +56,7 @@ WideMatrix member_of(const Array<Wide>& array, Index batch_rank, Index member) {
 
 // `spread` is what rounding upstream can do to the operand.
 Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Extended spread, const std::string& where) {
-  if (!all_finite(factors.operand))
-    return {Grade::undecided, fmt::format("{} has an operand that is not finite", where), "wide"};
+  if (!all_finite(factors.operand)) return {Grade::undecided, Reason::lost_member, where, Basis::wide};
   const Extended epsilon = assay::epsilon(dtype);
   const Extended largest = to_extended(largest_entry(factors.operand));
   const auto order = static_cast<Extended>(std::max(factors.operand.rows(), factors.operand.columns()));
@@ -72,7 +71,7 @@ Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Exte
     if (!std::isfinite(size)) grade = order * largest > largest_finite(dtype) ? Grade::undecided : Grade::nonfinite;
     const Evidence evidence{
         fmt::format("the residual of {} in {}", defect.condition, where), false, size, 0, size, allowed};
-    worst = worse(std::move(worst), {grade, "", "wide", evidence});
+    worst = worse(std::move(worst), {grade, Reason::none, "", Basis::wide, evidence});
   }
   return worst;
 }
@@ -105,7 +104,7 @@ Verdict grade_node(Problem& problem, const Node& node, const std::vector<Tensor>
 
   const Extended spread = operand_spread(problem, node, right[0], Perturbation::spread);
   if (operand_spread(problem, node, right[0], Perturbation::gauge) > spread) {
-    return {Grade::undecided, fmt::format("the operand of {}: {}", node.name(), describe(Certainty::gauge)), "wide"};
+    return {Grade::undecided, Reason::gauge, fmt::format("the operand of {}", node.name()), Basis::wide};
   }
   return grade_batch(spread);
 }

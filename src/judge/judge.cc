@@ -30,21 +30,23 @@ Index total_size(const std::vector<Slot>& slots) {
 
 std::optional<Verdict> malformed(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors) {
   if (tensors.size() != slots.size()) {
-    return Verdict{Grade::crashed, fmt::format("the worker gave {} tensors for {}", tensors.size(), slots.size())};
+    return Verdict{Grade::crashed, Reason::crashed,
+                   fmt::format("the worker gave {} tensors for {}", tensors.size(), slots.size())};
   }
   for (std::size_t k = 0; k < slots.size(); ++k) {
     if (tensors[k].shape() == slots[k].type.shape) continue;
-    return Verdict{Grade::wrong, fmt::format("{} has shape {}, not {}", slots[k].name, describe(tensors[k].shape()),
-                                             describe(slots[k].type.shape))};
+    return Verdict{Grade::wrong, Reason::wrong_shape,
+                   fmt::format("{} has shape {}, not {}", slots[k].name, describe(tensors[k].shape()),
+                               describe(slots[k].type.shape))};
   }
   return std::nullopt;
 }
 
 // Libraries promote differently, so another dtype is worth a word and is no fault.
 void note_dtype(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors, Verdict& verdict) {
-  for (std::size_t k = 0; k < slots.size() && verdict.reason.empty(); ++k) {
+  for (std::size_t k = 0; k < slots.size() && verdict.reason == Reason::none && verdict.detail.empty(); ++k) {
     if (tensors[k].dtype() == slots[k].type.dtype) continue;
-    verdict.reason =
+    verdict.detail =
         fmt::format("{} is {}, not {}", slots[k].name, name_of(tensors[k].dtype()), name_of(slots[k].type.dtype));
   }
 }
@@ -84,13 +86,14 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   const std::vector<Slot> slots = slots_of(problem_.test(), check);
   const bool is_differentiable =
       !slots_of(problem_.test(), Check::jvp).empty() && !slots_of(problem_.test(), Check::vjp).empty();
-  if (check != Check::value && !is_differentiable) return Verdict{Grade::vacuous, "there is nothing to differentiate"};
-  if (answer.status == Answer::unsupported) return Verdict{Grade::unsupported, answer.reason};
-  if (answer.status == Answer::crashed) return Verdict{Grade::crashed, answer.reason};
+  if (check != Check::value && !is_differentiable) return Verdict{Grade::vacuous, Reason::nothing_to_differentiate};
+  if (answer.status == Answer::unsupported) return Verdict{Grade::unsupported, Reason::none, answer.reason};
+  if (answer.status == Answer::crashed)
+    return Verdict{Grade::crashed, answer.timed_out ? Reason::timed_out : Reason::crashed, answer.reason};
   if (answer.status == Answer::refused) return grade_refusal(check, answer.reason);
   if (std::optional<Verdict> verdict = malformed(slots, answer.tensors)) return verdict;
   if (std::optional<Verdict> verdict = misconduct(problem_.test(), slots, answer)) return verdict;
-  if (total_size(slots) == 0) return Verdict{Grade::vacuous, "there are no elements"};
+  if (total_size(slots) == 0) return Verdict{Grade::vacuous, Reason::no_elements};
   std::optional<Verdict> verdict = grade_tensors(check, answer.tensors);
   if (verdict) note_dtype(slots, answer.tensors, *verdict);
   if (verdict) note_unwritten(slots, answer, *verdict);
@@ -145,7 +148,8 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
   Verdict of_factors = grade_factors(problem_, tensors);
   if (of_factors.grade >= Grade::imprecise && !singularities(Check::value).cause.empty()) {
     of_factors.grade = Grade::undecided;
-    of_factors.reason = singularities(Check::value).cause;
+    of_factors.reason = Reason::chain_rule;
+    of_factors.detail = singularities(Check::value).cause;
   }
   return worse(*verdict, of_factors);
 }
@@ -173,11 +177,11 @@ Verdict Judge::grade_elements(Check check, Tier tier, const std::vector<Tensor>&
   const Field got = comparable_field(problem_.test(), check, tensors);
   std::vector<Mark> marks = mark_entries(reference(check, tier), got, segments);
   for (Index i = 0; i < std::ssize(marks); ++i) excuse_singularity(check, i, marks[i]);
-  Verdict verdict = verdict_of(marks, got, slots, tier == Tier::wide ? "wide" : "float64");
+  Verdict verdict = verdict_of(marks, got, slots, tier == Tier::wide ? Basis::wide : Basis::float64);
   if (verdict.grade == Grade::vacuous) return {};
   if (verdict.grade == Grade::ok && zeros_would_pass(marks)) {
     verdict.grade = Grade::undecided;
-    verdict.reason = zeros_reason;
+    verdict.reason = Reason::too_little_signal;
   }
   return verdict;
 }
@@ -188,17 +192,17 @@ Verdict Judge::grade_projections(Check check, const std::vector<Tensor>& tensors
       mark_by_projections(problem_, check, comparable_field(problem_.test(), check, tensors), settling);
   excuse_singularity(check, entry, mark);
   const std::vector<Slot> whole{{0, "a random projection", {}}};
-  return verdict_of(mark, got, entry.value_or(0), entry ? slots_of(problem_.test(), check) : whole, "projections");
+  return verdict_of(mark, got, entry.value_or(0), entry ? slots_of(problem_.test(), check) : whole, Basis::projections);
 }
 
 Verdict Judge::grade_refusal(Check check, const std::string& reason) {
-  Verdict excused{Grade::undecided, "the library declined: " + reason};
+  Verdict excused{Grade::undecided, Reason::declined, reason};
   if (problem_.work() > options_.work_limit || is_singular(reference(Check::value, Tier::wide))) return excused;
   if (check != Check::value || has_own_gradient(problem_.test().program)) {
     const auto any = [](const std::vector<bool>& flags) { return std::ranges::count(flags, true) > 0; };
     if (std::ranges::any_of(problem_.gauge_dependent(), any) || any(singularities(check).reached)) return excused;
   }
-  return {Grade::crashed, "the library declined a well-conditioned input: " + reason};
+  return {Grade::crashed, Reason::declined_sound_input, reason};
 }
 
 void Judge::excuse_singularity(Check check, std::optional<Index> entry, Mark& mark) {
@@ -206,7 +210,7 @@ void Judge::excuse_singularity(Check check, std::optional<Index> entry, Mark& ma
   const Singularities& found = singularities(check);
   if (entry ? !found.reached[*entry] : std::ranges::count(found.reached, true) == 0) return;
   mark.grade = Grade::undecided;
-  mark.reason = found.cause;
+  mark.reason = Reason::chain_rule;
 }
 
 Reference& Judge::reference(Check check, Tier tier) {

@@ -42,23 +42,21 @@ std::size_t worst_of(const std::vector<Mark>& marks) {
   return std::ranges::max_element(marks, {}, badness_of) - marks.begin();
 }
 
-Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots,
-                   std::string basis) {
+Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, Basis basis) {
   const std::size_t worst = worst_of(marks);
-  Verdict verdict = verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, std::move(basis));
+  Verdict verdict = verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, basis);
   verdict.overall_digits = overall_digits(marks);
   return verdict;
 }
 
-Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots,
-                   std::string basis) {
+Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots, Basis basis) {
   auto slot = slots.begin();
   for (; entry >= element_count(slot->type.shape); ++slot) entry -= element_count(slot->type.shape);
   const std::string element =
       slot->type.rank() == 0 ? slot->name
                              : fmt::format("{}[{}]", slot->name, fmt::join(unravel(entry, slot->type.shape), ", "));
-  if (!mark.has_truth) return {mark.grade, fmt::format("{}: {}", element, mark.reason), std::move(basis)};
-  return {mark.grade, std::string(mark.reason), std::move(basis),
+  if (!mark.has_truth) return {mark.grade, mark.reason, element, basis};
+  return {mark.grade, mark.reason, "", basis,
           Evidence{element, is_complex(slot->type.dtype), got, mark.right, mark.error, mark.allowed}};
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "judge/reason.h"
 #include "judge/verdict.h"
 #include "program/case.h"
 #include "reference/arrays.h"
@@ -17,8 +18,7 @@ struct Mark {
   ExtendedComplex right;
   Extended error = 0;
   Extended allowed = 0;
-  // Empty where the numbers say it all.
-  std::string_view reason;
+  Reason reason = Reason::none;
   // False where there is no truth to show.
   bool has_truth = true;
 };
@@ -40,11 +40,10 @@ inline std::pair<Grade, Extended> badness_of(const Mark& mark) {
 std::size_t worst_of(const std::vector<Mark>& marks);
 
 // The verdict of the worst mark. `got` and `marks` run through the slots.
-Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, std::string basis);
+Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, Basis basis);
 
 // The verdict of one mark, which is that of the slots' entry number `entry`.
-Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots,
-                   std::string basis);
+Verdict verdict_of(const Mark& mark, ExtendedComplex got, Index entry, const std::vector<Slot>& slots, Basis basis);
 
 // The worse of the two, or the one with less to spare.
 Verdict worse(Verdict a, Verdict b);

@@ -11,6 +11,8 @@ struct JudgingOptions {
   double work_limit = 1e7;
   // How many times that the float64 tier may take.
   double float64_allowance = 10;
+  // How many times that one evaluation may take, where a large derivative is checked by samples and projections.
+  double projection_allowance = 1;
   // Off for cases that will never be seen again.
   bool uses_cache = true;
 };

@@ -75,7 +75,7 @@ class Peers {
 
   Verdict grade(std::size_t subject) {
     const std::vector<std::size_t> others = independent_of(subject);
-    if (others.empty()) return {Grade::undecided, std::string(unjudged_reason)};
+    if (others.empty()) return {Grade::undecided, Reason::too_large, "no other library answered"};
     std::optional<Verdict> best;
     for (const std::size_t peer : others) {
       Verdict verdict = compare(subject, peer);
@@ -83,7 +83,7 @@ class Peers {
       if (best->grade == Grade::ok) break;
     }
     if (!fails(best->grade)) return *best;
-    if (const Verdict doubt = gauge_doubt(subject, others[0]); !doubt.reason.empty()) return doubt;
+    if (const Verdict doubt = gauge_doubt(subject, others[0]); doubt.reason != Reason::none) return doubt;
     for (const std::size_t peer : others) {
       for (const std::size_t second : others) {
         if (library(second) != library(peer) && compare(second, peer).grade == Grade::ok) return *best;
@@ -91,7 +91,7 @@ class Peers {
     }
     if (best->grade == Grade::nonfinite) return *best;
     best->grade = Grade::undecided;
-    best->reason += ", and no third library settles it";
+    best->reason = Reason::peers_disagree;
     return *best;
   }
 
@@ -172,11 +172,12 @@ class Peers {
   Verdict compare(std::size_t subject, std::size_t peer) {
     Summary found = summarise(subject, peer, std::vector<Extended>(slots_.size()));
     if (found.worst.grade > Grade::undecided) found = summarise(subject, peer, spread_of(peer));
-    Verdict verdict = verdict_of(found.worst, fields_[subject][found.entry], found.entry, slots_, "peers");
-    verdict.reason = "too large for the reference, so compared with " + testimonies_[peer]->worker->subject().label;
+    Verdict verdict = verdict_of(found.worst, fields_[subject][found.entry], found.entry, slots_, Basis::peers);
+    verdict.reason = Reason::too_large;
+    verdict.detail = "compared with " + testimonies_[peer]->worker->subject().label;
     if (verdict.grade == Grade::ok && found.zeros_would_pass) {
       verdict.grade = Grade::undecided;
-      verdict.reason += fmt::format("; {}", zeros_reason);
+      verdict.reason = Reason::too_little_signal;
     }
     return verdict;
   }
@@ -192,7 +193,7 @@ class Peers {
       rerun(peer, variant, spread);
     }
     if (fails(summarise(subject, peer, spread).worst.grade)) return {};
-    return {Grade::undecided, std::string(describe(Certainty::gauge)), "peers"};
+    return {Grade::undecided, Reason::gauge, "", Basis::peers};
   }
 
   const Case* test_;

@@ -118,7 +118,7 @@ Sighting mark_by_projections(Problem& problem, Check check, const Field& got, co
   Sighting worst = sightings[worst_of(marks)];
   if (worst.mark.grade == Grade::ok && zeros_would_pass(marks)) {
     worst.mark.grade = Grade::undecided;
-    worst.mark.reason = zeros_reason;
+    worst.mark.reason = Reason::too_little_signal;
   }
   return worst;
 }

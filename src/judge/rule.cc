@@ -9,7 +9,10 @@
 namespace assay {
 namespace {
 
-constexpr std::string_view singular_reason = "a singular point lies within rounding";
+Reason reason_for(Certainty certainty) {
+  if (certainty == Certainty::gauge) return Reason::gauge;
+  return certainty == Certainty::unsettled ? Reason::unsettled : Reason::no_derivative;
+}
 
 ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
   const auto confine = [&](Extended x) { return std::abs(x) > largest_finite(dtype) ? x * infinity : x; };
@@ -83,7 +86,7 @@ class Marker {
     Mark& mark = marks_[i] = {
         .grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
     if (truth_->certainties[i] != Certainty::settled) {
-      mark = {.grade = Grade::undecided, .reason = describe(truth_->certainties[i]), .has_truth = false};
+      mark = {.grade = Grade::undecided, .reason = reason_for(truth_->certainties[i]), .has_truth = false};
       return;
     }
     const Extended size = is_finite(right) ? std::max(std::abs(right), std::abs(truth_->values[i])) : 0;
@@ -111,7 +114,7 @@ class Marker {
     }
     std::erase_if(pending_, [&](const Pending& entry) {
       if (!dependent[entry.index] || !is_finite((*got_)[entry.index])) return false;
-      marks_[entry.index] = {.grade = Grade::undecided, .reason = describe(Certainty::gauge), .has_truth = false};
+      marks_[entry.index] = {.grade = Grade::undecided, .reason = Reason::gauge, .has_truth = false};
       return true;
     });
   }
@@ -120,11 +123,11 @@ class Marker {
     Mark& mark = marks_[entry.index];
     const ExtendedComplex got = (*got_)[entry.index];
     mark.reason = excuse(entry);
-    if (!mark.reason.empty()) {
+    if (mark.reason != Reason::none) {
       mark.grade = Grade::undecided;
     } else if (has_nan(mark.right)) {
       mark.grade = Grade::imprecise;
-      mark.reason = "it swallowed a NaN";
+      mark.reason = Reason::swallowed_nan;
     } else if (!is_finite(got)) {
       mark.grade = Grade::nonfinite;
     } else {
@@ -133,22 +136,21 @@ class Marker {
   }
 
   // Why an entry that is off cannot be held against the subject, if there is a reason.
-  std::string_view excuse(const Pending& entry) {
+  Reason excuse(const Pending& entry) {
     const Mark& mark = marks_[entry.index];
     const ExtendedComplex got = (*got_)[entry.index];
     if (!is_finite(got) && (has_nan(mark.right) || (!is_finite(mark.right) && is_complex(entry.dtype)))) {
-      return "neither is finite";
+      return Reason::neither_finite;
     }
     if (problem_->factorises()) {
       // Any order of elimination is sound, and each spreads one infinity to other entries.
-      if (has_lost_entry_) return "part of the result is not finite";
-      if (has_kink_) return "part of the result has no derivative";
-      if (is_swamped(entry)) return singular_reason;
+      if (has_lost_entry_) return Reason::lost_member;
+      if (has_kink_) return Reason::kinked_member;
+      if (is_swamped(entry)) return Reason::singular;
     }
-    if (check_ != Check::value && has_subnormal_input())
-      return "an input is subnormal, and a library may take it for zero";
-    if (!(is_finite(got) && is_finite(mark.right)) && can_round_to_pole(entry)) return singular_reason;
-    return has_nan(mark.right) ? std::string_view() : range_excuse(entry);
+    if (check_ != Check::value && has_subnormal_input()) return Reason::subnormal_input;
+    if (!(is_finite(got) && is_finite(mark.right)) && can_round_to_pole(entry)) return Reason::singular;
+    return has_nan(mark.right) ? Reason::none : range_excuse(entry);
   }
 
   bool can_round_to_pole(const Pending& entry) {
@@ -160,18 +162,16 @@ class Marker {
   }
 
   // The excuses that come from the limits of a dtype's range. The truth is not NaN.
-  std::string_view range_excuse(const Pending& entry) {
+  Reason range_excuse(const Pending& entry) {
     const Mark& mark = marks_[entry.index];
     const ExtendedComplex got = (*got_)[entry.index];
-    if (!is_finite(got) && can_overflow_when_fused())
-      return "a sum that is scaled afterwards exceeds the dtype's range";
+    if (!is_finite(got) && can_overflow_when_fused()) return Reason::fused_overflow;
     const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
-    if (overflows && !is_floating(entry.dtype))
-      return "the result overflows its dtype, or the 53 bits in which assay holds an integer";
+    if (overflows && !is_floating(entry.dtype)) return Reason::integer_overflow;
     const ExtendedComplex replay = confined(beside(mark, reference_->range_replay()[entry.index]), entry.dtype);
     if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
     const bool follows = !is_finite(got) || is_near(entry, mark.error) || is_near(entry, distance(got, replay));
-    return follows ? "the dtype's range is exceeded on the way" : "";
+    return follows ? Reason::range : Reason::none;
   }
 
   // Where rounding can change the whole result, the replays no longer bound what else it can do.

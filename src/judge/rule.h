@@ -23,8 +23,6 @@ bool has_free_branch(std::string_view op);
 // Applies the rule of docs/grading.md to each entry. It asks the reference for no more replays than the answer needs.
 std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments);
 
-constexpr std::string_view zeros_reason = "an answer of zeros would pass too";
-
 // Whether the truth is not zero, and yet an answer of zeros would have passed.
 bool zeros_would_pass(const std::vector<Mark>& marks);
 

@@ -79,7 +79,7 @@ class Screen {
 
   [[nodiscard]] Verdict verdict(const std::vector<Slot>& slots) const {
     const Mark mark{Grade::ok, ExtendedComplex(right_[worst_]), worst_error_, worst_allowed_};
-    return verdict_of(mark, ExtendedComplex(got_[worst_]), worst_, slots, "float64");
+    return verdict_of(mark, ExtendedComplex(got_[worst_]), worst_, slots, Basis::float64);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/json.h"
+#include "judge/reason.h"
 
 namespace assay {
 
@@ -13,7 +14,7 @@ Tally::Tally(const Json& counts) {
 
 void Tally::add(const Verdict& verdict) {
   add(verdict.grade);
-  unjudged_ += verdict.reason == unjudged_reason ? 1 : 0;
+  unjudged_ += verdict.reason == Reason::too_large && verdict.grade == Grade::undecided ? 1 : 0;
 }
 
 Tally& Tally::operator+=(const Tally& other) {

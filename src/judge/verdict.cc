@@ -7,12 +7,15 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "judge/reason.h"
 
 namespace assay {
 namespace {
 
 constexpr std::array<std::string_view, 8> grade_names{"unsupported", "vacuous", "ok",        "undecided",
                                                       "imprecise",   "wrong",   "nonfinite", "crashed"};
+constexpr std::array<std::string_view, 7> basis_names{"",      "wide",   "float64", "projections",
+                                                      "peers", "stored", "ratios"};
 constexpr double most_digits = 19;
 
 // Text, because a true answer can lie outside float64.
@@ -36,7 +39,15 @@ std::string element_text(std::complex<long double> z, bool is_complex, int digit
                      decimal(std::abs(z.imag()), digits));
 }
 
+Basis parse_basis(std::string_view name) {
+  const auto* found = std::ranges::find(basis_names, name);
+  if (found == basis_names.end()) throw unknown_name("basis", name, {basis_names.begin() + 1, basis_names.end()});
+  return static_cast<Basis>(found - basis_names.begin());
+}
+
 }  // namespace
+
+std::string_view name_of(Basis basis) { return basis_names.at(static_cast<std::size_t>(basis)); }
 
 std::string_view name_of(Grade grade) { return grade_names.at(static_cast<std::size_t>(grade)); }
 
@@ -52,10 +63,17 @@ double Evidence::digits() const {
   return std::isfinite(agreeing) ? std::clamp(std::floor(agreeing * 10) / 10, 0.0, most_digits) : 0;
 }
 
+std::string sentence_of(const Verdict& verdict) {
+  const std::string_view general = sentence_of(verdict.reason);
+  return fmt::format("{}{}{}", general, general.empty() || verdict.detail.empty() ? "" : ": ", verdict.detail);
+}
+
 void add_verdict(Json& object, const Verdict& verdict) {
   object["grade"] = name_of(verdict.grade);
-  if (!verdict.reason.empty()) object["reason"] = verdict.reason;
-  if (!verdict.basis.empty()) object["basis"] = verdict.basis;
+  if (const std::string sentence = sentence_of(verdict); !sentence.empty()) object["reason"] = sentence;
+  if (verdict.reason != Reason::none) object["reason_code"] = name_of(verdict.reason);
+  if (!sentence_of(verdict.reason).empty() && !verdict.detail.empty()) object["detail"] = verdict.detail;
+  if (verdict.basis != Basis::none) object["basis"] = name_of(verdict.basis);
   if (verdict.overall_digits) object["overall_digits"] = *verdict.overall_digits;
   if (!verdict.evidence) return;
   const Evidence& evidence = *verdict.evidence;
@@ -68,7 +86,10 @@ void add_verdict(Json& object, const Verdict& verdict) {
 }
 
 Verdict read_verdict(const Json& object) {
-  Verdict verdict{parse_grade(as_text(member(object, "grade"))), object.value("reason", ""), object.value("basis", "")};
+  Verdict verdict{.grade = parse_grade(as_text(member(object, "grade"))),
+                  .reason = parse_reason(object.value("reason_code", "none")),
+                  .basis = parse_basis(object.value("basis", ""))};
+  verdict.detail = object.value(sentence_of(verdict.reason).empty() ? "reason" : "detail", "");
   if (const Json* digits = optional_member(object, "overall_digits")) verdict.overall_digits = as_number(*digits);
   if (const Json* evidence = optional_member(object, "evidence")) {
     verdict.evidence = Evidence{.element = as_text(member(*evidence, "element")),
@@ -82,15 +103,15 @@ Verdict read_verdict(const Json& object) {
 }
 
 std::string describe(const Verdict& verdict) {
-  if (!verdict.evidence) return verdict.reason;
+  std::string sentence = sentence_of(verdict);
+  if (!verdict.evidence) return sentence;
   const Evidence& evidence = *verdict.evidence;
   // Enough digits to show where the two part.
   const int digits = std::clamp(static_cast<int>(evidence.digits()) + 4, 6, 17);
   return fmt::format("{}: got {}, right {}, error {}, allowed {}, {:.1f} digits agree{}{}", evidence.element,
                      element_text(evidence.got, evidence.is_complex, digits),
                      element_text(evidence.right, evidence.is_complex, digits), decimal(evidence.error, 2),
-                     decimal(evidence.allowed, 2), evidence.digits(), verdict.reason.empty() ? "" : "; ",
-                     verdict.reason);
+                     decimal(evidence.allowed, 2), evidence.digits(), sentence.empty() ? "" : "; ", sentence);
 }
 
 }  // namespace assay

@@ -26,6 +26,9 @@ constexpr bool fails(Grade grade, bool strict = false) { return grade >= (strict
 // Whether the subject was put to the test at all.
 constexpr bool is_checked(Grade grade) { return grade >= Grade::ok; }
 
+// Whether the answer was held against a truth, or failed without one.
+constexpr bool is_decided(Grade grade) { return grade == Grade::ok || grade >= Grade::imprecise; }
+
 // The worst element of an answer.
 struct Evidence {
   // A tensor's name and an index, as in "y[0, 2]", or the condition that a factorisation must meet.
@@ -40,21 +43,30 @@ struct Evidence {
   [[nodiscard]] double digits() const;
 };
 
+// What stood for the truth.
+enum class Basis : std::uint8_t { none, wide, float64, projections, peers, stored, ratios };
+
+// Empty where nothing was compared.
+std::string_view name_of(Basis basis);
+
+// reason.h lists them.
+enum class Reason : std::uint8_t;
+
 struct Verdict {
   Grade grade = Grade::vacuous;
-  // Why, where the evidence does not say.
-  std::string reason;
-  // What stood for the truth: "wide", "float64", "projections", "peers", "stored" or "ratios". Empty where nothing was
-  // compared.
-  std::string basis;
+  Reason reason{};
+  // The particulars of the reason, or the subject's own words. It is for people alone.
+  std::string detail;
+  Basis basis = Basis::none;
   std::optional<Evidence> evidence;
   // The largest error against the largest true element, in decimal digits, where all elements were compared.
   std::optional<double> overall_digits;
 };
 
-constexpr std::string_view unjudged_reason = "too large for the reference, and no other library answered";
+// The reason and its detail, in words.
+std::string sentence_of(const Verdict& verdict);
 
-// Adds `grade` and whichever of `reason`, `basis`, `overall_digits` and `evidence` the verdict has.
+// Adds `grade` and whichever of `reason`, `reason_code`, `basis`, `overall_digits` and `evidence` the verdict has.
 void add_verdict(Json& object, const Verdict& verdict);
 Verdict read_verdict(const Json& object);
 

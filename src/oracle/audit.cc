@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "judge/reason.h"
 #include "oracle/stored.h"
 
 namespace assay {
@@ -41,7 +42,7 @@ Answer scaled(std::vector<Tensor> tensors, double factor) {
 }
 
 Verdict grade_or_pass_over(Judge& judge, Check check, const Answer& answer) {
-  return judge.grade(check, answer).value_or(Verdict{Grade::undecided, "the program is too large for the reference"});
+  return judge.grade(check, answer).value_or(Verdict{Grade::undecided, Reason::too_large});
 }
 
 std::map<Check, double> slack_under(Judge& judge, const Case& test, const Probe& probe) {

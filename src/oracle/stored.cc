@@ -5,12 +5,14 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "judge/reason.h"
 
 namespace assay {
 namespace {
 
 Verdict without_answer(const Answer& answer) {
-  return {answer.status == Answer::unsupported ? Grade::unsupported : Grade::crashed, answer.reason};
+  if (answer.status == Answer::unsupported) return {Grade::unsupported, Reason::none, answer.reason};
+  return {Grade::crashed, answer.timed_out ? Reason::timed_out : Reason::crashed, answer.reason};
 }
 
 long double excess(const Evidence& evidence) {
@@ -41,7 +43,8 @@ Verdict grade_as_stored(const Case& test, Check check, const Answer& answer, con
   for (std::size_t k = 0; k < slots.size(); ++k) {
     const Shape& shape = slots[k].type.shape;
     if (k >= answer.tensors.size() || answer.tensors[k].shape() != shape) {
-      return {Grade::wrong, fmt::format("{} does not have shape {}", slots[k].name, describe(shape))};
+      return {Grade::wrong, Reason::wrong_shape,
+              fmt::format("{} does not have shape {}", slots[k].name, describe(shape))};
     }
     for (Index i = 0; i < expected[k].size(); ++i) {
       Evidence evidence{
@@ -53,15 +56,15 @@ Verdict grade_as_stored(const Case& test, Check check, const Answer& answer, con
       worst = evidence;
     }
   }
-  if (!worst) return {Grade::vacuous, "there are no elements"};
-  if (!std::isfinite(worst->error)) return {Grade::nonfinite, "", "stored", worst};
-  return {excess(*worst) <= 1 ? Grade::ok : Grade::wrong, "", "stored", worst};
+  if (!worst) return {Grade::vacuous, Reason::no_elements};
+  if (!std::isfinite(worst->error)) return {Grade::nonfinite, Reason::none, "", Basis::stored, worst};
+  return {excess(*worst) <= 1 ? Grade::ok : Grade::wrong, Reason::none, "", Basis::stored, worst};
 }
 
 Verdict grade_expected_error(const Answer& answer, bool as_stored) {
-  if (answer.status == Answer::refused) return {Grade::ok, "the library declined, as expected: " + answer.reason};
+  if (answer.status == Answer::refused) return {Grade::ok, Reason::declined, "as expected: " + answer.reason};
   if (answer.status != Answer::ok) return without_answer(answer);
-  return {as_stored ? Grade::wrong : Grade::undecided,
+  return {as_stored ? Grade::wrong : Grade::undecided, Reason::none,
           "the library gave a gradient of a loss that depends on its choice of phases"};
 }
 

@@ -111,7 +111,7 @@ class Summariser {
     incident.subject = position_of(result.subject);
     incident.check = result.query.check;
     incident.nesting = result.query.nesting;
-    incident.is_by_ratios = result.verdict.basis == "ratios";
+    incident.is_by_ratios = result.verdict.basis == Basis::ratios;
     incident.grade = result.verdict.grade;
     incident.id = id_of({"wrong", summary_->subjects[incident.subject].name(), incident.topic, name_of(incident.check),
                          incident.dtype, incident.trigger});

@@ -23,8 +23,8 @@ std::string optional_duration(const std::optional<double>& seconds) {
 
 std::string verification_text(const std::optional<Verdict>& verdict) {
   if (!verdict) return absent;
-  if (verdict->basis.empty()) return std::string(name_of(verdict->grade));
-  return fmt::format("{} ({})", name_of(verdict->grade), verdict->basis);
+  if (verdict->basis == Basis::none) return std::string(name_of(verdict->grade));
+  return fmt::format("{} ({})", name_of(verdict->grade), name_of(verdict->basis));
 }
 
 std::string value_text(std::complex<double> value) {

@@ -12,7 +12,7 @@ Comparison slower_by_half() {
   const Standing side{.label = "torch",
                       .seconds = 0.003,
                       .prepare_seconds = 2,
-                      .verification = Verdict{.grade = Grade::ok, .basis = "peers"},
+                      .verification = Verdict{.grade = Grade::ok, .basis = Basis::peers},
                       .observations = {{{"sz", 0.292447694819, 1e-10}, 0.29244769481912}},
                       .peak_bytes = 1.5e6,
                       .share = 0.25};

@@ -135,27 +135,28 @@ std::optional<Json> upstream_result(const Case& test, const Measurement& measure
   if (node == nullptr || std::ranges::count(listed, node->name()) == 0 || !standing.seconds) return std::nullopt;
   const bool is_batched = node->name() == "matmul" && test.program.entry().output_types()[0].shape.size() > 2;
   const std::string id = upstream_id(test.name);
-  return Json{{"schema_version", 1},
-              {"suite_id", "cpu/" + id},
-              {"problem_id", id},
-              {"op", is_batched ? "batched_matmul" : node->name()},
-              {"backend", backend},
-              {"status", "ok"},
-              {"timing", timing_json(measurement.series[subject], standing)},
-              {"verification",
-               {{"status", "passed"},
-                {"reference_backend", "assay-" + standing.verification.value_or(Verdict{}).basis},
-                {"rtol", nullptr},
-                {"atol", nullptr}}},
-              {"execution",
-               {{"device", "cpu"},
-                {"device_ordinal", 0},
-                {"execution_path", "public API, through assay's worker"},
-                {"synchronization", "outputs are forced inside the timer"},
-                {"layout", "the library's own"},
-                {"dtype", name_of(test.inputs[0].dtype())},
-                {"notes", fmt::format("{} threads, {} processes", measurement.threads,
-                                      measurement.series[subject].restarts.size())}}}};
+  return Json{
+      {"schema_version", 1},
+      {"suite_id", "cpu/" + id},
+      {"problem_id", id},
+      {"op", is_batched ? "batched_matmul" : node->name()},
+      {"backend", backend},
+      {"status", "ok"},
+      {"timing", timing_json(measurement.series[subject], standing)},
+      {"verification",
+       {{"status", "passed"},
+        {"reference_backend", fmt::format("assay-{}", name_of(standing.verification.value_or(Verdict{}).basis))},
+        {"rtol", nullptr},
+        {"atol", nullptr}}},
+      {"execution",
+       {{"device", "cpu"},
+        {"device_ordinal", 0},
+        {"execution_path", "public API, through assay's worker"},
+        {"synchronization", "outputs are forced inside the timer"},
+        {"layout", "the library's own"},
+        {"dtype", name_of(test.inputs[0].dtype())},
+        {"notes",
+         fmt::format("{} threads, {} processes", measurement.threads, measurement.series[subject].restarts.size())}}}};
 }
 
 }  // namespace assay

@@ -45,7 +45,8 @@ std::vector<Verdict> grade(const Case& test, const Origin& origin, const std::ve
 
 std::vector<CheckResult> all_unsupported(const Origin& origin, const std::vector<Worker>& workers,
                                          const ReplayOptions& options) {
-  const Verdict verdict{Grade::unsupported, "the record cannot be replayed: " + origin.translation().obstacle};
+  const Verdict verdict{.grade = Grade::unsupported,
+                        .detail = "the record cannot be replayed: " + origin.translation().obstacle};
   std::vector<CheckResult> results;
   for (const Worker& worker : workers) {
     for (const Query& query : queries_of({.checks = checks_for(origin, options)}))

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace assay {
+
+// Why a verdict has its grade, where its evidence does not say. Logic reads this, and never the sentence.
+enum class Reason : std::uint8_t {
+  none,
+
+  // There was nothing to compare.
+  nothing_to_differentiate,
+  no_elements,
+
+  // The subject gave no answer that can be compared.
+  crashed,
+  timed_out,
+  wrong_shape,
+  declined_sound_input,
+
+  // A kernel misbehaved.
+  changed_input,
+  wrong_dtype,
+  not_repeatable,
+  stale_input,
+  unwritten_output,
+
+  // The answer is off in a particular way.
+  swallowed_nan,
+  whole_tensor,
+  outside_kink,
+  ratio,
+
+  // The truth is not known.
+  unsettled,
+  no_derivative,
+  gauge,
+  too_large,
+  too_little_signal,
+  peers_disagree,
+
+  // The answer is off, and something excuses it. excuses.cc has the table.
+  neither_finite,
+  declared,
+  lost_member,
+  kinked_member,
+  singular,
+  subnormal_input,
+  integer_overflow,
+  range,
+  fused_overflow,
+  backward_overflow,
+  chain_rule,
+  declined,
+};
+
+// As records store it.
+std::string_view name_of(Reason reason);
+// Throws an InputError for an unknown name.
+Reason parse_reason(std::string_view name);
+
+// Empty where a verdict's detail says it all.
+std::string_view sentence_of(Reason reason);
+
+}  // namespace assay
