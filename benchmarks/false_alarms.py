@@ -45,22 +45,28 @@ def excess(finding: Finding) -> float:
     return error / allowed if allowed > 0 and math.isfinite(error) else math.inf
 
 
-def hunt(entry: Entry, cases: int, arguments: argparse.Namespace) -> Hunt:
+def add_hunt(result: Hunt, options: list[str], cases: int, arguments: argparse.Namespace) -> None:
     """One process takes all of a kernel's dtypes, since starting PyTorch costs as much as hundreds of cases."""
-    command = [arguments.assay, "fuzz", "--on", "torch", *entry.fuzz_arguments(), "--cases", str(cases), "--json"]
+    command = [arguments.assay, "fuzz", "--on", "torch", *options, "--cases", str(cases), "--json"]
     command += ["--seed", str(arguments.seed), "--record", str(arguments.record), *["--strict"] * arguments.strict]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    result = Hunt(entry.name)
-    if done.returncode not in (0, 1):
-        result.objection = " ".join([f"exit status {done.returncode}.", *done.stderr.splitlines()[-1:]])
     output = json.loads(done.stdout or "{}")
+    if done.returncode not in (0, 1) or "cases" not in output:
+        result.objection = " ".join([f"exit status {done.returncode}.", *done.stderr.splitlines()[-1:]])
     if "cases" in output:
-        result.cases, result.seconds = output["cases"], output["seconds"]
+        result.cases += output["cases"]
+        result.seconds += output["seconds"]
         result.counts.update(output["counts"])
         result.decided.update({each["check"]: each["decided"] for each in output.get("coverage", [])})
-        result.findings = sorted(output["findings"], key=excess, reverse=True)
-    elif not result.objection:
-        result.objection = "assay printed no hunt"
+        result.findings = sorted(result.findings + output["findings"], key=excess, reverse=True)
+
+
+def hunt(entry: Entry, cases: int, arguments: argparse.Namespace) -> Hunt:
+    """A case of any size costs ten times as much as a short one, so most are short."""
+    result, long_cases = Hunt(entry.name), int(cases * arguments.long)
+    for is_short, count in ((True, cases - long_cases), (False, long_cases)):
+        if count:
+            add_hunt(result, entry.fuzz_arguments(is_short), count, arguments)
     return result
 
 
@@ -93,6 +99,7 @@ def show(result: Hunt, every_finding: bool) -> None:
 def parsed_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=200_000, help="in all, shared equally among the kernels")
+    parser.add_argument("--long", type=float, default=0.06, help="the share of cases whose axes have no bound")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression that a kernel's name must contain")
     parser.add_argument("--assay", default=Path(os.environ.get("ASSAY_BUILD", ""), "assay"), help="the binary to run")
@@ -109,6 +116,8 @@ def parsed_arguments() -> argparse.Namespace:
         parser.error(f"no kernel's name contains '{arguments.only}'")
     if min(arguments.cases, arguments.jobs) < 1:
         parser.error("--cases and --jobs must be positive")
+    if not 0 <= arguments.long <= 1:
+        parser.error("--long must lie between 0 and 1")
     if not (os.path.isfile(arguments.assay) and os.access(arguments.assay, os.X_OK)):
         parser.error(f"{arguments.assay} is not a program: run `./dev build assay_command`, or give --assay")
     arguments.assay = os.path.abspath(arguments.assay)

@@ -17,7 +17,6 @@ from right_kernels.table import ENTRIES
 # Long enough for several blocks, and different, so that axes cannot be confused.
 SIZES = {"M": 11, "N": 19, "K": 21, "L": 5, "A": 4, "B": 3, "H": 2, "T": 13, "S": 10, "D": 8}
 ORDER = 4
-BINARY = ("div", "pow", "maximum", "hypot", "atan2", "logaddexp", "definitions.py:swiglu")
 POSITIVE = ("log", "log2", "log10", "log1p", "sqrt", "rsqrt", "pow", "logit")
 WITHIN_ONE = ("asin", "acos", "atanh", "erfinv", "tan", "logit")
 NEAR_ONE = ("prod", "cumprod", "acosh", "reciprocal", "div")
@@ -50,16 +49,15 @@ INVARIANTS = {
 }
 
 
-def shapes_of(entry, op, sizes):
-    default = ";".join(["...,N"] * (3 if op == "where" else 2 if op in BINARY else 1))
-    text = entry.shapes or ("M,K;K,N" if op == "matmul" else default)
-    names = [[axis.partition("=")[0].replace("...", "2") for axis in shape.split(",")] for shape in text.split(";")]
+def shapes_of(entry, sizes):
+    shapes = entry.shapes.replace("...", "2").split(";")
+    names = [[axis.partition("=")[0] for axis in shape.split(",")] for shape in shapes]
     return [[sizes.get(name) or int(name) for name in shape] for shape in names]
 
 
 def inputs_of(entry, op, sizes, dtype):
     wide = torch.complex128 if dtype.is_complex else torch.float64
-    first, *others = (2 * torch.randn(shape, dtype=wide) for shape in shapes_of(entry, op, sizes))
+    first, *others = (2 * torch.randn(shape, dtype=wide) for shape in shapes_of(entry, sizes))
     if op in WITHIN_ONE:
         first = 0.8 * first / (1 + first.abs())
     if op in POSITIVE:

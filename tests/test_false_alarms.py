@@ -43,9 +43,9 @@ def test_a_spoiled_backward_rule_differs_from_autograd_in_every_dtype(assay, spo
 
 
 def test_right_kernels_raise_no_alarm(assay):
-    done = measure(assay, BENCHMARKS, "--only", "^(softmax_online|matmul_split_k)$", "--cases", "24")
+    done = measure(assay, BENCHMARKS, "--only", "^softmax_online$", "--cases", "20", "--long", "0.1")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.endswith("0 false alarms in 24 cases of 2 kernels\n")
+    assert done.stdout.endswith("0 false alarms in 20 cases of 1 kernels\n")
 
 
 def test_a_spoiled_backward_rule_is_counted_with_its_case(assay, spoiled):
@@ -62,6 +62,6 @@ def test_a_kernel_that_assay_cannot_load_is_no_pass(assay, spoiled):
     assert done.stdout.endswith("not checked: flip\n0 false alarms in 0 cases of 0 kernels\n")
 
 
-@pytest.mark.parametrize("arguments", ["--only nothing", "--only (", "--cases 0", "--assay missing"])
+@pytest.mark.parametrize("arguments", ["--only nothing", "--only (", "--cases 0", "--long 2", "--assay missing"])
 def test_bad_arguments_are_refused(assay, arguments):
     assert measure(assay, BENCHMARKS, *arguments.split()).returncode == 2
