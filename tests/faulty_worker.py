@@ -23,6 +23,15 @@ if "rough-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: right(x) * (1 + 1e-11)
 if "large-arctan" in FAULTS:
     np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
+if "exp" in FAULTS:
+    np.exp = np.exp2
+if "no-complex-exp" in FAULTS:
+
+    def real_exp(call):
+        call.require("complex" not in call.operands[0].dtype, "of complex numbers")
+        return call.write("np.exp({0})")
+
+    numpy_ops.OPS["exp"] = real_exp
 if "no-exp" in FAULTS:
     del numpy_ops.OPS["exp"]
 if "dead" in FAULTS:

@@ -80,6 +80,35 @@ def test_an_imprecise_answer_closes_nothing(assay, wrong):
     assert state(assay) == "open"
 
 
+def test_a_library_that_drops_the_op_closes_nothing(assay):
+    define(assay, lib="lib 1 exp", without="lib 2 no-exp", partly="lib 3 no-complex-exp")
+    assay("verify", "lib", "--op", "exp", "--quick", status=1)
+    (finding,) = findings(assay)
+    for subject in ("without", "partly"):
+        done = assay("repro", finding["id"], "--on", subject, status=3)
+        assert "is unsupported" in done.stderr.splitlines()[-1]
+        assay("audit", "--on", subject, status=3)
+        assay("verify", subject, "--op", "exp", "--quick", status=None)
+        assert state(assay) == "open"
+
+
+@pytest.mark.parametrize(
+    "command", [["verify", "lib", "--quick"], ["fuzz", "--on", "lib", "--dtype", "float64", "--cases", 2]]
+)
+def test_an_edited_case_closes_nothing(assay, command):
+    define(assay, lib="lib 1 sin")
+    assay(*command, "--op", "sin", status=1)
+    files = {file: file.read_text() for file in runs_of(assay)[0].glob("cases/*.json")}
+    first = findings(assay)[0]["id"]
+    for file, text in files.items():
+        file.write_text(text.replace('"op":"sin"', '"op":"cos"'))
+    assert "has been changed" in assay("repro", first, status=3).stderr.splitlines()[-1]
+    assert {each["state"] for each in findings(assay)} == {"open"}
+    for file, text in files.items():
+        file.write_text(json.dumps(json.loads(text), indent=2))
+    assay("repro", first, status=1)
+
+
 def test_a_note_links_and_waives_but_cannot_state_a_state(assay, wrong):
     note = f"assay-record/notes/{wrong}.toml"
     write(assay, note, 'assay_note = 1\nupstream = "https://example.org/7"\nwaived = "Known"')

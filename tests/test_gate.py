@@ -101,6 +101,32 @@ def test_quoted_comment_markers_hide_no_hold(assay):
     assert having(items, "blocked") == {("hold", "hold")}
 
 
+def test_a_hold_holds_after_any_mark_of_a_list_or_a_quotation(assay):
+    marks = ["1.", "12)", "- [ ]", "* [x]", "> 1. [X]", "+ > -", "###", "|", "•", "\t-", "<li>", ">>"]
+    holds = [f"{mark} hold: no" for mark in marks] + ["1. **HOLD**: no", "- [ ] ~~_hold_~~ : no", "<b>Hold:</b> no"]
+    others = ["1. threshold: 2", "- [ ] holds: nothing", "- a hold: no", "hold on: no", "<!-- 1. hold: no -->"]
+    write(assay, "body.txt", "\n".join(others + holds))
+    items = gate(assay, "none", "none", "", "--description", "body.txt", status=1)["items"]
+    assert [each["detail"] for each in items if each["stage"] == "hold"] == holds
+
+
+def test_reports_are_written_through_links_and_to_standard_output(assay):
+    kept = assay.folder / write(assay, "elsewhere/kept.md", "old")
+    kept.chmod(0o600)
+    (assay.folder / "gate.md").symlink_to("elsewhere/kept.md")
+    (assay.folder / "gate.xml").symlink_to("elsewhere/new.xml")
+    gate(assay, "none", "none", "", "--markdown", "gate.md", "--junit", "gate.xml", status=0)
+    assert (assay.folder / "gate.md").is_symlink() and (assay.folder / "gate.xml").is_symlink()
+    assert "The gate passes" in kept.read_text() and kept.stat().st_mode & 0o777 == 0o600
+    assert ElementTree.parse(assay.folder / "elsewhere/new.xml").getroot().tag == "testsuites"
+    command = ["support", "base", "--op", "sin", "--output"]
+    assert '"assay_support"' in assay(*command, "/dev/stdout").stdout
+    assay(*command, "gate.md")
+    assert '"assay_support"' in kept.read_text()
+    (assay.folder / "loop").symlink_to("loop")
+    assert "cannot write loop" in assay(*command, "loop", status=3).stderr
+
+
 def test_a_hold_blocks_and_users_text_stays_text(assay):
     workload(assay, HOSTILE)
     write(assay, "body.txt", f"\ufeff- **Hold:** {HOSTILE}\x01\r\nWe hold: nothing\r\n<!--\r\nhold: why\r\n-->")

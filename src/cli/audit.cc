@@ -65,6 +65,14 @@ void print_audit(const Json& output) {
   if (!output["ledger"].empty()) fmt::print("\n{}", text_table(ledger_table(output["ledger"])));
 }
 
+Exit status_without_objection(const std::vector<Rerun>& reruns, const Coverage& coverage) {
+  const auto has_outcome = [](const Rerun& each) { return each.failed.has_value(); };
+  if (!reruns.empty() && std::ranges::none_of(reruns, has_outcome))
+    return fall_short("no finding could be decided: " + last_lines(reruns[0].evidence, 1));
+  // Gaps are timed, and have no coverage.
+  return coverage.empty() ? Exit::passed : exit_status(false, coverage);
+}
+
 Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
   const std::vector<Subject> chosen = find_subjects(arguments.subjects);
   const GatePolicy policy = read_gate_policy(arguments.policy);
@@ -95,8 +103,10 @@ Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
                                   {"evidence", each.evidence},
                                   {"objection", objection.empty() ? Json() : Json(objection)}});
   }
+  output["coverage"] = run.coverage().json();
   common.json ? print_json(output) : print_audit(output);
-  return unless_damaged(after, has_failed ? Exit::failed : Exit::passed);
+  if (!common.json) print_coverage(run.coverage());
+  return unless_damaged(after, has_failed ? Exit::failed : status_without_objection(reruns, run.coverage()));
 }
 
 Command audit_command() {

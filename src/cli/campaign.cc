@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "cli/command.h"
+#include "cli/grading.h"
 #include "record/run.h"
+#include "record/stored_runs.h"
 #include "report/tables.h"
 #include "workflow/slurm.h"
 
@@ -44,12 +45,14 @@ bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, co
   const std::set<std::string> faulty = runs_with_open_faults(common.record);
   Json output{{"shards", Json::array()}, {"anomaly", anomaly.empty() ? Json() : Json(anomaly)}};
   Table table{{"Shard", "Key", "Now", "Outcome"}};
+  Coverage coverage;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     const std::optional<ShardOutcome>& found = after[i];
     const char* action = before[i] ? "skipped" : found ? "ran" : "left";
     std::string outcome;
     if (found)
       outcome = !found->anomaly.empty() ? "anomaly" : faulty.contains(found->run.filename()) ? "failed" : "passed";
+    if (found) coverage += Coverage(read_run(found->run).value("coverage", Json::array()));
     table.push_back({shards[i].name, shards[i].key, action, outcome});
     output["shards"].push_back({{"name", shards[i].name},
                                 {"key", shards[i].key},
@@ -57,7 +60,9 @@ bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, co
                                 {"outcome", found ? Json(outcome) : Json()},
                                 {"run", found ? Json(found->run.string()) : Json()}});
   }
+  output["coverage"] = coverage.json();
   common.json ? print_json(output) : fmt::print("{}", text_table(table));
+  if (!common.json) print_coverage(coverage);
   return std::ranges::any_of(table, [](const Row& row) { return row.back() == "failed"; });
 }
 

@@ -38,21 +38,27 @@ Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
   arguments.judging.seed = common.seed;
   Progress progress("cases", cases.size());
   Tally tally;
+  Coverage coverage;
+  for (const Subject& subject : subjects) {
+    for (const Check check : parse_checks(arguments.checks)) coverage.ask(subject.label, check);
+  }
   Json list = Json::array();
   examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {
     for (const CheckResult& result : results) {
       tally.add(result.verdict);
+      coverage.add(cases[position], result);
       list.emplace_back(Json{{"case", cases[position].name}}).update(result_json(result));
     }
     if (!common.json) print_results(cases[position], results);
     progress.advance();
   });
   if (common.json) {
-    print_json({{"results", list}, {"counts", tally.json()}});
+    print_json({{"results", list}, {"counts", tally.json()}, {"coverage", coverage.json()}});
   } else {
     fmt::print("{}\n", tally.text());
+    print_coverage(coverage);
   }
-  return exit_status(tally, arguments.strict);
+  return exit_status(tally.failures(arguments.strict) > 0, coverage);
 }
 
 Command check_command() {

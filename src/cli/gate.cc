@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/output_file.h"
 #include "cli/command.h"
 #include "record/anonymous.h"
 #include "report/escape.h"
@@ -52,8 +53,8 @@ Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   run.add_file("junit.xml", gate_junit(outcome));
   outcome["run"] = keep(run, common.record).string();
   const Json shown = with_commands(outcome, arguments);
-  if (!arguments.markdown.empty()) write_file(arguments.markdown, gate_markdown(shown));
-  if (!arguments.junit.empty()) write_file(arguments.junit, gate_junit(shown));
+  if (!arguments.markdown.empty()) write_output(arguments.markdown, gate_markdown(shown));
+  if (!arguments.junit.empty()) write_output(arguments.junit, gate_junit(shown));
   common.json ? print_json(outcome) : fmt::print("{}", gate_text(shown));
   return as_flag(outcome["passed"]) ? Exit::passed : Exit::failed;
 }

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "base/error.h"
 #include "base/extension.h"
+#include "base/json.h"
 #include "program/case_file.h"
 #include "reference/evaluate.h"
+#include "report/coverage_table.h"
 #include "subject/kernel.h"
 #include "subject/traced_file.h"
 
@@ -93,11 +96,20 @@ std::vector<Case> read_cases(const std::vector<std::string>& files, const std::v
   return cases;
 }
 
-Exit exit_status(const Tally& tally, bool strict, const std::string& whom) {
-  if (tally.failures(strict) > 0) return Exit::failed;
-  if (tally.checked() > 0) return Exit::passed;
-  fmt::print(stderr, "assay: nothing was checked{}: {}\n", whom.empty() ? "" : " on " + whom, tally.text());
+void print_coverage(const Coverage& coverage) {
+  if (!coverage.empty()) fmt::print("\n{}", text_table(coverage_table(coverage.json())));
+}
+
+Exit fall_short(const std::string& cause) {
+  std::fflush(stdout);
+  fmt::print(stderr, "assay: {}\n", cause);
   return Exit::could_not_run;
+}
+
+Exit exit_status(bool has_failed, const Coverage& coverage) {
+  if (has_failed) return Exit::failed;
+  const std::string shortfall = coverage.shortfall();
+  return shortfall.empty() ? Exit::passed : fall_short(shortfall);
 }
 
 }  // namespace assay

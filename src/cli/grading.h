@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "judge/coverage.h"
 #include "judge/options.h"
 #include "judge/tally.h"
 #include "program/case.h"
@@ -26,7 +27,11 @@ std::vector<Dtype> parse_floating_dtypes(const std::vector<std::string>& names);
 std::vector<Case> read_cases(const std::vector<std::string>& files, const std::vector<std::string>& checks,
                              std::uint64_t seed);
 
-// Says so on standard error if nothing was checked.
-Exit exit_status(const Tally& tally, bool strict, const std::string& whom = "");
+// The table with which a command's text ends.
+void print_coverage(const Coverage& coverage);
+// Says why on standard error, after all else that was printed.
+Exit fall_short(const std::string& cause);
+// Where nothing failed, a pass needs each check that was due to have been decided.
+Exit exit_status(bool has_failed, const Coverage& coverage);
 
 }  // namespace assay

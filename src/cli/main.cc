@@ -87,6 +87,8 @@ Exit run(int argc, char** argv) {
 }
 
 int complain(const char* message, Exit status) {
+  // The message is the last line, also where both streams go to one file.
+  std::fflush(stdout);
   std::fprintf(stderr, "assay: %s\n", message);
   return static_cast<int>(status);
 }

@@ -51,14 +51,16 @@ Exit run_audit(const AuditArguments& arguments, const CommonOptions& common) {
   const RecordFilter filter = arguments.records.filter();
   const Json audit =
       audit_database(Database(arguments.records.location), filter, {.seed = common.seed}, arguments.tight_copy);
+  const Coverage coverage(audit["coverage"]);
   if (common.json) {
     print_json(audit);
   } else {
     print_audit(audit);
+    print_coverage(coverage);
   }
   if (audit["broken_lines"] > 0) return Exit::bad_input;
   if (audit["records"].empty()) throw no_record_left();
-  return exit_status(Tally(audit["counts"]), arguments.strict);
+  return exit_status(Tally(audit["counts"]).failures(arguments.strict) > 0, coverage);
 }
 
 Command audit_command() {

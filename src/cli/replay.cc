@@ -34,6 +34,9 @@ Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   std::vector<Worker> workers = start_workers(subjects);
   Run run(common.arguments, common.seed);
   for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  for (const Subject& subject : subjects) {
+    for (const Check check : options.checks) run.coverage().ask(subject.label, check);
+  }
   if (!database.commit().empty()) run.add_source_commit(database.commit());
   Json list = Json::array();
   const int broken =
@@ -49,14 +52,18 @@ Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   const Digest digest = digest_of(run.json());
   const Json folder = digest.tallies.empty() ? Json() : Json(keep(run, common.record).string());
   if (common.json) {
-    print_json(
-        {{"results", std::move(list)}, {"counts", digest.total().json()}, {"broken_lines", broken}, {"run", folder}});
+    print_json({{"results", std::move(list)},
+                {"counts", digest.total().json()},
+                {"broken_lines", broken},
+                {"run", folder},
+                {"coverage", run.coverage().json()}});
   } else {
     fmt::print("{}", run_text(digest));
+    print_coverage(run.coverage());
   }
   if (broken > 0) return Exit::bad_input;
   if (digest.tallies.empty()) throw no_record_left();
-  return exit_status(digest.total(), arguments.strict);
+  return exit_status(digest.total().failures(arguments.strict) > 0, run.coverage());
 }
 
 Command replay_command() {

@@ -51,13 +51,18 @@ Exit run_repro(const ReproArguments& arguments, const CommonOptions& common) {
                 {"subject", subject.label},
                 {"reproduced", failed ? Json(*failed) : Json()},
                 {"evidence", evidence},
-                {"run", folder.string()}});
+                {"run", folder.string()},
+                {"coverage", run.coverage().json()}});
   } else {
     const char* outcome = !failed ? "Undecided" : *failed ? "It reproduces" : "It is gone";
     fmt::print("{}",
                text_table({{title_of(finding)}, {fmt::format("{} on {}. {}", outcome, subject.label, evidence)}}));
+    print_coverage(run.coverage());
   }
-  return !failed ? Exit::could_not_run : *failed ? Exit::failed : Exit::passed;
+  if (!failed)
+    return fall_short(
+        fmt::format("finding {} could not be decided on {}: {}", finding.id(), subject.label, last_lines(evidence, 1)));
+  return *failed ? Exit::failed : Exit::passed;
 }
 
 Command repro_command() {

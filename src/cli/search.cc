@@ -25,11 +25,13 @@ Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& wai
     finding.waiver = waivers.reason_for(finding);
     run.add_finding(finding);
   }
+  for (const Json& subject : run.json()["subjects"]) run.coverage().require(as_text(subject["label"]));
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.json());
   if (common.json) {
     Json output = run.json()["search"];
     output.update({{"counts", digest.total().json()}, {"findings", run.json()["findings"]}, {"run", folder.string()}});
+    output["coverage"] = run.coverage().json();
     for (Json& finding : output["findings"]) {
       for (const char* key : {"case", "reproducer"}) {
         if (!finding[key].is_null()) finding[key] = std::filesystem::absolute(folder / as_text(finding[key])).string();
@@ -38,12 +40,17 @@ Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& wai
     print_json(output);
   } else {
     fmt::print("{}", search_text(run.json(), folder));
+    print_coverage(run.coverage());
   }
-  if (std::ranges::any_of(findings, &std::string::empty, &Finding::waiver)) return Exit::failed;
-  for (const auto& [label, tally] : digest.tallies) {
-    if (tally.checked() == 0) return exit_status(tally, false, label);
+  const bool has_failed = std::ranges::any_of(findings, &std::string::empty, &Finding::waiver);
+  // This block stands in for a search that gives no coverage.
+  if (!has_failed && run.coverage().empty()) {
+    for (const auto& [label, tally] : digest.tallies) {
+      if (tally.decided() == 0) return fall_short(fmt::format("nothing was checked on {}: {}", label, tally.text()));
+    }
+    return Exit::passed;
   }
-  return Exit::passed;
+  return exit_status(has_failed, run.coverage());
 }
 
 }  // namespace assay

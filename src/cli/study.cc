@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/grading.h"
 #include "report/study.h"
 #include "workflow/keep.h"
 
@@ -23,10 +23,11 @@ Exit run_command(StudyOptions& options, const CommonOptions& common) {
   const std::filesystem::path folder = keep(run, common.record);
   if (common.json) {
     Json summary = study_summary(series);
-    summary.update({{"series", series}, {"run", folder.string()}});
+    summary.update({{"series", series}, {"run", folder.string()}, {"coverage", run.coverage().json()}});
     print_json(summary);
   } else {
     fmt::print("{}", study_markdown(series));
+    print_coverage(run.coverage());
   }
   return Exit::passed;
 }

@@ -7,8 +7,9 @@
 #include <memory>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "cli/command.h"
+#include "base/json.h"
+#include "base/output_file.h"
+#include "cli/grading.h"
 #include "oracle/builtin.h"
 
 namespace assay {
@@ -61,9 +62,10 @@ Exit run_support(const SupportArguments& arguments, const CommonOptions& common)
   std::vector<Dtype> dtypes;
   std::ranges::transform(arguments.dtypes, std::back_inserter(dtypes), parse_dtype);
 
-  Json manifest = measure_support(subject, ops, dtypes.empty() ? floating_dtypes() : dtypes, common.seed);
+  Coverage coverage;
+  Json manifest = measure_support(subject, ops, dtypes.empty() ? floating_dtypes() : dtypes, common.seed, coverage);
   if (manifest["ops"].empty()) throw RunError("nothing was checked: no op takes these dtypes");
-  if (!arguments.output.empty()) write_file(arguments.output, json_text(manifest, 1) + "\n");
+  if (!arguments.output.empty()) write_output(arguments.output, json_text(manifest, 1) + "\n");
   const Json differences = declared.is_null() ? Json() : manifest_differences(declared, manifest, ops, dtypes);
   if (common.json) {
     if (!declared.is_null()) manifest["differences"] = differences;
@@ -73,6 +75,7 @@ Exit run_support(const SupportArguments& arguments, const CommonOptions& common)
   } else if (arguments.output.empty()) {
     print_manifest(manifest);
   }
+  if (!common.json) print_coverage(coverage);
   return differences.empty() ? Exit::passed : Exit::failed;
 }
 

@@ -27,9 +27,13 @@ Json summary_json(const Run& run, const Digest& digest, const std::filesystem::p
   }
   Json benchmarks = Json::array();
   for (const Comparison& comparison : digest.comparisons) benchmarks.push_back(comparison_json(comparison));
-  return {{"results", results},       {"counts", digest.total().json()},
-          {"benchmarks", benchmarks}, {"causes", causes_json(digest.explanations)},
-          {"run", folder.string()},   {"report", (folder / "report.md").string()}};
+  return {{"results", results},
+          {"counts", digest.total().json()},
+          {"benchmarks", benchmarks},
+          {"causes", causes_json(digest.explanations)},
+          {"run", folder.string()},
+          {"report", (folder / "report.md").string()},
+          {"coverage", run.coverage().json()}};
 }
 
 Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
@@ -38,6 +42,7 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
   arguments.options.seed = common.seed;
   prepare_record(common.record);
   Run run(common.arguments, common.seed);
+  run.coverage().require(subject.label);
   verify(subject, rivals, arguments.options, run);
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.json());
@@ -45,13 +50,10 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
     print_json(summary_json(run, digest, folder));
   } else {
     fmt::print("{}", run_text(digest));
+    print_coverage(run.coverage());
   }
-  if (!digest.failed_workloads().empty() || digest.total().failures(arguments.strict) > 0) return Exit::failed;
-  Tally own;
-  for (const auto& [label, tally] : digest.tallies) {
-    if (std::ranges::count(rivals, label, &Subject::label) == 0) own += tally;
-  }
-  return exit_status(own, arguments.strict, subject.label);
+  const bool has_failed = !digest.failed_workloads().empty() || digest.total().failures(arguments.strict) > 0;
+  return exit_status(has_failed, run.coverage());
 }
 
 Command verify_command() {

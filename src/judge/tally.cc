@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "base/json.h"
-#include "judge/reason.h"
 
 namespace assay {
 
@@ -12,13 +11,7 @@ Tally::Tally(const Json& counts) {
   for (const Grade grade : all_grades) counts_.at(static_cast<std::size_t>(grade)) = counts.at(name_of(grade));
 }
 
-void Tally::add(const Verdict& verdict) {
-  add(verdict.grade);
-  unjudged_ += verdict.reason == Reason::too_large && verdict.grade == Grade::undecided ? 1 : 0;
-}
-
 Tally& Tally::operator+=(const Tally& other) {
-  unjudged_ += other.unjudged_;
   for (std::size_t i = 0; i < counts_.size(); ++i) counts_.at(i) += other.counts_.at(i);
   return *this;
 }
@@ -29,10 +22,10 @@ int Tally::failures(bool strict) const {
   return total;
 }
 
-int Tally::checked() const {
+int Tally::decided() const {
   int total = 0;
-  for (const Grade grade : all_grades) total += is_checked(grade) ? (*this)[grade] : 0;
-  return total - unjudged_;
+  for (const Grade grade : all_grades) total += is_decided(grade) ? (*this)[grade] : 0;
+  return total;
 }
 
 Json Tally::json() const {

@@ -15,13 +15,12 @@ class Tally {
   explicit Tally(const Json& counts);
 
   void add(Grade grade) { ++counts_.at(static_cast<std::size_t>(grade)); }
-  void add(const Verdict& verdict);
+  void add(const Verdict& verdict) { add(verdict.grade); }
   Tally& operator+=(const Tally& other);
   [[nodiscard]] int operator[](Grade grade) const { return counts_.at(static_cast<std::size_t>(grade)); }
 
   [[nodiscard]] int failures(bool strict = false) const;
-  // How many results put a subject to the test.
-  [[nodiscard]] int checked() const;
+  [[nodiscard]] int decided() const;
 
   // Every grade has a key.
   [[nodiscard]] Json json() const;
@@ -30,8 +29,6 @@ class Tally {
 
  private:
   std::array<int, all_grades.size()> counts_{};
-  // Answers that were compared with nothing.
-  int unjudged_ = 0;
 };
 
 }  // namespace assay

@@ -53,6 +53,23 @@ std::string without_outer_folders(const std::string& argument) {
   return shown + rest;
 }
 
+// Writing a case may add a step to it, so the file's hash is not always the case's.
+std::string content_read_back(const std::string& text, std::uint64_t seed) {
+  return content_hash(read_case(parse_json(text), seed));
+}
+
+Json results_json(const std::vector<CheckResult>& results, bool keeps_digits) {
+  Json list = Json::array();
+  for (CheckResult result : results) {
+    if (result.verdict.grade == Grade::ok) result.verdict.evidence.reset();
+    if (result.verdict.grade == Grade::ok && !keeps_digits) result.verdict.overall_digits.reset();
+    list.push_back(result_json(result));
+  }
+  return list;
+}
+
+}  // namespace
+
 // After shrinking, the shapes and the few values that are left are most of the diagnosis.
 std::string inputs_text(const Case& test) {
   constexpr Index most_shown = 4;
@@ -63,8 +80,6 @@ std::string inputs_text(const Case& test) {
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
-
-}  // namespace
 
 Run::Run(const std::vector<std::string>& arguments, std::uint64_t seed) {
   Json command = Json::array({"assay"});
@@ -93,32 +108,36 @@ void Run::add_subject(const Subject& subject, const Identity& identity) {
 
 std::string Run::add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
                             std::optional<double> gap) {
+  const auto is_off = [](const CheckResult& each) { return fails(each.verdict.grade, true); };
   Json entry = {{"name", test.name}, {"topic", topic}};
   std::string file;
   if (!test.program.functions.empty()) {
-    const std::string content = content_hash(test);
-    entry["content"] = content;
+    entry["content"] = content_hash(test);
     if (gap) entry.update({{"gap", *gap}, {"dtype", name_of(test.inputs.at(0).dtype())}});
-    if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
-      file = fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), content.substr(0, run_hash_digits));
-      files_[file] = json_text(case_json(test)) + "\n";
-      entry["file"] = file;
+    if (std::ranges::any_of(results, is_off)) {
+      file = add_case(test);
+      entry.update({{"file", file}, {"file_content", content_read_back(files_[file], json_["seed"])}});
     }
   }
-  Json& list = entry["results"] = Json::array();
-  for (CheckResult result : results) {
-    if (result.verdict.grade == Grade::ok) result.verdict.evidence.reset();
-    if (result.verdict.grade == Grade::ok && !gap) result.verdict.overall_digits.reset();
-    list.push_back(result_json(result));
-  }
+  entry["results"] = results_json(results, gap.has_value());
   json_["cases"].push_back(std::move(entry));
+  for (const CheckResult& result : results) coverage_.add(test, result);
   return file;
 }
 
-void Run::add_rerun(const std::string& id, const Case& test, const std::vector<CheckResult>& results,
-                    const std::string& topic) {
-  add_checks({.name = test.name}, results, topic);
-  json_["cases"].back()["finding"] = id;
+std::string Run::add_case(const Case& test) {
+  std::string file =
+      fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), content_hash(test).substr(0, run_hash_digits));
+  files_[file] = json_text(case_json(test)) + "\n";
+  return file;
+}
+
+void Run::add_rerun(const std::string& id, const std::string& content, const Case& test,
+                    const std::vector<CheckResult>& results, const std::string& topic) {
+  Json entry = {{"name", test.name}, {"topic", topic}, {"finding", id}, {"results", results_json(results, false)}};
+  if (!content.empty()) entry["content"] = content;
+  json_["cases"].push_back(std::move(entry));
+  for (const CheckResult& result : results) coverage_.add(test, result);
 }
 
 void Run::add_part(const std::string& key, const Json& part) { json_[key] = part; }
@@ -150,6 +169,7 @@ std::string Run::add_finding(const Finding& finding) {
   test["notes"] = {
       {"subject", result.subject}, {"grade", name_of(result.verdict.grade)}, {"evidence", describe(result.verdict)}};
   files_[stem + ".json"] = json_text(test) + "\n";
+  entry["content"] = content_read_back(files_[stem + ".json"], json_["seed"]);
   if (const std::optional<Script>& script = finding.reproducer) {
     // As a JSON string, the evidence has no line break with which to leave its comment.
     entry["reproducer"] = stem + script->suffix;

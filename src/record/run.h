@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "judge/coverage.h"
 #include "judge/tally.h"
 #include "record/finding.h"
 
@@ -17,6 +18,9 @@ constexpr std::size_t run_hash_digits = 8;
 
 // Where a record keeps the workload with that `content_hash`. All its runs share the file.
 std::filesystem::path program_file(const std::string& content);
+
+// The types of a case's inputs, and the elements of the smallest.
+std::string inputs_text(const Case& test);
 
 // Everything that one command measured, with its provenance. The format is in docs/record.md.
 class Run {
@@ -30,11 +34,15 @@ class Run {
   // Returns the kept case's path within the run's folder, or nothing.
   std::string add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
                          std::optional<double> gap = {});
-  // The same for the case of the finding with that id, which the record has already.
-  void add_rerun(const std::string& id, const Case& test, const std::vector<CheckResult>& results,
-                 const std::string& topic);
+  // Keeps a case whatever its results, and returns its path likewise.
+  std::string add_case(const Case& test);
+  // As `add_checks`, for a case of the finding with that id. The record has it already, as `content` if that is known.
+  void add_rerun(const std::string& id, const std::string& content, const Case& test,
+                 const std::vector<CheckResult>& results, const std::string& topic);
   // For a search that keeps no passing case: what it was, and how many results of each grade each subject had.
   void add_search(Json summary, const std::vector<Tally>& tallies);
+  // For results that neither `add_checks` nor `add_rerun` has seen.
+  void add_coverage(const Coverage& coverage) { coverage_ += coverage; }
   // Keeps its case and its reproducer, and returns the case's path.
   std::string add_finding(const Finding& finding);
   // What only some commands store, such as a study's series or an audit's ledger.
@@ -51,12 +59,15 @@ class Run {
   void add_explanation(const Json& explanation);
 
   [[nodiscard]] const Json& json() const { return json_; }
+  [[nodiscard]] const Coverage& coverage() const { return coverage_; }
+  Coverage& coverage() { return coverage_; }
 
   // Writes a new folder under `record`/runs, whole or not at all, and returns it.
   [[nodiscard]] std::filesystem::path save(const std::filesystem::path& record, const std::string& report) const;
 
  private:
   Json json_;
+  Coverage coverage_;
   // By path within the run's folder.
   std::map<std::string, std::string> files_;
   // By content.

@@ -176,7 +176,7 @@ const TrackedFinding& History::find(const std::string& id) const {
 
 fs::path History::file_of(const TrackedFinding& finding, std::size_t position) {
   if (finding.is_gap()) return program_file(finding.incident->content);
-  return fs::path("runs") / finding.run->name / finding.incident->files.at(position);
+  return fs::path("runs") / finding.run->name / finding.incident->cases.at(position).file;
 }
 
 }  // namespace assay

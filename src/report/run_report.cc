@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "base/json.h"
+#include "report/coverage_table.h"
 #include "report/escape.h"
 #include "report/explanations.h"
 #include "report/findings.h"
@@ -142,6 +143,7 @@ std::string run_markdown(const Json& run) {
                         trouble_table(digest.imprecisions));
   }
   if (!digest.tallies.empty()) text += counts_section(digest);
+  if (run.contains("coverage")) text += section("What was decided", markdown_table(coverage_table(run["coverage"])));
   if (!digest.comparisons.empty()) text += section("All timings", timings_markdown(digest.comparisons));
   return text + provenance_section(run);
 }

@@ -60,21 +60,23 @@ class Summariser {
       }
       // A time-out is no evidence of a wrong answer, and only `ok` is evidence of a right one.
       if ((!fails(grade) && grade != Grade::ok) || timed_out(result.verdict) || !has_true_reference) continue;
-      const std::string what = rerun_of.empty() ? test.value("content", "") : rerun_of;
+      const std::string what = test.value("content", rerun_of);
       const std::string detail = fails(grade) ? std::string(name_of(result.query.check)) : result.query.nesting;
       outcomes_[outcome_key(subject, what, detail)] = fails(grade);
       if (fails(grade) && rerun_of.empty() && test.contains("file"))
-        add_wrong(result, {.topic = topic, .content = what, .files = {as_text(test["file"])}});
+        add_wrong(result, {.topic = topic}, {as_text(test["file"]), what, test.value("file_content", what)});
     }
   }
 
   void add_hunted(const Json& finding) {
     const CheckResult result = read_result(finding);
     if (!as_flag(member(finding, "confirmed")) || !fails(result.verdict.grade) || timed_out(result.verdict)) return;
-    add_wrong(result, {.topic = as_text(member(finding, "op")),
-                       .dtype = as_text(member(finding, "dtype")),
-                       .trigger = as_text(member(finding, "trigger")),
-                       .files = {as_text(member(finding, "case"))}});
+    const std::string content = finding.value("content", "");
+    add_wrong(result,
+              {.topic = as_text(member(finding, "op")),
+               .dtype = as_text(member(finding, "dtype")),
+               .trigger = as_text(member(finding, "trigger"))},
+              {as_text(member(finding, "case")), content, content, finding.value("inputs", "")});
   }
 
   void add_comparison(const Comparison& each) {
@@ -104,10 +106,10 @@ class Summariser {
     return found - summary_->subjects.begin();
   }
 
-  void add_wrong(const CheckResult& result, Incident incident) {
+  void add_wrong(const CheckResult& result, Incident incident, FailedCase failed) {
     // Whatever a stranger's record says, its files lie within it.
-    if (!incident.files[0].starts_with("cases/") || incident.files[0].find("..") != std::string::npos)
-      throw InputError("'{}' is not one of its cases", incident.files[0]);
+    if (!failed.file.starts_with("cases/") || failed.file.find("..") != std::string::npos)
+      throw InputError("'{}' is not one of its cases", failed.file);
     incident.subject = position_of(result.subject);
     incident.check = result.query.check;
     incident.nesting = result.query.nesting;
@@ -116,13 +118,13 @@ class Summariser {
     incident.id = id_of({"wrong", summary_->subjects[incident.subject].name(), incident.topic, name_of(incident.check),
                          incident.dtype, incident.trigger});
     const auto [seen, is_new] = seen_.try_emplace({incident.id, incident.subject}, summary_->incidents.size());
-    if (!is_new) {
-      std::vector<std::string>& files = summary_->incidents[seen->second].files;
-      if (files.back() != incident.files[0]) files.push_back(incident.files[0]);
-      return;
+    if (is_new) {
+      incident.evidence = fmt::format("{}: {}", query_text(result.query), describe(result.verdict));
+      summary_->incidents.push_back(std::move(incident));
     }
-    incident.evidence = fmt::format("{}: {}", query_text(result.query), describe(result.verdict));
-    summary_->incidents.push_back(std::move(incident));
+    std::vector<FailedCase>& cases = summary_->incidents[seen->second].cases;
+    if (cases.empty() || cases.back().file != failed.file) cases.push_back(std::move(failed));
+    cases.back().nestings.push_back(result.query.nesting);
   }
 
   void add_direction(const Comparison& each, std::size_t slower, std::size_t faster, const Interval& ratio,
@@ -158,13 +160,15 @@ std::optional<bool> RunSummary::fails(const Incident& incident, std::size_t subj
     return *found != key;
   };
   if (incident.baseline) return look_up(incident.id, incident.content);
-  // A failure in any nesting counts, and a pass only in the one that failed.
-  for (const std::string& what : {incident.id, incident.content}) {
-    for (const std::string_view detail : {name_of(incident.check), std::string_view(incident.nesting)}) {
-      if (const std::optional<bool> found = what.empty() ? std::nullopt : look_up(what, detail)) return found;
-    }
+  // A failure in any nesting counts. A pass needs each case to be `ok` in each nesting that failed.
+  if (look_up(incident.id, name_of(incident.check))) return true;
+  bool is_gone = true;
+  for (const FailedCase& each : incident.cases) {
+    if (!each.content.empty() && look_up(each.content, name_of(incident.check))) return true;
+    for (const std::string& nesting : each.nestings)
+      is_gone = is_gone && (look_up(incident.id, nesting) || (!each.content.empty() && look_up(each.content, nesting)));
   }
-  return std::nullopt;
+  return is_gone ? std::optional(false) : std::nullopt;
 }
 
 std::string gap_id(const Participant& slower, const Participant& faster, const std::string& workload, int threads) {

@@ -29,6 +29,19 @@ struct Participant {
   [[nodiscard]] std::string name() const;
 };
 
+// A case on which a subject failed.
+struct FailedCase {
+  // Within the run's folder.
+  std::string file;
+  // The `content_hash` of the case, and that of what its file holds. Older hunts stored neither.
+  std::string content;
+  std::string file_content;
+  // From a hunt, its `inputs_text`.
+  std::string inputs;
+  // Those in which it failed.
+  std::vector<std::string> nestings;
+};
+
 // One run's evidence for a finding.
 struct Incident {
   std::string id;
@@ -37,9 +50,8 @@ struct Incident {
   std::optional<std::size_t> baseline;
   // The op, or the workload.
   std::string topic;
-  std::string content;
   std::string evidence;
-  // Of a wrong result. Each case that shows it has a file in the run's folder.
+  // Of a wrong result. The nesting is that of its evidence.
   Check check = Check::value;
   std::string nesting;
   // Whether LAPACK's ratios graded it, in place of the reference.
@@ -47,8 +59,9 @@ struct Incident {
   Grade grade = Grade::wrong;
   std::string dtype;
   std::string trigger;
-  std::vector<std::string> files;
+  std::vector<FailedCase> cases;
   // Of a gap.
+  std::string content;
   int threads = 1;
   Interval ratio;
 };
@@ -89,7 +102,8 @@ struct RunSummary {
   // Sorted keys of what it put to the test and decided. The lowest bit is set for a failure.
   std::vector<std::uint64_t> outcomes;
 
-  // Whether the subject at that position fails the incident of a subject of that name. Nothing where it was not tried.
+  // Whether the subject at that position fails the incident of a subject of that name. Nothing where it was not tried,
+  // or where some of its cases were not decided.
   [[nodiscard]] std::optional<bool> fails(const Incident& incident, std::size_t subject) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <tbb/parallel_for.h>
 
+#include "judge/coverage.h"
 #include "judge/tally.h"
 #include "oracle/copy.h"
 
@@ -26,6 +27,7 @@ class Findings {
     if (!translation.recovered.empty()) incomplete_.emplace_back(entry())["reason"] = translation.recovered;
     for (const auto& [check, verdict] : audit.references) {
       references_.add(verdict.grade);
+      coverage_.add(translation.test, "stored references", check, verdict);
       if (!fails(verdict.grade, true)) continue;
       Json& off = off_.emplace_back(entry());
       off["op"] = line.record.op;
@@ -57,16 +59,24 @@ class Findings {
                            {"flagged_by_assay", each.flagged_by_assay},
                            {"failed_by_assay", each.failed_by_assay}});
     }
-    return {{"records", records},    {"counts", references_.json()},  {"sharpness", sharpness},
-            {"off", off_},           {"inconsistent", inconsistent_}, {"loose", loose_},
-            {"vacuous", vacuous_},   {"unreplayable", unreplayable_}, {"incomplete", incomplete_},
-            {"broken_lines", broken}};
+    return {{"records", records},
+            {"counts", references_.json()},
+            {"sharpness", sharpness},
+            {"off", off_},
+            {"inconsistent", inconsistent_},
+            {"loose", loose_},
+            {"vacuous", vacuous_},
+            {"unreplayable", unreplayable_},
+            {"incomplete", incomplete_},
+            {"broken_lines", broken},
+            {"coverage", coverage_.json()}};
   }
 
  private:
   std::map<ProbeAudit::Worth, int> worths_;
   std::map<std::pair<double, Check>, Sharpness> sharpness_;
   Tally references_;
+  Coverage coverage_;
   Json off_ = Json::array();
   Json inconsistent_ = Json::array();
   Json loose_ = Json::array();

@@ -13,7 +13,6 @@
 #include "judge/examination.h"
 #include "record/stored_runs.h"
 #include "record/waivers.h"
-#include "report/digest.h"
 #include "report/history.h"
 #include "workflow/anomaly.h"
 #include "workflow/gaps.h"
@@ -135,8 +134,7 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commi
     } else {
       check_builtins(campaign.ops, shard.subjects, breadth_of(campaign.quick), campaign.seed, run);
     }
-    if (shard.kind != Shard::suite && digest_of(run.json()).total().checked() == 0)
-      outcome.anomaly = "nothing was checked";
+    if (shard.kind != Shard::suite && !run.coverage().empty()) outcome.anomaly = run.coverage().shortfall();
   } catch (const RunError& error) {
     outcome.anomaly = fit_for_record(error.what());
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/installation.h"
+#include "base/output_file.h"
 #include "bench/workload.h"
 #include "record/anonymous.h"
 #include "report/site.h"
@@ -30,13 +31,13 @@ int write_dashboard(const History& history, const fs::path& folder) {
   const fs::path resources = installation().resources / "dashboard";
   write_file(folder / marker, "");
   for (const fs::path& file : {charting_library(), resources / "site.js", resources / "site.css"})
-    write_file(folder / file.filename(), read_file(file));
+    write_output(folder / file.filename(), read_file(file));
   std::vector<std::string> workloads;
   for (const TracedName& each : list_workloads("all", false)) workloads.push_back(each.name);
 
   std::set<fs::path> pages;
   const PageSink sink = [&](const std::string& file, const std::string& title, const Html& body) {
-    write_file(*pages.insert(folder / file).first, anonymous(html_page(title, body)));
+    write_output(*pages.insert(folder / file).first, anonymous(html_page(title, body)));
   };
   const Timelines timelines = timelines_of(history);
   write_finding_pages(history, timelines, sink);

@@ -6,7 +6,7 @@
 
 namespace assay {
 
-// Saves the run with its Markdown report, says where on standard error, and returns the run's folder.
-std::filesystem::path keep(const Run& run, const std::filesystem::path& record);
+// Saves the run with its coverage and its Markdown report, says where on standard error, and returns the run's folder.
+std::filesystem::path keep(Run& run, const std::filesystem::path& record);
 
 }  // namespace assay

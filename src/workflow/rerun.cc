@@ -18,29 +18,49 @@ namespace {
 
 using Batch = std::vector<Rerun*>;
 
-// Keeps those whose file can be read, and tells the others why not.
-template <class Read>
-auto read_all(Batch& batch, Read read) {
-  std::vector<decltype(read(*batch[0]->finding))> items;
-  std::erase_if(batch, [&](Rerun* each) {
-    try {
-      items.push_back(read(*each->finding));
-      return false;
-    } catch (const InputError& error) {
-      each->evidence = error.what();
-      return true;
-    }
-  });
-  return items;
+// What one of a finding's cases showed.
+struct Sign {
+  // From weakest to strongest: one undecided case keeps a finding from being gone.
+  enum Kind : std::uint8_t { gone, undecided, present };
+
+  Kind kind = undecided;
+  std::string evidence;
+};
+
+Sign sign_of(const CheckResult& result, const FailedCase& stored) {
+  const Verdict& verdict = result.verdict;
+  Sign sign{Sign::undecided,
+            fmt::format("{} is {}: {}", query_text(result.query), name_of(verdict.grade), describe(verdict))};
+  if (fails(verdict.grade) && !timed_out(verdict)) {
+    sign.kind = Sign::present;
+  } else if (verdict.grade == Grade::ok || std::ranges::count(stored.nestings, result.query.nesting) == 0) {
+    sign.kind = Sign::gone;
+  }
+  return sign;
 }
 
-// Tries each finding's case at that position. A later case can only show that it is still there.
-void check_cases(const History& history, Batch batch, std::size_t position, std::vector<Crew>& crews,
-                 std::uint64_t seed, Run& run) {
-  const std::vector<Case> cases =
-      read_all(batch, [&](const TrackedFinding& each) { return case_of(history, each, position); });
+// Without a hash, the record still knows the op and what the inputs look like.
+bool is_intact(const Case& test, const FailedCase& stored, const std::string& topic) {
+  if (!stored.file_content.empty()) return content_hash(test) == stored.file_content;
+  const bool has_op = find_op(topic) == nullptr || std::ranges::count(ops_used(test.program), topic) > 0;
+  return has_op && (stored.inputs.empty() || inputs_text(test) == stored.inputs);
+}
+
+// Tries each finding's case at that position.
+std::vector<Sign> check_cases(const History& history, const Batch& batch, std::size_t position,
+                              std::vector<Crew>& crews, std::uint64_t seed, Run& run) {
+  std::vector<Sign> signs(batch.size());
+  std::vector<Case> cases(batch.size(), Case{.checks = {}});
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    try {
+      cases[i] = case_of(history, *batch[i]->finding, position);
+    } catch (const InputError& error) {
+      signs[i].evidence = error.what();
+    }
+  }
   Progress progress("findings", cases.size());
   const auto grade = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
+    if (testimonies.empty()) return std::vector<Verdict>();
     if (batch[i]->finding->incident->is_by_ratios) {
       if (Verdict verdict = grade_by_ratios(cases[i], testimonies.at(0).answer); fails(verdict.grade))
         return std::vector{verdict};
@@ -48,20 +68,17 @@ void check_cases(const History& history, Batch batch, std::size_t position, std:
     return grade_all(cases[i], testimonies, {.seed = seed});
   };
   examine(cases, crews, grade, [&](std::size_t i, const std::vector<CheckResult>& results) {
-    const Incident& incident = *batch[i]->finding->incident;
-    run.add_rerun(incident.id, cases[i], results, incident.topic);
-    const auto has_failed = [](const CheckResult& each) {
-      return fails(each.verdict.grade) && !timed_out(each.verdict);
-    };
-    const CheckResult& telling = *std::ranges::max_element(results, {}, [&](const CheckResult& each) {
-      return std::pair(has_failed(each), each.query.nesting == incident.nesting);
-    });
     progress.advance();
-    if (position > 0 && !has_failed(telling)) return;
-    if (has_failed(telling) || telling.verdict.grade == Grade::ok) batch[i]->failed = has_failed(telling);
-    batch[i]->evidence = fmt::format("{} is {}: {}", query_text(telling.query), name_of(telling.verdict.grade),
-                                     describe(telling.verdict));
+    if (results.empty()) return;
+    const Incident& incident = *batch[i]->finding->incident;
+    const FailedCase& stored = incident.cases[position];
+    run.add_rerun(incident.id, stored.content, cases[i], results, incident.topic);
+    const auto weight = [&](const CheckResult& each) {
+      return std::pair(sign_of(each, stored).kind, each.query.nesting == stored.nestings[0]);
+    };
+    signs[i] = sign_of(*std::ranges::max_element(results, {}, weight), stored);
   });
+  return signs;
 }
 
 void check_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
@@ -69,9 +86,16 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
   run.add_subject(workers[0].subject(), workers[0].identity());
   std::vector<Crew> crews(workers.begin(), workers.end());
   for (std::size_t position = 0; !batch.empty(); ++position) {
-    check_cases(history, batch, position, crews, seed, run);
+    const std::vector<Sign> signs = check_cases(history, batch, position, crews, seed, run);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      Rerun& each = *batch[i];
+      const Sign::Kind so_far = each.failed ? Sign::gone : Sign::undecided;
+      if (position > 0 && signs[i].kind <= so_far) continue;
+      each.failed = signs[i].kind == Sign::undecided ? std::nullopt : std::optional(signs[i].kind == Sign::present);
+      each.evidence = signs[i].evidence;
+    }
     std::erase_if(batch, [&](const Rerun* each) {
-      return each->failed != false || position + 1 == each->finding->incident->files.size();
+      return each->failed == true || position + 1 == each->finding->incident->cases.size();
     });
   }
 }
@@ -79,9 +103,16 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
 void time_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
   const std::vector<Subject> subjects{batch[0]->subject, *batch[0]->baseline};
   const BenchOptions options{.threads = batch[0]->finding->incident->threads, .seed = seed};
-  const std::vector<Workload> workloads = read_all(batch, [&](const TrackedFinding& each) {
-    validate(options);
-    return workload_of(history, each);
+  std::vector<Workload> workloads;
+  std::erase_if(batch, [&](Rerun* each) {
+    try {
+      validate(options);
+      workloads.push_back(workload_of(history, *each->finding));
+      return false;
+    } catch (const InputError& error) {
+      each->evidence = error.what();
+      return true;
+    }
   });
   if (workloads.empty()) return;
   const std::vector<Comparison> comparisons = comparisons_in(benchmark_into(run, workloads, subjects, options));
@@ -126,7 +157,11 @@ Subject subject_for(const Participant& participant, const std::vector<Subject>& 
 }
 
 Case case_of(const History& history, const TrackedFinding& finding, std::size_t position) {
-  Case test = read_case(history.record / History::file_of(finding, position), finding.run->seed);
+  const FailedCase& stored = finding.incident->cases.at(position);
+  const std::filesystem::path file = history.record / History::file_of(finding, position);
+  Case test = read_case(file, finding.run->seed);
+  if (!is_intact(test, stored, finding.incident->topic))
+    throw InputError("{} has been changed, so it is not the case that failed", file.string());
   test.checks = {finding.incident->check};
   return test;
 }

@@ -26,7 +26,7 @@ struct Rerun {
 Subject subject_for(const Participant& participant, const std::vector<Subject>& chosen);
 bool stands_for(const Subject& subject, const Participant& participant);
 
-// Each throws an InputError where the record lacks the file or it is damaged.
+// Each throws an InputError where the record lacks the file or it is damaged or changed.
 Case case_of(const History& history, const TrackedFinding& finding, std::size_t position = 0);
 Workload workload_of(const History& history, const TrackedFinding& finding);
 

@@ -15,7 +15,7 @@ constexpr int manifest_format = 1;
 
 std::string status_of(const Tally& tally) {
   if (tally.failures() > 0) return "failing";
-  if (tally.checked() == 0) return "unsupported";
+  if (tally.decided() + tally[Grade::undecided] == 0) return "unsupported";
   return tally[Grade::unsupported] > 0 ? "partial" : "supported";
 }
 
@@ -53,7 +53,7 @@ Json SupportSurvey::manifest(const Worker& worker) const {
 }
 
 Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
-                     std::uint64_t seed) {
+                     std::uint64_t seed, Coverage& coverage) {
   const BuiltinCases builtin = builtin_cases(ops, {dtypes, {all_checks.begin(), all_checks.end()}}, seed);
   std::vector<Worker> workers = start_workers({subject});
   SupportSurvey survey;
@@ -61,6 +61,7 @@ Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, 
   examine(builtin.cases, workers, JudgingOptions{.seed = seed},
           [&](std::size_t i, const std::vector<CheckResult>& results) {
             survey.add(builtin.origins[i], results);
+            for (const CheckResult& result : results) coverage.add(builtin.cases[i], result);
             progress.advance();
           });
   return survey.manifest(workers[0]);

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/json.h"
-#include "judge/panel.h"
+#include "judge/coverage.h"
 #include "judge/tally.h"
 #include "ops/op.h"
 #include "subject/subject.h"
@@ -24,7 +24,7 @@ class SupportSurvey {
 
 // Runs the built-in cases of the ops, and returns the subject's manifest (docs/support.md).
 Json measure_support(const Subject& subject, const std::vector<const Op*>& ops, const std::vector<Dtype>& dtypes,
-                     std::uint64_t seed);
+                     std::uint64_t seed, Coverage& coverage);
 
 // Throws an InputError that names the place.
 void validate_manifest(const Json& manifest);
