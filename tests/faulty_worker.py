@@ -39,5 +39,11 @@ if "dead" in FAULTS:
 
 hello = server.Server._hello
 server.Server._hello = lambda *arguments: {**hello(*arguments), "library": LIBRARY, "version": VERSION, "commit": None}
-server._timed = lambda call, calls: (calls * (0.2 if "slow" in FAULTS else 0.1), call())
+SECONDS = 0.2 if "slow" in FAULTS else 0.1
+if "erratic" in FAULTS:
+    # Processes are fast and slow in turn, so no number of them gives a narrow interval.
+    with Path("starts").open("a") as starts:
+        starts.write(".")
+        SECONDS = 0.4 if starts.tell() % 2 else 0.025
+server._timed = lambda call, calls: (calls * SECONDS, call())
 __main__.main()

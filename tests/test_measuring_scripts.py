@@ -14,6 +14,12 @@ from passes import dev_cache
 NUMBER = r"\d+(\.\d+)?"
 # By script: the constants that make it brief, its arguments, and the end of what it prints.
 BRIEF = {
+    "benchmarks/gate_trials.py": (
+        "UNCHANGED_RUNS, POLICY = 1, 'oracles.ops = [\"sin\"]\\nhunt.cases = 1\\noverhead.workloads = []\\n'\n"
+        "POLICY += 'benchmarks.workloads = []'",
+        "lost-when-empty unchanged",
+        "blocked 1 of 1 changes; passed 1 of 1 unchanged runs",
+    ),
     "benchmarks/grading_speed.py": ("", "relu --shape 8 8", f"median {NUMBER}, largest {NUMBER}"),
     "benchmarks/hunt_memory.py": ("", "fuzz --on numpy --op neg --seconds 2", r"largest MB in each tenth:( \d+)+"),
     "benchmarks/input_scaling.py": (

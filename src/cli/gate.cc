@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/output_file.h"
-#include "cli/command.h"
+#include "cli/grading.h"
 #include "record/anonymous.h"
 #include "report/escape.h"
 #include "workflow/keep.h"
@@ -26,7 +26,7 @@ struct GateArguments {
 // The outcome for people, with the command that shows each blocking case again.
 Json with_commands(Json outcome, const GateArguments& arguments) {
   for (Json& item : outcome["items"]) {
-    if (item["outcome"] != "blocked" || item["case"].is_null()) continue;
+    if ((item["outcome"] != "blocked" && item["outcome"] != "unverified") || item["case"].is_null()) continue;
     const std::string file = fmt::format("{}/{}", as_text(outcome["run"]), as_text(item["case"]));
     item["detail"] = fmt::format("{}. To see it: assay check {} --on {}", as_text(item["detail"]), shell_word(file),
                                  shell_word(arguments.head + "," + arguments.base));
@@ -48,7 +48,7 @@ Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   Run run(common.arguments, common.seed);
   std::ranges::move(gate(base, head, policy, common.seed, run), std::back_inserter(items));
 
-  Json outcome = parse_json(anonymous(json_text(gate_json(base.label, head.label, items))));
+  Json outcome = parse_json(anonymous(json_text(gate_json(base.label, head.label, items, run.coverage()))));
   run.add_part("gate", outcome);
   run.add_file("junit.xml", gate_junit(outcome));
   outcome["run"] = keep(run, common.record).string();
@@ -56,7 +56,8 @@ Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   if (!arguments.markdown.empty()) write_output(arguments.markdown, gate_markdown(shown));
   if (!arguments.junit.empty()) write_output(arguments.junit, gate_junit(shown));
   common.json ? print_json(outcome) : fmt::print("{}", gate_text(shown));
-  return as_flag(outcome["passed"]) ? Exit::passed : Exit::failed;
+  if (std::ranges::count(items, GateItem::blocked, &GateItem::outcome) > 0) return Exit::failed;
+  return as_flag(outcome["passed"]) ? Exit::passed : fall_short(gate_doubt(items));
 }
 
 Command gate_command() {

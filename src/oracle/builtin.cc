@@ -35,10 +35,6 @@ Tensor drawn_operand(const Op& op, const Example& example, int position, Dtype d
   return tensor;
 }
 
-bool converts_to_real(const Example& example) {
-  return example.attrs.contains("dtype") && !is_complex(parse_dtype(example.attrs["dtype"].text()));
-}
-
 std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, std::uint64_t seed) {
   std::vector<Case> cases;
   const auto add = [&](Case test, std::string name, bool differentiates) {
@@ -50,7 +46,7 @@ std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, st
   };
   for (std::size_t e = 0; e < std::min(op.examples.size(), breadth.most_examples); ++e) {
     const Example& example = op.examples[e];
-    if (is_complex(dtype) && converts_to_real(example)) continue;
+    if (!takes_dtype(example, dtype)) continue;
     const std::string name = fmt::format("{}-{}-{}", op.name, name_of(dtype), e + 1);
     Random random(seed, name);
     std::vector<Tensor> inputs(example.shapes.size());
@@ -63,6 +59,11 @@ std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, st
 }
 
 }  // namespace
+
+bool takes_dtype(const Example& example, Dtype dtype) {
+  return !is_complex(dtype) || !example.attrs.contains("dtype") ||
+         is_complex(parse_dtype(example.attrs["dtype"].text()));
+}
 
 BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed) {
   BuiltinCases builtin;

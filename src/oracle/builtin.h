@@ -21,6 +21,9 @@ struct BuiltinCases {
   std::vector<std::pair<const Op*, Dtype>> origins;
 };
 
+// A complex number is not converted to a real one.
+bool takes_dtype(const Example& example, Dtype dtype);
+
 // Each op's examples on ordinary inputs, in each dtype that it takes. An op with a gauge has one case for its raw
 // factors, and one for the derivatives of what is invariant.
 BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed);

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "base/json_fwd.h"
+#include "judge/coverage.h"
 
 namespace assay {
 
 // One thing that the gate looked at.
 struct GateItem {
-  // From best to worst. `known` fails on the base too.
-  enum Outcome : std::uint8_t { passed, skipped, known, waived, blocked };
+  // From best to worst. `skipped` leaves nothing to compare, and `known` fails on the base too.
+  enum Outcome : std::uint8_t { passed, skipped, known, waived, unverified, blocked };
 
   std::string stage;
   std::string name;
@@ -22,7 +23,11 @@ struct GateItem {
 };
 
 // The `gate` of a run, from which the rest is written.
-Json gate_json(const std::string& base, const std::string& head, const std::vector<GateItem>& items);
+Json gate_json(const std::string& base, const std::string& head, const std::vector<GateItem>& items,
+               const Coverage& coverage);
+
+// One line that says what the gate could not verify. Empty where there is nothing.
+std::string gate_doubt(const std::vector<GateItem>& items);
 
 std::string gate_text(const Json& gate);
 std::string gate_markdown(const Json& gate);

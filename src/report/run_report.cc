@@ -143,7 +143,8 @@ std::string run_markdown(const Json& run) {
                         trouble_table(digest.imprecisions));
   }
   if (!digest.tallies.empty()) text += counts_section(digest);
-  if (run.contains("coverage")) text += section("What was decided", markdown_table(coverage_table(run["coverage"])));
+  if (run.contains("coverage") && !run.contains("gate"))
+    text += section("What was decided", markdown_table(coverage_table(run["coverage"])));
   if (!digest.comparisons.empty()) text += section("All timings", timings_markdown(digest.comparisons));
   return text + provenance_section(run);
 }

@@ -17,7 +17,7 @@ constexpr const char* usual_file = "assay-gate.toml";
 
 GatePolicy default_policy() {
   return {.ops = ops_named({}),
-          .breadth = breadth_of(true),
+          .breadth = {floating_dtypes(), breadth_of(true).checks},
           .hunt_cases = 1000,
           .overhead = TimingPolicy{{"transfer/n2", "ode/n2", "descent/n2"}, 1.1},
           .benchmarks = TimingPolicy{{"tebd/n10_chi32", "gates/n14", "mlp/width128"}, 1.1},
