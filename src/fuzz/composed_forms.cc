@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "judge/rule.h"
 
 namespace assay {
 namespace {
@@ -23,7 +22,7 @@ bool is_moderate(const Tensor& value) {
 }
 
 bool has_cut(const Op& op) {
-  return std::ranges::any_of(op.domains, [](const Domain& each) { return each.low > -infinity; }) ||
+  return std::ranges::any_of(op.domains, [](const Domain& each) { return std::isfinite(each.low); }) ||
          op.name == "angle" || op.name == "asinh" || op.name == "atan";
 }
 
@@ -39,7 +38,7 @@ bool has_certain_branches(const Form& form, const std::vector<Tensor>& values, s
   return std::ranges::none_of(form.calls, [&](const Call& call) {
     const auto first = static_cast<std::size_t>(call.operands[0]);
     if (!is_complex(values[first].dtype())) return false;
-    return has_free_branch(call.op->name) || (has_cut(*call.op) && first >= inputs && touches_an_axis(values[first]));
+    return call.op->has_free_branch || (has_cut(*call.op) && first >= inputs && touches_an_axis(values[first]));
   });
 }
 

@@ -34,7 +34,8 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
     testimonies.push_back({worker, failure.query, worker->run(finding.test, {failure.query})[0]});
   }
   testimonies.push_back({&fresh, failure.query, failure.answer});
-  const std::vector<Verdict> verdicts = grade_all(finding.test, testimonies, {.seed = options.seed});
+  const std::vector<Verdict> verdicts =
+      grade_all(finding.test, testimonies, {.seed = options.seed, .ratios = suspicion.ratios});
 
   finding.is_confirmed = fails(verdicts[suspicion.subject].grade, options.strict);
   const Verdict& verdict = finding.is_confirmed ? verdicts[suspicion.subject] : verdicts.back();

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/stopwatch.h"
-#include "fuzz/ratios.h"
-#include "judge/reason.h"
+#include "fuzz/confirm.h"
+#include "fuzz/test_matrices.h"
 #include "program/op_case.h"
 
 namespace assay {
@@ -84,32 +84,9 @@ std::vector<Job> jobs_of(const LapackOptions& options) {
 
 struct Outcome {
   Verdict verdict;
-  Ratio worst;
   // Kept for a failure alone.
-  Case test;
+  Suspicion suspicion;
 };
-
-Outcome graded(const std::string& op, const Case& test, const std::optional<std::vector<Extended>>& spectrum,
-               const Answer& answer, const Tensor* other_values) {
-  if (answer.status == Answer::unsupported) return {{Grade::unsupported, Reason::none, answer.reason}};
-  // The others are defined for every matrix.
-  if (answer.status == Answer::refused && (op == "lu" || op == "solve" || op == "cholesky"))
-    return {{Grade::undecided, Reason::declined, answer.reason}};
-  if (answer.status != Answer::ok) return {{Grade::crashed, Reason::crashed, answer.reason}, {"an answer"}};
-  const std::vector<TensorType> types = test.program.entry().output_types();
-  if (!std::ranges::equal(answer.tensors, types, {}, &Tensor::shape, &TensorType::shape))
-    return {{Grade::wrong, Reason::wrong_shape, "a result has the wrong shape"}, {"the shapes"}};
-  const Ratio worst =
-      std::ranges::max(ratios_of(op, test.inputs, answer.tensors, spectrum, other_values), {}, &Ratio::size);
-  if (worst.size < threshold_of(op)) return {{Grade::ok}, worst};
-  const bool is_finite = std::ranges::all_of(answer.tensors, [](const Tensor& result) {
-    return std::ranges::all_of(counting(result.size()), [&](Index i) { return std::isfinite(std::abs(result.at(i))); });
-  });
-  return {{is_finite ? Grade::wrong : Grade::nonfinite, Reason::ratio,
-           fmt::format("the ratio for \"{}\" is {:.3g}, and {} fails", worst.condition, worst.size, threshold_of(op)),
-           Basis::ratios},
-          worst};
-}
 
 // By worker, then by call.
 std::vector<Outcome> run_job(const Job& job, std::span<Worker> workers, std::uint64_t seed) {
@@ -124,17 +101,20 @@ std::vector<Outcome> run_job(const Job& job, std::span<Worker> workers, std::uin
   }
   std::vector<Outcome> outcomes;
   for (Worker& worker : workers) {
-    std::optional<Tensor> values;
+    KnownValues known{matrix.spectrum};
     for (const auto& [op, attrs] : job.routine->calls) {
       Case test = op_case(op_named(op), attrs, inputs);
       test.name = name;
       test.checks = {Check::value};
       test.layouts = {all_layouts.at(job.draw % all_layouts.size())};
-      const Answer answer = worker.run(test, {Query{}})[0];
-      Outcome& outcome = outcomes.emplace_back(graded(op, test, matrix.spectrum, answer, values ? &*values : nullptr));
+      const auto ratios = std::make_shared<const KnownValues>(known);
+      Trial trial = try_case(test, {Query{}}, {&worker}, {.ratios = ratios});
+      Answer& answer = trial.testimonies[0].answer;
+      Outcome& outcome = outcomes.emplace_back(trial.verdicts[0]);
       if (outcome.verdict.grade == Grade::ok && (op == "svd" || op == "eigh"))
-        values = answer.tensors[op == "svd" ? 1 : 0];
-      if (fails(outcome.verdict.grade)) outcome.test = std::move(test);
+        known.with_vectors = answer.tensors[op == "svd" ? 1 : 0];
+      if (fails(outcome.verdict.grade))
+        outcome.suspicion = {.failure = {.test = std::move(test), .answer = std::move(answer)}, .ratios = ratios};
     }
   }
   return outcomes;
@@ -159,67 +139,51 @@ class Collector {
       CallCounts& counts = run_.counts[{i / calls, op, job.type.dtype}];
       ++counts.calls;
       if (!fails(outcome.verdict.grade)) {
-        counts.largest_passing_ratio = std::max(counts.largest_passing_ratio, outcome.worst.size);
+        counts.largest_passing_ratio =
+            std::max(counts.largest_passing_ratio,
+                     outcome.verdict.evidence ? static_cast<double>(outcome.verdict.evidence->error) : 0);
         continue;
       }
       ++counts.failed;
       const std::string trigger =
           element_count(job.type.shape) == 0 ? "an empty tensor" : "matrices " + job.family.size_name();
       auto& members = groups_[{i / calls, op, trigger, outcome.verdict.grade}];
-      Finding finding{
+      Suspicion suspicion = outcome.suspicion;
+      suspicion.subject = i / calls;
+      suspicion.finding = {
           .op = op, .dtype = job.type.dtype, .trigger = trigger, .first_case = run_.hunt.cases, .modes = {""}};
-      ++members.try_emplace(job.type.dtype, Member{job, i % calls, outcome, finding}).first->second.finding.hits;
+      ++members.try_emplace(job.type.dtype, std::move(suspicion)).first->second.finding.hits;
     }
   }
 
   LapackRun finish() && {
+    std::vector<Suspicion> suspicions;
     int group = 0;
     for (auto& [key, members] : groups_) {
-      const std::size_t subject = std::get<0>(key);
-      Worker& worker = (*workers_)[subject];
-      worker.restart();
       ++group;
-      for (auto& [dtype, member] : members) {
-        const std::vector<Outcome> again = run_job(member.job, *workers_, seed_);
-        const auto grade_of = [&](std::size_t w) {
-          return again[w * member.job.routine->calls.size() + member.call].verdict.grade;
-        };
-        Finding& finding = run_.hunt.findings.emplace_back(std::move(member.finding));
-        finding.group = group;
-        finding.is_confirmed = fails(grade_of(subject));
-        finding.test = std::move(member.outcome.test);
-        finding.result = {worker.subject().label, {}, member.outcome.verdict};
-        finding.result.verdict.detail = finding.test.name + ": " + finding.result.verdict.detail;
-        finding.reproducer = worker.source(finding.test, {});
-        for (std::size_t w = 0; w < workers_->size(); ++w) {
-          if (w != subject && grade_of(w) == Grade::ok) finding.passing.push_back((*workers_)[w].subject().label);
-        }
-      }
+      for (auto& [dtype, suspicion] : members) suspicions.emplace_back(std::move(suspicion)).finding.group = group;
+    }
+    std::vector<Worker*> workers;
+    for (Worker& worker : *workers_) workers.push_back(&worker);
+    run_.hunt.findings = confirm(suspicions, workers, {.seed = seed_}, 0);
+    // The case is named after its family of matrices.
+    for (Finding& finding : run_.hunt.findings) {
+      std::string& detail = finding.result.verdict.detail;
+      detail = detail.empty() ? finding.test.name : fmt::format("{}: {}", finding.test.name, detail);
     }
     run_.hunt.topics.assign(ops_.begin(), ops_.end());
     return std::move(run_);
   }
 
  private:
-  struct Member {
-    Job job;
-    std::size_t call;
-    Outcome outcome;
-    Finding finding;
-  };
-
   std::vector<Worker>* workers_;
   std::uint64_t seed_;
   LapackRun run_;
   std::set<std::string> ops_;
-  std::map<std::tuple<std::size_t, std::string, std::string, Grade>, std::map<Dtype, Member>> groups_;
+  std::map<std::tuple<std::size_t, std::string, std::string, Grade>, std::map<Dtype, Suspicion>> groups_;
 };
 
 }  // namespace
-
-Verdict grade_by_ratios(const Case& test, const Answer& answer) {
-  return graded(ops_used(test.program).at(0), test, std::nullopt, answer, nullptr).verdict;
-}
 
 void validate(const LapackOptions& options) {
   std::vector<std::string> known;

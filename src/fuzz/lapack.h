@@ -32,9 +32,6 @@ struct LapackRun {
   std::map<std::tuple<std::size_t, std::string, Dtype>, CallCounts> counts;
 };
 
-// The answer to a case that this search kept, by the ratios that need no knowledge of its spectrum.
-Verdict grade_by_ratios(const Case& test, const Answer& answer);
-
 // Throws an InputError for an unknown routine, a 16-bit dtype, or a count below 1.
 void validate(const LapackOptions& options);
 

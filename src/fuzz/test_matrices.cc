@@ -89,21 +89,6 @@ ExtendedMatrix without_spectrum(const Family& family, const TensorType& type, Ra
 
 }  // namespace
 
-ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b) {
-  return tabulate<ExtendedComplex>(a.rows(), b.columns(),
-                                   [&, inner = a.columns(), width = b.columns()](Index i, Index j) {
-                                     Extended real = 0;
-                                     Extended imaginary = 0;
-                                     for (Index k = 0; k < inner; ++k) {
-                                       const ExtendedComplex& x = a[i * inner + k];
-                                       const ExtendedComplex& y = b[k * width + j];
-                                       real += x.real() * y.real() - x.imag() * y.imag();
-                                       imaginary += x.real() * y.imag() + x.imag() * y.real();
-                                     }
-                                     return ExtendedComplex(real, imaginary);
-                                   });
-}
-
 std::string MatrixFamily::size_name() const {
   return std::array{"of ordinary size", "scaled up", "scaled down", "near overflow", "near underflow"}.at(size);
 }

@@ -4,15 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "judge/ratios.h"
 #include "tensor/random.h"
 #include "wide/dense.h"
 
 namespace assay {
-
-// Eleven more bits than float64, and a range in which no product of its numbers overflows.
-using ExtendedMatrix = Dense<ExtendedComplex>;
-
-ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b);
 
 // One of the matrix types of LAPACK's test programs (docs/fuzzing.md).
 struct MatrixFamily {

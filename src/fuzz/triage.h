@@ -24,6 +24,8 @@ struct Suspicion {
   std::size_t subject = 0;
   Finding finding;
   Failure failure;
+  // As in `JudgingOptions`.
+  std::shared_ptr<const KnownValues> ratios;
 };
 
 // Every worker's answer to every query of the case, and their grades in that order.

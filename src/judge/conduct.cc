@@ -61,8 +61,6 @@ std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slo
       return fault(Reason::wrong_dtype,
                    fmt::format("{} is {}, not {}", slots[k].name, name_of(got.dtype()), name_of(slots[k].type.dtype)));
     }
-    if (const auto change = difference(slots[k].name, got, answer.watch->again[k]))
-      return fault(Reason::not_repeatable, *change);
   }
   return std::nullopt;
 }

@@ -9,7 +9,7 @@
 
 namespace assay {
 
-// The faults of a user's kernel that need no reference: a wrong dtype, a changed input, or two answers to one question.
+// The faults of a user's kernel that need no reference: a wrong dtype, or a changed input.
 // The answer has the slots' shapes.
 std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slots, const Answer& answer);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "judge/allowance.h"
 #include "judge/marks.h"
 #include "ops/gauge.h"
 #include "reference/digits.h"
@@ -57,7 +58,7 @@ WideMatrix member_of(const Array<Wide>& array, Index batch_rank, Index member) {
 // `spread` is what rounding upstream can do to the operand.
 Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Extended spread, const std::string& where) {
   if (!all_finite(factors.operand)) return {Grade::undecided, Reason::lost_member, where, Basis::wide};
-  const Extended epsilon = assay::epsilon(dtype);
+  const Allowance allowance(dtype, 0);
   const Extended largest = to_extended(largest_entry(factors.operand));
   const auto order = static_cast<Extended>(std::max(factors.operand.rows(), factors.operand.columns()));
   Verdict worst;
@@ -65,8 +66,8 @@ Verdict grade_member(const Node& node, const Factors& factors, Dtype dtype, Exte
     const Extended size = to_extended(defect.size);
     const Extended scale = to_extended(defect.scale);
     const Extended moved = (spread + smallest_normal(dtype)) * (largest > 0 ? scale / largest : 1);
-    const Extended allowed = margin_for(dtype) * order * (epsilon * scale + moved);
-    Grade grade = size <= allowed + std::sqrt(epsilon) * scale ? Grade::imprecise : Grade::wrong;
+    const Extended allowed = order * allowance.rounding(scale, moved);
+    Grade grade = size <= allowance.band(allowed) ? Grade::imprecise : Grade::wrong;
     if (size <= allowed) grade = Grade::ok;
     if (!std::isfinite(size)) grade = order * largest > largest_finite(dtype) ? Grade::undecided : Grade::nonfinite;
     const Evidence evidence{

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "judge/allowance.h"
 #include "judge/conduct.h"
 #include "judge/factors.h"
 #include "judge/own_gradient.h"
 #include "judge/projections.h"
+#include "judge/ratios.h"
 #include "judge/rule.h"
 #include "judge/screen.h"
 #include "program/input_domains.h"
@@ -16,9 +18,8 @@
 namespace assay {
 namespace {
 
-// Each as a multiple of the work limit.
+// The multiply-adds that one estimate of every element may take, as a multiple of the work limit.
 constexpr double estimate_allowance = 5;
-constexpr double settling_allowance = 20;
 // Replays of more elements than this would not fit in memory.
 constexpr Index most_graded_elements = 1 << 22;
 
@@ -49,6 +50,14 @@ void note_dtype(const std::vector<Slot>& slots, const std::vector<Tensor>& tenso
     verdict.detail =
         fmt::format("{} is {}, not {}", slots[k].name, name_of(tensors[k].dtype()), name_of(slots[k].type.dtype));
   }
+}
+
+Entries entries_of(const Case& test, Check check, const std::vector<Tensor>& tensors,
+                   std::span<const Declaration> declarations) {
+  Entries entries{.got = comparable_field(test, check, tensors), .declarations = declarations};
+  for (const Slot& slot : slots_of(test, check))
+    entries.segments.push_back({slot.type.dtype, element_count(slot.type.shape)});
+  return entries;
 }
 
 }  // namespace
@@ -90,13 +99,19 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   if (answer.status == Answer::unsupported) return Verdict{Grade::unsupported, Reason::none, answer.reason};
   if (answer.status == Answer::crashed)
     return Verdict{Grade::crashed, answer.timed_out ? Reason::timed_out : Reason::crashed, answer.reason};
-  if (answer.status == Answer::refused) return grade_refusal(check, answer.reason);
+  if (answer.status == Answer::refused) return grade_refusal(check, answer);
   if (std::optional<Verdict> verdict = malformed(slots, answer.tensors)) return verdict;
   if (std::optional<Verdict> verdict = misconduct(problem_.test(), slots, answer)) return verdict;
+  if (options_.ratios) return grade_by_ratios(problem_.test(), answer.tensors, *options_.ratios);
   if (total_size(slots) == 0) return Verdict{Grade::vacuous, Reason::no_elements};
-  std::optional<Verdict> verdict = grade_tensors(check, answer.tensors);
-  if (verdict) note_dtype(slots, answer.tensors, *verdict);
-  if (verdict) note_unwritten(slots, answer, *verdict);
+  std::optional<Verdict> verdict = grade_tensors(check, answer.tensors, answer.declarations);
+  if (!verdict) return verdict;
+  if (!fails(verdict->grade)) {
+    if (std::optional<Verdict> later = grade_later_calls(check, answer)) return later;
+  }
+  name_cause(check, answer.declarations, *verdict);
+  note_dtype(slots, answer.tensors, *verdict);
+  note_unwritten(slots, answer, *verdict);
   return verdict;
 }
 
@@ -104,30 +119,50 @@ std::optional<Judge::Reach> Judge::reach(Check check, const std::vector<Tensor>&
   Reference& truths = reference(check, Tier::wide);
   if (truths.quantity().work() > estimate_allowance * options_.work_limit) return std::nullopt;
   const Truth& truth = truths.truth();
-  const Spread& spread = truths.spread(replay_stages.size() - 1);
+  const Spread& spread = truths.full_spread();
   const Field got = comparable_field(problem_.test(), check, tensors);
-  const Dtype dtype = coarsest_dtype(problem_.test().program);
+  const Allowance allowance(coarsest_dtype(problem_.test().program), derivative_order(check));
   Reach found;
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (truth.certainties[i] != Certainty::settled) return std::nullopt;
-    const Extended allowed = margin_for(dtype) * (epsilon(dtype) * std::abs(truth.values[i]) + spread.deviations[i]);
+    const Extended allowed = allowance.rounding(std::abs(truth.values[i]), spread.deviations[i]);
     found = {std::max(found.error, static_cast<double>(distance(got[i], truth.values[i]))),
              std::max(found.allowed, static_cast<double>(allowed))};
   }
   return found;
 }
 
-std::optional<Verdict> Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors) {
-  if (check == Check::value) return own_gradient_ ? grade_own_gradient(tensors) : grade_value(tensors);
-  if (problem_.work() > options_.work_limit) return std::nullopt;
-  if (!is_gradient(check) ||
-      reference(check, Tier::wide).quantity().work() <= estimate_allowance * options_.work_limit) {
-    return grade_elements(check, Tier::wide, tensors);
+std::optional<Verdict> Judge::grade_later_calls(Check check, const Answer& answer) {
+  if (!answer.watch) return std::nullopt;
+  for (const auto& [tensors, reason] : {std::pair(&answer.watch->again, Reason::not_repeatable),
+                                        std::pair(&answer.watch->after_change, Reason::stale_input)}) {
+    if (tensors->empty() || *tensors == answer.tensors) continue;
+    std::optional<Verdict> verdict = malformed(slots_of(problem_.test(), check), *tensors);
+    if (!verdict) verdict = grade_tensors(check, *tensors, answer.declarations);
+    if (!verdict || !fails(verdict->grade)) continue;
+    verdict->grade = Grade::wrong;
+    verdict->reason = reason;
+    return verdict;
   }
-  return grade_projections(check, tensors);
+  return std::nullopt;
 }
 
-std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
+std::optional<Verdict> Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors,
+                                            Declarations declarations) {
+  if (check != Check::value) return grade_derivative(check, tensors, declarations);
+  return own_gradient_ ? grade_own_gradient(tensors, declarations) : grade_value(tensors, declarations);
+}
+
+std::optional<Verdict> Judge::grade_derivative(Check check, const std::vector<Tensor>& tensors,
+                                               Declarations declarations) {
+  if (problem_.work() > options_.projection_allowance * options_.work_limit) return std::nullopt;
+  if (!is_gradient(check) || reference(check, Tier::wide).quantity().work() <= estimate_allowance * options_.work_limit)
+    return grade_elements(check, Tier::wide, tensors, declarations);
+  return grade_by_projections(problem_, check, circumstances(check),
+                              entries_of(problem_.test(), check, tensors, declarations), options_);
+}
+
+std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors, Declarations declarations) {
   const Case& test = problem_.test();
   if (total_size(slots_of(test, Check::value)) > most_graded_elements) return std::nullopt;
   const bool wide_fits = problem_.work() <= options_.work_limit;
@@ -139,78 +174,74 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors) {
   std::optional<Verdict> verdict;
   if (float64_fits && is_narrow) verdict = screened(problem_, tensors);
   if (verdict) return verdict;
-  if (float64_fits && (is_narrow || !wide_fits)) verdict = grade_elements(Check::value, Tier::float64, tensors);
+  if (float64_fits && (is_narrow || !wide_fits))
+    verdict = grade_elements(Check::value, Tier::float64, tensors, declarations);
   // float64 can cancel too, so it only acquits where the wide tier is at hand.
   if (!wide_fits) return verdict;
   const bool has_factors = std::ranges::count(raw_factors(test.program), true) > 0;
-  if (!verdict || verdict->grade != Grade::ok) verdict = grade_elements(Check::value, Tier::wide, tensors);
+  if (!verdict || verdict->grade != Grade::ok || verdict->reason != Reason::none)
+    verdict = grade_elements(Check::value, Tier::wide, tensors, declarations);
   if (!has_factors) return verdict;
   Verdict of_factors = grade_factors(problem_, tensors);
-  if (of_factors.grade >= Grade::imprecise && !singularities(Check::value).cause.empty()) {
+  if (of_factors.grade >= Grade::imprecise && !circumstances(Check::value).singularity().empty()) {
     of_factors.grade = Grade::undecided;
     of_factors.reason = Reason::chain_rule;
-    of_factors.detail = singularities(Check::value).cause;
   }
   return worse(*verdict, of_factors);
 }
 
-std::optional<Verdict> Judge::grade_own_gradient(const std::vector<Tensor>& tensors) {
+std::optional<Verdict> Judge::grade_own_gradient(const std::vector<Tensor>& tensors, Declarations declarations) {
   const GradientCase& parts = own_gradient_->parts;
-  std::vector<Tensor> gradients;
-  gradients.reserve(parts.gradient_outputs.size());
-  for (const std::size_t output : parts.gradient_outputs) gradients.push_back(tensors[output]);
-  auto gradient = own_gradient_->judge.grade(Check::vjp, {.tensors = std::move(gradients)});
+  Answer answer{.declarations = {declarations.begin(), declarations.end()}};
+  for (const std::size_t output : parts.gradient_outputs) answer.tensors.push_back(tensors[output]);
+  auto gradient = own_gradient_->judge.grade(Check::vjp, answer);
   if (!gradient || !parts.loss_output) return gradient;
-  const auto loss = own_gradient_->judge.grade(Check::value, {.tensors = {tensors[*parts.loss_output]}});
+  answer.tensors = {tensors[*parts.loss_output]};
+  const auto loss = own_gradient_->judge.grade(Check::value, answer);
   return loss ? std::optional(worse(*loss, *gradient)) : std::nullopt;
 }
 
-Verdict Judge::grade_elements(Check check, Tier tier, const std::vector<Tensor>& tensors) {
-  const std::vector<Slot> slots = slots_of(problem_.test(), check);
-  const bool skips_factors = check == Check::value && problem_.work() <= options_.work_limit;
-  const std::vector<bool> raw = raw_factors(problem_.test().program);
-  std::vector<Segment> segments;
-  segments.reserve(slots.size());
-  for (const Slot& slot : slots) {
-    segments.push_back({slot.type.dtype, element_count(slot.type.shape), 0, skips_factors && raw[slot.position]});
+Verdict Judge::grade_elements(Check check, Tier tier, const std::vector<Tensor>& tensors, Declarations declarations) {
+  Entries entries = entries_of(problem_.test(), check, tensors, declarations);
+  if (check == Check::value && problem_.work() <= options_.work_limit) {
+    const std::vector<bool> raw = raw_factors(problem_.test().program);
+    for (std::size_t k = 0; k < raw.size(); ++k) entries.segments[k].is_skipped = raw[k];
   }
-  const Field got = comparable_field(problem_.test(), check, tensors);
-  std::vector<Mark> marks = mark_entries(reference(check, tier), got, segments);
-  for (Index i = 0; i < std::ssize(marks); ++i) excuse_singularity(check, i, marks[i]);
-  Verdict verdict = verdict_of(marks, got, slots, tier == Tier::wide ? Basis::wide : Basis::float64);
-  if (verdict.grade == Grade::vacuous) return {};
-  if (verdict.grade == Grade::ok && zeros_would_pass(marks)) {
-    verdict.grade = Grade::undecided;
-    verdict.reason = Reason::too_little_signal;
-  }
-  return verdict;
+  const std::vector<Mark> marks = mark_entries(reference(check, tier), circumstances(check), entries);
+  const Verdict verdict = verdict_of(marks, entries.got, slots_of(problem_.test(), check),
+                                     tier == Tier::wide ? Basis::wide : Basis::float64);
+  return verdict.grade == Grade::vacuous ? Verdict() : verdict;
 }
 
-Verdict Judge::grade_projections(Check check, const std::vector<Tensor>& tensors) {
-  const JudgingOptions settling{options_.seed, settling_allowance * options_.work_limit};
-  auto [mark, got, entry] =
-      mark_by_projections(problem_, check, comparable_field(problem_.test(), check, tensors), settling);
-  excuse_singularity(check, entry, mark);
-  const std::vector<Slot> whole{{0, "a random projection", {}}};
-  return verdict_of(mark, got, entry.value_or(0), entry ? slots_of(problem_.test(), check) : whole, Basis::projections);
-}
-
-Verdict Judge::grade_refusal(Check check, const std::string& reason) {
-  Verdict excused{Grade::undecided, Reason::declined, reason};
-  if (problem_.work() > options_.work_limit || is_singular(reference(Check::value, Tier::wide))) return excused;
+Verdict Judge::grade_refusal(Check check, const Answer& answer) {
+  Verdict excused{Grade::undecided, Reason::declined, answer.reason};
+  if (options_.ratios && takes_every_matrix(problem_.test()))
+    return {Grade::crashed, Reason::declined_sound_input, answer.reason};
+  if (options_.ratios || problem_.work() > options_.work_limit || is_singular(reference(Check::value, Tier::wide)))
+    return excused;
+  Circumstances& found = circumstances(check);
+  if (std::ranges::any_of(answer.declarations, [&](const Declaration& each) { return found.reaches_any(each); })) {
+    excused.reason = Reason::declared;
+    name_cause(check, answer.declarations, excused);
+    return excused;
+  }
   if (check != Check::value || has_own_gradient(problem_.test().program)) {
     const auto any = [](const std::vector<bool>& flags) { return std::ranges::count(flags, true) > 0; };
-    if (std::ranges::any_of(problem_.gauge_dependent(), any) || any(singularities(check).reached)) return excused;
+    if (std::ranges::any_of(problem_.gauge_dependent(), any) || !found.singularity().empty()) return excused;
   }
-  return {Grade::crashed, Reason::declined_sound_input, reason};
+  return {Grade::crashed, Reason::declined_sound_input, answer.reason};
 }
 
-void Judge::excuse_singularity(Check check, std::optional<Index> entry, Mark& mark) {
-  if (mark.grade < Grade::imprecise || problem_.work() > options_.work_limit) return;
-  const Singularities& found = singularities(check);
-  if (entry ? !found.reached[*entry] : std::ranges::count(found.reached, true) == 0) return;
-  mark.grade = Grade::undecided;
-  mark.reason = Reason::chain_rule;
+void Judge::name_cause(Check check, Declarations declarations, Verdict& verdict) {
+  if (verdict.reason != Reason::chain_rule && verdict.reason != Reason::declared) return;
+  std::string cause = verdict.reason == Reason::chain_rule && !(own_gradient_ && check == Check::value)
+                          ? circumstances(check).singularity()
+                          : "";
+  for (const Declaration& each : declarations) {
+    if (verdict.reason == Reason::declared && cause.empty() && circumstances(check).reaches_any(each))
+      cause = each.source;
+  }
+  if (!cause.empty()) verdict.detail = verdict.detail.empty() ? cause : fmt::format("{}; {}", cause, verdict.detail);
 }
 
 Reference& Judge::reference(Check check, Tier tier) {
@@ -218,9 +249,9 @@ Reference& Judge::reference(Check check, Tier tier) {
       .first->second;
 }
 
-const Singularities& Judge::singularities(Check check) {
-  if (!singularities_.contains(check)) singularities_[check] = find_singularities(problem_, check);
-  return singularities_[check];
+Circumstances& Judge::circumstances(Check check) {
+  const bool can_scan = check != Check::value || problem_.work() <= options_.work_limit;
+  return circumstances_.try_emplace(check, problem_, check, can_scan).first->second;
 }
 
 }  // namespace assay

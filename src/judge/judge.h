@@ -3,11 +3,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 
+#include "judge/circumstances.h"
 #include "judge/marks.h"
 #include "judge/options.h"
 #include "reference/reference.h"
-#include "reference/singularities.h"
 #include "subject/answer.h"
 
 namespace assay {
@@ -35,22 +36,27 @@ class Judge {
  private:
   struct OwnGradient;
 
-  std::optional<Verdict> grade_tensors(Check check, const std::vector<Tensor>& tensors);
-  std::optional<Verdict> grade_value(const std::vector<Tensor>& tensors);
-  std::optional<Verdict> grade_own_gradient(const std::vector<Tensor>& tensors);
-  Verdict grade_elements(Check check, Tier tier, const std::vector<Tensor>& tensors);
-  Verdict grade_projections(Check check, const std::vector<Tensor>& tensors);
-  Verdict grade_refusal(Check check, const std::string& reason);
-  // Makes a mark undecided if it is off where the chain rule does not apply. No entry stands for all of them.
-  void excuse_singularity(Check check, std::optional<Index> entry, Mark& mark);
+  using Declarations = std::span<const Declaration>;
+
+  // Of one call of the subject.
+  std::optional<Verdict> grade_tensors(Check check, const std::vector<Tensor>& tensors, Declarations declarations);
+  std::optional<Verdict> grade_value(const std::vector<Tensor>& tensors, Declarations declarations);
+  std::optional<Verdict> grade_derivative(Check check, const std::vector<Tensor>& tensors, Declarations declarations);
+  std::optional<Verdict> grade_own_gradient(const std::vector<Tensor>& tensors, Declarations declarations);
+  Verdict grade_elements(Check check, Tier tier, const std::vector<Tensor>& tensors, Declarations declarations);
+  Verdict grade_refusal(Check check, const Answer& answer);
+  // The verdict of a kernel's later call, if that fails where its first call did not.
+  std::optional<Verdict> grade_later_calls(Check check, const Answer& answer);
+  // Says which op or which document a verdict's excuse rests on.
+  void name_cause(Check check, Declarations declarations, Verdict& verdict);
 
   Reference& reference(Check check, Tier tier);
-  const Singularities& singularities(Check check);
+  Circumstances& circumstances(Check check);
 
   Problem problem_;
   JudgingOptions options_;
   std::map<std::pair<Check, Tier>, Reference> references_;
-  std::map<Check, Singularities> singularities_;
+  std::map<Check, Circumstances> circumstances_;
   std::unique_ptr<OwnGradient> own_gradient_;
 };
 

@@ -11,11 +11,32 @@ std::optional<double> overall_digits(const std::vector<Mark>& marks) {
   Extended largest_part = 0;
   Extended error = 0;
   for (const Mark& mark : marks) {
-    if (!mark.has_truth || !is_finite(mark.right) || mark.grade == Grade::vacuous) return std::nullopt;
+    if (!mark.has_truth || mark.is_kink || !is_finite(mark.right) || mark.grade == Grade::vacuous) return std::nullopt;
     largest_part = std::max({largest_part, std::abs(mark.right.real()), std::abs(mark.right.imag())});
     error = std::max(error, mark.error);
   }
   return largest_part > 0 ? std::optional(Evidence{.right = largest_part, .error = error}.digits()) : std::nullopt;
+}
+
+bool is_mostly_decided(const std::vector<Mark>& marks, const std::vector<Slot>& slots) {
+  auto first = marks.begin();
+  for (const Slot& slot : slots) {
+    const Index size = element_count(slot.type.shape);
+    if (2 * std::ranges::count(first, first + size, Grade::undecided, &Mark::grade) > size) return false;
+    first += size;
+  }
+  return true;
+}
+
+// Whether the truth is not zero, and yet an answer of zeros would have passed.
+bool zeros_would_pass(const std::vector<Mark>& marks) {
+  bool has_nonzero = false;
+  for (const Mark& mark : marks) {
+    if (mark.grade != Grade::ok || mark.is_kink) continue;
+    if (!(std::abs(mark.right) <= mark.allowed)) return false;
+    has_nonzero |= mark.right != ExtendedComplex();
+  }
+  return has_nonzero;
 }
 
 }  // namespace
@@ -43,8 +64,20 @@ std::size_t worst_of(const std::vector<Mark>& marks) {
 }
 
 Verdict verdict_of(const std::vector<Mark>& marks, const Field& got, const std::vector<Slot>& slots, Basis basis) {
+  const auto shown = [&](std::size_t i) { return verdict_of(marks[i], got[i], static_cast<Index>(i), slots, basis); };
   const std::size_t worst = worst_of(marks);
-  Verdict verdict = verdict_of(marks[worst], got[worst], static_cast<Index>(worst), slots, basis);
+  Verdict verdict = shown(worst);
+  if (verdict.grade == Grade::undecided && is_mostly_decided(marks, slots)) {
+    const auto badness = [](const Mark& mark) { return badness_of(mark.grade == Grade::ok ? mark : Mark()); };
+    verdict = shown(std::ranges::max_element(marks, {}, badness) - marks.begin());
+    verdict.reason = marks[worst].reason;
+    verdict.detail = fmt::format("{} of {} elements are undecided",
+                                 std::ranges::count(marks, Grade::undecided, &Mark::grade), marks.size());
+  }
+  if (verdict.grade == Grade::ok && zeros_would_pass(marks)) {
+    verdict.grade = Grade::undecided;
+    verdict.reason = Reason::too_little_signal;
+  }
   verdict.overall_digits = overall_digits(marks);
   return verdict;
 }

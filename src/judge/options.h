@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace assay {
+
+struct KnownValues;
 
 struct JudgingOptions {
   // Draws projections, and the perturbations under which libraries are compared.
@@ -15,6 +18,8 @@ struct JudgingOptions {
   double projection_allowance = 1;
   // Off for cases that will never be seen again.
   bool uses_cache = true;
+  // Set for a case of LAPACK's families, which is graded by LAPACK's ratios.
+  std::shared_ptr<const KnownValues> ratios;
 };
 
 }  // namespace assay

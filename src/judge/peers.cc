@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "judge/allowance.h"
 #include "judge/judge.h"
 #include "judge/regauge.h"
-#include "judge/rule.h"
-#include "reference/digits.h"
 
 namespace assay {
 namespace {
@@ -69,7 +68,7 @@ class Peers {
         seed_(seed),
         check_(testimonies[0]->query.check),
         slots_(slots_of(test, check_)),
-        dtype_(coarsest_dtype(test.program)) {
+        allowance_(coarsest_dtype(test.program), derivative_order(check_)) {
     for (const Testimony* each : testimonies) fields_.emplace_back(test, check_, each->answer.tensors);
   }
 
@@ -152,14 +151,14 @@ class Peers {
     Summary summary;
     Index entry = 0;
     for (std::size_t k = 0; k < slots_.size(); ++k) {
-      const Extended rounding = is_floating(slots_[k].type.dtype) ? epsilon(dtype_) : 0;
-      const Extended allowed = margin_for(dtype_) * (rounding * sizes[k] + spread[k]);
+      const bool rounds = is_floating(slots_[k].type.dtype);
+      const Extended allowed = allowance_.rounding(rounds ? sizes[k] : 0, spread[k]);
       for (const Index end = entry + element_count(slots_[k].type.shape); entry < end; ++entry) {
         const ExtendedComplex got = fields_[subject][entry];
         const ExtendedComplex right = fields_[peer][entry];
         Mark mark{Grade::ok, right, distance(got, right), allowed};
         if (mark.error > allowed)
-          mark.grade = mark.error <= allowed + std::sqrt(rounding) * sizes[k] ? Grade::imprecise : Grade::wrong;
+          mark.grade = rounds && mark.error <= allowance_.band(allowed) ? Grade::imprecise : Grade::wrong;
         if (!is_finite(got)) mark.grade = Grade::nonfinite;
         if (!is_finite(right)) mark.grade = Grade::undecided;
         summary.add(mark, entry);
@@ -201,7 +200,7 @@ class Peers {
   std::uint64_t seed_;
   Check check_;
   std::vector<Slot> slots_;
-  Dtype dtype_;
+  Allowance allowance_;
   std::vector<Entries> fields_;
   std::map<std::size_t, std::vector<Extended>> spreads_;
 };

@@ -2,68 +2,140 @@
 
 #include <algorithm>
 
-#include "judge/rule.h"
-
 namespace assay {
 namespace {
 
-constexpr int projection_count = 3;
+// The multiply-adds that halving a projection may take, as a multiple of the work limit.
+constexpr double search_allowance = 10;
+
+// One projection can miss an error by chance, so a tensor gets at least this many, and each group at least two.
+constexpr Index fewest_projections = 3;
 
 class Projector {
  public:
-  Projector(Problem& problem, Check check, const Field& got, double work_limit)
-      : problem_(&problem), check_(check), got_(&got), work_limit_(work_limit) {
-    for (const Slot& slot : slots_of(problem.test(), check)) {
-      dtypes_.resize(dtypes_.size() + element_count(slot.type.shape), slot.type.dtype);
-    }
+  Projector(Problem& problem, Check check, Circumstances& circumstances, const Entries& elements,
+            const JudgingOptions& options)
+      : problem_(&problem), check_(check), circumstances_(&circumstances), elements_(&elements), options_(options) {
+    for (const Segment& segment : elements.segments) starts_.push_back(starts_.back() + segment.size);
   }
 
-  [[nodiscard]] Projection random_projection(Random& random) const {
-    Projection projection;
+  Verdict grade() {
+    const std::vector<Projection> projections = draw();
+    const Marked marked = mark(projections);
+    std::vector<Slot> slots = slots_of(problem_->test(), check_);
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      slots[k].name = "projections of " + slots[k].name;
+      slots[k].type = {Dtype::float64, {marked.entries.segments[k].size}};
+    }
+    Verdict verdict = verdict_of(marked.marks, marked.entries.got, slots, Basis::projections);
+    verdict.overall_digits.reset();
+    if (verdict.grade < Grade::imprecise) return verdict;
+    const std::size_t worst = worst_of(marked.marks);
+    const Extended error = (marked.entries.got[worst] - marked.marks[worst].right).real();
+    Verdict located = grade_element(culprit(projections[worst], error));
+    return located.grade >= verdict.grade ? located : verdict;
+  }
+
+ private:
+  struct Marked {
+    Entries entries;
+    std::vector<Mark> marks;
+  };
+
+  [[nodiscard]] std::size_t slot_of(Index element) const {
+    return std::ranges::upper_bound(starts_, element) - starts_.begin() - 1;
+  }
+
+  // The elements of each group of a tensor. Those that no output reads come last.
+  [[nodiscard]] std::vector<Indices> groups_of(std::size_t slot) const {
+    const Grouping& grouping = problem_->groupings()[slot];
+    std::vector<Indices> groups(grouping.count + 1);
+    for (Index i = 0; i < std::ssize(grouping.of_element); ++i) {
+      const Index group = grouping.of_element[i];
+      groups[group == Groups::none ? grouping.count : group].push_back(starts_[slot] + i);
+    }
+    return groups;
+  }
+
+  [[nodiscard]] std::vector<Projection> draw() const {
+    Random random(options_.seed, "projections");
     const auto weight = [&] {
       const double sign = random.sign();
       return sign * random.uniform(0.5, 1);
     };
-    for (Index i = 0; i < std::ssize(dtypes_); ++i) {
-      const double re = weight();
-      projection.emplace_back(i, std::complex<double>(re, is_complex(dtypes_[i]) ? weight() : 0));
+    const bool has_nonfinite_input = circumstances_->reaches_any(Circumstances::infinite_input);
+    std::vector<Projection> projections;
+    for (std::size_t slot = 0; slot < elements_->segments.size(); ++slot) {
+      const bool is_complex_slot = is_complex(elements_->segments[slot].dtype);
+      for (Indices& group : groups_of(slot)) {
+        if (has_nonfinite_input)
+          std::erase_if(group, [&](Index i) { return circumstances_->varies_nonfinite_input(i); });
+        // A NaN would hide the others, so one is graded alone.
+        const auto nonfinite =
+            std::ranges::stable_partition(group, [&](Index i) { return is_finite(elements_->got[i]); });
+        if (!nonfinite.empty()) projections.push_back({{nonfinite.front(), 1}});
+        group.erase(nonfinite.begin(), nonfinite.end());
+        const Index count = problem_->groupings()[slot].count > 1 ? 2 : fewest_projections;
+        for (Index n = 0; n < count && !group.empty(); ++n) {
+          Projection& projection = projections.emplace_back();
+          for (const Index element : group) {
+            const double re = weight();
+            projection.emplace_back(element, std::complex<double>(re, is_complex_slot ? weight() : 0));
+          }
+        }
+      }
     }
-    return projection;
+    return projections;
   }
 
-  [[nodiscard]] Sighting mark(const Projection& projection) const {
-    Reference reference(*problem_, check_, Tier::wide, work_limit_, {projection});
-    // Independent errors of the terms add in squares.
-    Extended squares = 0;
-    for (const auto& [element, weight] : projection) squares += std::norm(ExtendedComplex(weight) * (*got_)[element]);
-    const ExtendedComplex got = projected(projection);
-    return {mark_entries(reference, {got}, {{Dtype::float64, 1, std::sqrt(squares)}})[0], got};
+  [[nodiscard]] Reference reference_for(const std::vector<Projection>& projections) const {
+    return {*problem_, check_, Tier::wide, settling_allowance * options_.work_limit, projections};
   }
 
-  [[nodiscard]] Sighting mark(Index element) const {
-    const Dtype dtype = dtypes_[element];
+  // The projections come in the order of their tensors.
+  [[nodiscard]] Marked mark(const std::vector<Projection>& projections, Extended least_magnitude = 0) const {
+    Entries entries{.declarations = elements_->declarations};
+    for (const Segment& segment : elements_->segments) entries.segments.push_back({real_dtype(segment.dtype), 0});
+    for (const Projection& projection : projections) {
+      // Independent errors of the terms add in squares.
+      Extended squares = 0;
+      for (const auto& [element, weight] : projection)
+        squares += std::norm(ExtendedComplex(weight) * elements_->got[element]);
+      const Index first = projection.front().first;
+      ++entries.segments[slot_of(first)].size;
+      entries.got.emplace_back(projected(projection));
+      entries.projected.push_back(
+          {first, std::max(std::isfinite(squares) ? std::sqrt(squares) : 0, least_magnitude), std::ssize(projection)});
+    }
+    Reference reference = reference_for(projections);
+    std::vector<Mark> marks = mark_entries(reference, *circumstances_, entries);
+    return {std::move(entries), std::move(marks)};
+  }
+
+  [[nodiscard]] Verdict grade_element(Index element) const {
+    const Field& got = elements_->got;
+    const bool has_parts = is_complex(elements_->segments[slot_of(element)].dtype);
     std::vector<Projection> parts{{{element, 1}}};
-    Field got{(*got_)[element].real()};
-    if (is_complex(dtype)) {
-      parts.push_back({{element, {0, 1}}});
-      got.emplace_back((*got_)[element].imag());
+    if (has_parts) parts.push_back({{element, {0, 1}}});
+    const Index member = circumstances_->member_of(element);
+    Extended least = 0;
+    for (Index i = 0; i < std::ssize(got); ++i) {
+      const bool sets_scale = i == element || (member != Groups::none && circumstances_->member_of(i) == member);
+      if (sets_scale && is_finite(got[i])) least = std::max(least, std::abs(got[i]));
     }
-    Reference reference(*problem_, check_, Tier::wide, work_limit_, parts);
-    Extended least = is_finite((*got_)[element]) ? std::abs((*got_)[element]) : 0;
-    for (const ExtendedComplex each : *got_) {
-      if (problem_->factorises() && is_finite(each)) least = std::max(least, std::abs(each));
-    }
-    const std::vector<Mark> marks = mark_entries(reference, got, {{real_dtype(dtype), std::ssize(got), least}});
-    Mark mark = marks[worst_of(marks)];
-    mark.right = {marks.front().right.real(), is_complex(dtype) ? marks.back().right.real() : 0};
-    return {mark, (*got_)[element], element};
+    const std::vector<Mark> marks = mark(parts, least).marks;
+    Mark worst = marks[worst_of(marks)];
+    worst.right = {marks.front().right.real(), has_parts ? marks.back().right.real() : 0};
+    return verdict_of(worst, got[element], element, slots_of(problem_->test(), check_), Basis::projections);
   }
 
-  // The element that a descent into the half with the larger error ends at.
+  // Descends into the half with the larger error while that is affordable. A dense error shows in any element.
   [[nodiscard]] Index culprit(Projection terms, Extended error) const {
-    while (terms.size() > 1) {
+    for (double left = search_allowance * options_.work_limit; terms.size() > 1;) {
       Projection front(terms.begin(), terms.begin() + std::ssize(terms) / 2);
-      Reference reference(*problem_, check_, Tier::wide, work_limit_, {front});
+      Reference reference = reference_for({front});
+      left -= reference.quantity().work();
+      if (left < 0) break;
       const Extended front_error = projected(front) - reference.truth().values[0].real();
       if (std::abs(front_error) >= std::abs(error - front_error)) {
         terms = std::move(front);
@@ -73,54 +145,32 @@ class Projector {
         error -= front_error;
       }
     }
-    return terms[0].first;
+    return terms[terms.size() / 2].first;
   }
 
- private:
   [[nodiscard]] Extended projected(const Projection& projection) const {
     Extended total = 0;
-    for (const auto& [element, weight] : projection)
-      total += (std::conj(ExtendedComplex(weight)) * (*got_)[element]).real();
+    for (const auto& [element, weight] : projection) {
+      const ExtendedComplex got = elements_->got[element];
+      total += weight.real() * got.real() + weight.imag() * got.imag();
+    }
     return total;
   }
 
   Problem* problem_;
   Check check_;
-  const Field* got_;
-  double work_limit_;
-  // Of each entry.
-  std::vector<Dtype> dtypes_;
+  Circumstances* circumstances_;
+  const Entries* elements_;
+  JudgingOptions options_;
+  // Where each tensor's elements start, and where the last one's end.
+  Indices starts_{0};
 };
 
 }  // namespace
 
-Sighting mark_by_projections(Problem& problem, Check check, const Field& got, const JudgingOptions& options) {
-  const Projector projector(problem, check, got, options.work_limit);
-  const auto nonfinite = std::ranges::find_if_not(got, is_finite);
-  if (nonfinite != got.end()) return projector.mark(nonfinite - got.begin());
-
-  Random random(options.seed, "projections");
-  std::vector<Sighting> sightings;
-  std::vector<Mark> marks;
-  for (int i = 0; i < projection_count; ++i) {
-    const Projection projection = projector.random_projection(random);
-    Sighting sighting = projector.mark(projection);
-    if (sighting.mark.grade >= Grade::imprecise) {
-      const Sighting element =
-          projector.mark(projector.culprit(projection, (sighting.got - sighting.mark.right).real()));
-      if (element.mark.grade != Grade::ok) return element;
-      // Only an element can convict. An error that is spread thinly over many is a loss of precision.
-      sighting.mark.grade = Grade::imprecise;
-    }
-    sightings.push_back(sighting);
-    marks.push_back(sighting.mark);
-  }
-  Sighting worst = sightings[worst_of(marks)];
-  if (worst.mark.grade == Grade::ok && zeros_would_pass(marks)) {
-    worst.mark.grade = Grade::undecided;
-    worst.mark.reason = Reason::too_little_signal;
-  }
-  return worst;
+Verdict grade_by_projections(Problem& problem, Check check, Circumstances& circumstances, const Entries& elements,
+                             const JudgingOptions& options) {
+  return Projector(problem, check, circumstances, elements, options).grade();
 }
 
 }  // namespace assay

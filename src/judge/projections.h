@@ -1,21 +1,13 @@
 #pragma once
 
-#include <optional>
-
-#include "judge/marks.h"
 #include "judge/options.h"
-#include "reference/problem.h"
+#include "judge/rule.h"
 
 namespace assay {
 
-// A mark, and the entry of the check's tensors that it concerns. A projection that stands for many has no entry.
-struct Sighting {
-  Mark mark;
-  ExtendedComplex got;
-  std::optional<Index> entry;
-};
-
-// Grades a gradient by a few random projections. Where one disagrees, halves it until a single element is left.
-Sighting mark_by_projections(Problem& problem, Check check, const Field& got, const JudgingOptions& options);
+// Grades a gradient that is too costly to take element by element, by random projections of each group of elements that
+// meet. Where one is off, it looks for an element that shows it. `elements` is the answer.
+Verdict grade_by_projections(Problem& problem, Check check, Circumstances& circumstances, const Entries& elements,
+                             const JudgingOptions& options);
 
 }  // namespace assay

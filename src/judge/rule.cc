@@ -1,10 +1,11 @@
 #include "judge/rule.h"
 
 #include <algorithm>
+#include <map>
 #include <numbers>
 
-#include "reference/digits.h"
-#include "reference/stencil.h"
+#include "judge/excuses.h"
+#include "judge/whole_tensor.h"
 
 namespace assay {
 namespace {
@@ -14,260 +15,257 @@ Reason reason_for(Certainty certainty) {
   return certainty == Certainty::unsettled ? Reason::unsettled : Reason::no_derivative;
 }
 
-ExtendedComplex confined(ExtendedComplex z, Dtype dtype) {
-  const auto confine = [&](Extended x) { return std::abs(x) > largest_finite(dtype) ? x * infinity : x; };
-  return {confine(z.real()), confine(z.imag())};
-}
-
 bool is_lone_free_branch(const Problem& problem) {
-  return problem.is_single_op() && std::ranges::any_of(ops_used(problem.test().program), has_free_branch);
-}
-
-ExtendedComplex on_branch_of(ExtendedComplex model, ExtendedComplex z) {
-  constexpr Extended turn = 2 * std::numbers::pi_v<Extended>;
-  if (!is_finite(model) || !is_finite(z)) return z;
-  return {z.real(), z.imag() + turn * std::round((model.imag() - z.imag()) / turn)};
+  return problem.is_single_op() && std::ranges::any_of(ops_used(problem.test().program), [](const std::string& name) {
+           return op_named(name).has_free_branch;
+         });
 }
 
 class Marker {
  public:
-  Marker(Reference& reference, const Field& got, const std::vector<Segment>& segments)
+  Marker(Reference& reference, Circumstances& circumstances, const Entries& entries)
       : reference_(&reference),
+        circumstances_(&circumstances),
+        entries_(&entries),
         problem_(&reference.quantity().problem()),
         truth_(&reference.truth()),
-        got_(&got),
         check_(reference.quantity().check()),
         coarsest_(coarsest_dtype(problem_->test().program)),
-        epsilon_(epsilon(coarsest_)),
-        margin_(margin_for(coarsest_)),
+        allowance_(coarsest_, derivative_order(check_), problem_->is_exact()),
         has_free_branch_(check_ == Check::value && is_lone_free_branch(*problem_)),
-        marks_(got.size()) {
-    Index start = 0;
-    for (Segment segment : segments) {
-      for (Index i = start; i < start + segment.size; ++i) {
-        const Extended size = is_finite(truth_->values[i]) ? std::abs(truth_->values[i]) : 0;
-        has_lost_entry_ |= !is_finite(truth_->values[i]) || size > largest_finite(segment.dtype) ||
-                           truth_->certainties[i] == Certainty::unsettled;
-        has_kink_ |= truth_->certainties[i] == Certainty::no_derivative;
-        if (size > largest_finite(segment.dtype)) continue;
-        largest_truth_ = std::max(largest_truth_, size);
-        if (problem_->factorises()) segment.least_magnitude = std::max(segment.least_magnitude, size);
-      }
-      for (Index i = start; i < start + segment.size && !segment.is_skipped; ++i) open(i, segment);
-      start += segment.size;
-    }
+        marks_(entries.got.size()) {
+    for (const Segment& segment : entries.segments) starts_.push_back(starts_.back() + segment.size);
+    if (problem_->factorises()) for_each_entry([&](Entry entry) { add_to_member(entry); });
   }
 
   std::vector<Mark> finish() && {
+    for_each_entry([&](Entry entry) { open(entry); });
     if (check_ == Check::value && !pending_.empty()) set_aside_gauge();
-    for (std::size_t stage = 0; stage < replay_stages.size() && !pending_.empty(); ++stage) {
+    for (std::size_t stage = 0; stage < reference_->stages() && !pending_.empty(); ++stage) {
       const Spread& spread = reference_->spread(stage);
-      std::erase_if(pending_, [&](const Pending& entry) { return passes(entry, spread.deviations[entry.index]); });
+      std::erase_if(pending_, [&](Entry entry) { return passes(entry, spread.deviations[entry.index]); });
     }
-    for (const Pending& entry : pending_) classify(entry);
+    for (const Entry entry : pending_) classify(entry);
+    if (std::ranges::any_of(marks_, [](const Mark& mark) { return fails(mark.grade); })) return std::move(marks_);
+    for (std::size_t slot = 0; slot < entries_->segments.size(); ++slot) test_whole_tensor(slot);
     return std::move(marks_);
   }
 
  private:
-  struct Pending {
+  struct Entry {
     Index index;
-    Dtype dtype;
-    // The m of the rule.
-    Extended magnitude;
+    std::size_t slot;
   };
 
-  [[nodiscard]] ExtendedComplex beside(const Mark& mark, ExtendedComplex replay) const {
-    return has_free_branch_ ? on_branch_of(mark.right, replay) : replay;
+  template <class Visit>
+  void for_each_entry(Visit visit) const {
+    for (std::size_t slot = 0; slot < entries_->segments.size(); ++slot) {
+      for (Index i = starts_[slot]; i < starts_[slot + 1]; ++i) visit(Entry{i, slot});
+    }
   }
 
-  void open(Index i, const Segment& segment) {
-    const ExtendedComplex got = (*got_)[i];
-    const ExtendedComplex right = has_free_branch_ ? on_branch_of(got, truth_->values[i]) : truth_->values[i];
-    Mark& mark = marks_[i] = {
-        .grade = Grade::ok, .right = right, .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right)};
-    if (truth_->certainties[i] != Certainty::settled) {
-      mark = {.grade = Grade::undecided, .reason = reason_for(truth_->certainties[i]), .has_truth = false};
+  [[nodiscard]] Dtype dtype_of(Entry entry) const { return entries_->segments[entry.slot].dtype; }
+  [[nodiscard]] bool is_kink(Entry entry) const { return truth_->certainties[entry.index] == Certainty::kink; }
+  [[nodiscard]] Index element_of(Entry entry) const {
+    return entries_->projected.empty() ? entry.index : entries_->projected[entry.index].element;
+  }
+
+  void add_to_member(Entry entry) {
+    const Index number = circumstances_->member_of(element_of(entry));
+    if (number == Groups::none) return;
+    const ExtendedComplex right = truth_->values[entry.index];
+    const Certainty certainty = truth_->certainties[entry.index];
+    const bool is_held = is_finite(right) && largest_part(right) <= largest_finite(dtype_of(entry));
+    Member& member = members_[number];
+    member.is_lost |= !is_held || certainty == Certainty::unsettled;
+    member.has_kink |= certainty == Certainty::no_derivative || certainty == Certainty::kink;
+    if (!is_held) return;
+    member.largest = std::max(member.largest, std::abs(right));
+    Extended& scale = scales_[{number, entry.slot}];
+    scale = std::max(scale, std::abs(right));
+  }
+
+  // A factorisation's errors are in proportion to the largest element of each matrix.
+  Extended magnitude_of(Entry entry) {
+    const ExtendedComplex right = marks_[entry.index].right;
+    Extended size = is_finite(right) ? std::max(std::abs(right), std::abs(truth_->values[entry.index])) : 0;
+    if (is_kink(entry)) size += truth_->uncertainties[entry.index];
+    if (!entries_->projected.empty()) size = std::max(size, entries_->projected[entry.index].magnitude);
+    if (scales_.empty()) return size;
+    const auto scale = scales_.find({circumstances_->member_of(element_of(entry)), entry.slot});
+    return scale == scales_.end() ? size : std::max(size, scale->second);
+  }
+
+  // A library may flush what is smaller. A derivative passes through every dtype of the program on its way.
+  [[nodiscard]] Extended floor_of(Entry entry) const {
+    const Extended smallest =
+        std::max(smallest_normal(dtype_of(entry)), check_ == Check::value ? 0 : smallest_normal(coarsest_));
+    return entries_->projected.empty() ? smallest : smallest * std::sqrt(entries_->projected[entry.index].terms);
+  }
+
+  void open(Entry entry) {
+    if (entries_->segments[entry.slot].is_skipped) return;
+    const Index i = entry.index;
+    if (truth_->certainties[i] != Certainty::settled && !is_kink(entry)) {
+      marks_[i] = {.grade = Grade::undecided, .reason = reason_for(truth_->certainties[i]), .has_truth = false};
       return;
     }
-    const Extended size = is_finite(right) ? std::max(std::abs(right), std::abs(truth_->values[i])) : 0;
-    const Pending entry{i, segment.dtype, std::max(size, segment.least_magnitude)};
+    const ExtendedComplex got = entries_->got[i];
+    const ExtendedComplex right = has_free_branch_ ? on_branch_of(got, truth_->values[i]) : truth_->values[i];
+    marks_[i] = {.grade = Grade::ok,
+                 .right = right,
+                 .error = has_nan(right) && has_nan(got) ? 0 : distance(got, right),
+                 .is_kink = is_kink(entry)};
     if (!passes(entry, 0)) pending_.push_back(entry);
   }
 
-  bool passes(const Pending& entry, Extended spread) {
+  bool passes(Entry entry, Extended spread) {
     Mark& mark = marks_[entry.index];
-    mark.allowed = margin_ * spread;
-    if (is_floating(entry.dtype)) {
-      // A derivative passes through every dtype of the program on its way.
-      const double smallest =
-          std::max(smallest_normal(entry.dtype), check_ == Check::value ? 0 : smallest_normal(coarsest_));
-      mark.allowed += margin_ * epsilon_ * entry.magnitude + smallest + truth_->uncertainties[entry.index];
-    }
+    // A replay leaves a kink for one of its sides, which the truth's uncertainty already spans.
+    if (is_kink(entry)) spread = 0;
+    mark.allowed = is_floating(dtype_of(entry)) ? allowance_.rounding(magnitude_of(entry), spread) + floor_of(entry) +
+                                                      truth_->uncertainties[entry.index]
+                                                : allowance_.rounding(0, spread);
     return mark.error <= mark.allowed;
   }
 
   void set_aside_gauge() {
-    if (!problem_->has_gauge()) return;
-    std::vector<bool> dependent;
-    for (const std::vector<bool>& output : problem_->gauge_dependent()) {
-      dependent.insert(dependent.end(), output.begin(), output.end());
-    }
-    std::erase_if(pending_, [&](const Pending& entry) {
-      if (!dependent[entry.index] || !is_finite((*got_)[entry.index])) return false;
-      marks_[entry.index] = {.grade = Grade::undecided, .reason = Reason::gauge, .has_truth = false};
-      return true;
-    });
+    std::erase_if(pending_, [&](Entry entry) { return is_set_aside_as_gauge(entry); });
   }
 
-  void classify(const Pending& entry) {
+  bool is_set_aside_as_gauge(Entry entry) {
+    if (check_ != Check::value || !problem_->has_gauge() || !is_finite(entries_->got[entry.index]) ||
+        !problem_->gauge_dependent()[entry.slot][entry.index - starts_[entry.slot]])
+      return false;
+    marks_[entry.index] = {.grade = Grade::undecided, .reason = Reason::gauge, .has_truth = false};
+    return true;
+  }
+
+  // Finite differences cannot see the order of a backward pass's sums, so these get the running bound.
+  Extended backward_sum_loss(Entry entry) {
+    const auto [terms, is_new] = backward_terms_.try_emplace(entry.slot);
+    if (is_new) terms->second = circumstances_->longest_backward_sum(entry.slot);
+    return accumulator_epsilon(coarsest_) * terms->second * magnitude_of(entry) / 8;
+  }
+
+  Extended band_of(Entry entry) {
+    const Mark& mark = marks_[entry.index];
+    if (!is_floating(dtype_of(entry))) return mark.allowed;
+    const Extended known = is_kink(entry) ? truth_->uncertainties[entry.index] : 0;
+    const Extended plain = known + allowance_.band(mark.allowed - known) + backward_sum_loss(entry);
+    if (mark.error <= plain || is_kink(entry) || !std::isfinite(mark.error)) return plain;
+    return plain + allowance_.band(0, reference_->textbook_spread().deviations[entry.index]);
+  }
+
+  bool is_excused(Entry entry, const Mark& lapsed) {
+    const Index element = element_of(entry);
+    const auto member = members_.find(circumstances_->member_of(element));
+    const Excuse* excuse = excuse_for({*reference_, *circumstances_, allowance_, entries_->declarations, entry.index,
+                                       element, dtype_of(entry), entries_->got[entry.index], lapsed,
+                                       member == members_.end() ? nullptr : &member->second, has_free_branch_});
+    if (excuse == nullptr) return false;
+    marks_[entry.index].grade = excuse->grade;
+    marks_[entry.index].reason = excuse->reason;
+    return true;
+  }
+
+  void classify(Entry entry) {
     Mark& mark = marks_[entry.index];
-    const ExtendedComplex got = (*got_)[entry.index];
-    mark.reason = excuse(entry);
-    if (mark.reason != Reason::none) {
-      mark.grade = Grade::undecided;
-    } else if (has_nan(mark.right)) {
-      mark.grade = Grade::imprecise;
+    if (is_excused(entry, mark)) return;
+    if (has_nan(mark.right)) {
+      mark.grade = Grade::wrong;
       mark.reason = Reason::swallowed_nan;
-    } else if (!is_finite(got)) {
+    } else if (!is_finite(entries_->got[entry.index])) {
       mark.grade = Grade::nonfinite;
     } else {
-      mark.grade = is_near(entry, mark.error) ? Grade::imprecise : Grade::wrong;
+      mark.grade = mark.error <= band_of(entry) ? Grade::imprecise : Grade::wrong;
+      if (mark.grade == Grade::wrong && is_kink(entry)) mark.reason = Reason::outside_kink;
     }
   }
 
-  // Why an entry that is off cannot be held against the subject, if there is a reason.
-  Reason excuse(const Pending& entry) {
-    const Mark& mark = marks_[entry.index];
-    const ExtendedComplex got = (*got_)[entry.index];
-    if (!is_finite(got) && (has_nan(mark.right) || (!is_finite(mark.right) && is_complex(entry.dtype)))) {
-      return Reason::neither_finite;
+  // The standard deviations come from the spreads that are given, and otherwise from one rounding of the result.
+  std::vector<Deviate> deviates_of(std::size_t slot, std::initializer_list<const Spread*> spreads,
+                                   bool is_final = false) {
+    std::vector<Deviate> deviates;
+    for (Index i = starts_[slot]; i < starts_[slot + 1]; ++i) {
+      const Mark& mark = marks_[i];
+      const bool is_plain =
+          is_decided(mark.grade) && mark.reason == Reason::none && !mark.is_kink && is_finite(mark.right);
+      // The zeros of a mask would only thin out the others.
+      if (!is_plain || (mark.error == 0 && mark.right == ExtendedComplex())) continue;
+      Extended variance = 0;
+      // Few replays make the mean of 1 / variance too large, which may keep a tensor from passing early but must not
+      // fail it.
+      for (const Spread* spread : spreads)
+        variance += spread->squares[i] / std::max(spread->replays - (is_final ? 2 : 0), 1);
+      const Entry entry{i, slot};
+      const Extended least = allowance_.epsilon() * magnitude_of(entry) * std::numbers::inv_sqrt3;
+      const Extended bias = floor_of(entry) + truth_->uncertainties[i] + backward_sum_loss(entry);
+      deviates.push_back(
+          {i, mark.right, std::max<Extended>(mark.error - bias, 0), std::max(std::sqrt(variance), least)});
     }
-    if (problem_->factorises()) {
-      // Any order of elimination is sound, and each spreads one infinity to other entries.
-      if (has_lost_entry_) return Reason::lost_member;
-      if (has_kink_) return Reason::kinked_member;
-      if (is_swamped(entry)) return Reason::singular;
+    return deviates;
+  }
+
+  void test_whole_tensor(std::size_t slot) {
+    if (!is_floating(entries_->segments[slot].dtype) || !excess_of(deviates_of(slot, {}), allowance_)) return;
+    for (std::size_t stage = 1; stage < reference_->stages(); ++stage) {
+      if (!excess_of(deviates_of(slot, {&reference_->spread(stage)}), allowance_)) return;
     }
-    if (check_ != Check::value && has_subnormal_input()) return Reason::subnormal_input;
-    if (!(is_finite(got) && is_finite(mark.right)) && can_round_to_pole(entry)) return Reason::singular;
-    return has_nan(mark.right) ? Reason::none : range_excuse(entry);
-  }
-
-  bool can_round_to_pole(const Pending& entry) {
-    // A lone op's operands are exact, so there rounding cannot carry them to a pole.
-    if (!problem_->factorises() && problem_->is_single_op()) return false;
-    const Spread& spread = reference_->spread(replay_stages.size() - 1);
-    const Extended size = std::abs(marks_[entry.index].right);
-    return spread.fragile[entry.index] || (size > 0 && margin_ * spread.deviations[entry.index] >= size);
-  }
-
-  // The excuses that come from the limits of a dtype's range. The truth is not NaN.
-  Reason range_excuse(const Pending& entry) {
-    const Mark& mark = marks_[entry.index];
-    const ExtendedComplex got = (*got_)[entry.index];
-    if (!is_finite(got) && can_overflow_when_fused()) return Reason::fused_overflow;
-    const bool overflows = std::abs(mark.right) + mark.allowed > largest_finite(entry.dtype);
-    if (overflows && !is_floating(entry.dtype)) return Reason::integer_overflow;
-    const ExtendedComplex replay = confined(beside(mark, reference_->range_replay()[entry.index]), entry.dtype);
-    if (!overflows && distance(replay, mark.right) <= mark.allowed) return {};
-    const bool follows = !is_finite(got) || is_near(entry, mark.error) || is_near(entry, distance(got, replay));
-    return follows ? Reason::range : Reason::none;
-  }
-
-  // Where rounding can change the whole result, the replays no longer bound what else it can do.
-  bool is_swamped(const Pending& entry) {
-    const Extended spread = margin_ * reference_->spread(replay_stages.size() - 1).deviations[entry.index];
-    return largest_truth_ > 0 && spread >= largest_truth_ && marks_[entry.index].error * std::sqrt(epsilon_) <= spread;
-  }
-
-  // A fused kernel may move a factor of the program from before a sum to after it.
-  bool can_overflow_when_fused() {
-    const auto overflows = [](const Tensor& input) {
-      const Dtype accumulator = is_half(input.dtype()) ? Dtype::float32 : input.dtype();
-      return is_floating(accumulator) &&
-             largest_magnitude(input) > largest_finite(accumulator) / static_cast<double>(input.size());
+    const auto deviates = [&] {
+      return deviates_of(slot, {&reference_->full_spread(), &reference_->textbook_spread()}, true);
     };
-    if (!can_overflow_) {
-      can_overflow_ = !problem_->is_single_op() && problem_->mixes_elements() &&
-                      std::ranges::any_of(problem_->test().inputs, overflows);
+    if (!excess_of(deviates(), allowance_)) return;
+    for (const Deviate& each : deviates()) {
+      Mark strict = marks_[each.entry];
+      strict.allowed = each.deviation;
+      if (each.error > each.deviation && !is_set_aside_as_gauge({each.entry, slot}))
+        is_excused({each.entry, slot}, strict);
     }
-    return *can_overflow_;
-  }
-
-  // CPUs compute float16 in float32, where its subnormals are normal.
-  bool has_subnormal_input() {
-    const auto is_subnormal = [](const Tensor& input) {
-      Extent extent;
-      extent.include(input);
-      return input.dtype() != Dtype::float16 && is_floating(input.dtype()) &&
-             extent.smallest < smallest_normal(input.dtype());
-    };
-    if (!has_subnormal_input_) has_subnormal_input_ = std::ranges::any_of(problem_->test().inputs, is_subnormal);
-    return *has_subnormal_input_;
-  }
-
-  // Whether the error is within W, which a formula that is right but unstable can reach.
-  bool is_near(const Pending& entry, Extended error) {
-    const Mark& mark = marks_[entry.index];
-    if (!std::isfinite(error) || !is_floating(entry.dtype)) return error <= mark.allowed;
-    const bool vanishes = check_ != Check::value && mark.right == ExtendedComplex();
-    Extended bound = mark.allowed + margin_ * epsilon_ * largest_truth_ +
-                     std::sqrt(epsilon_) * ((is_half(coarsest_) ? 0 : entry.magnitude) + (vanishes ? zero_scale() : 0));
-    if (error <= bound) return true;
-    const Extended drift = distance(beside(mark, reference_->drift_replay()[entry.index]), mark.right);
-    if (std::isfinite(drift)) bound += drift;
-    return error <= bound + margin_ * epsilon_ * std::max<Extended>(reference_->ordinary_size() - largest_truth_, 0);
-  }
-
-  // The Z of the rule.
-  Extended zero_scale() {
-    if (zero_scale_) return *zero_scale_;
-    const Extended largest_input = extent_of(problem_->test().inputs).largest;
-    return zero_scale_.emplace(truth_->largest_output * reference_->quantity().probe_size() /
-                               std::pow(largest_input > 0 ? largest_input : 1, derivative_order(check_)));
+    const std::vector<Deviate> unexcused = deviates();
+    const std::optional<Excess> excess = excess_of(unexcused, allowance_);
+    if (!excess) return;
+    const Deviate worst = std::ranges::max(
+        unexcused, {}, [](const Deviate& each) { return each.error > 0 ? each.error / each.deviation : 0; });
+    Mark& mark = marks_[worst.entry];
+    mark.grade = Grade::wrong;
+    mark.reason = Reason::whole_tensor;
+    mark.allowed = excess->limit * worst.deviation;
   }
 
   Reference* reference_;
+  Circumstances* circumstances_;
+  const Entries* entries_;
   Problem* problem_;
   const Truth* truth_;
-  const Field* got_;
   Check check_;
   Dtype coarsest_;
-  Extended epsilon_;
-  Extended margin_;
+  Allowance allowance_;
   bool has_free_branch_;
-  Extended largest_truth_ = 0;
-  // Whether the truth of some entry is no number of its dtype.
-  bool has_lost_entry_ = false;
-  bool has_kink_ = false;
-  std::optional<bool> has_subnormal_input_;
-  std::optional<bool> can_overflow_;
-  std::optional<Extended> zero_scale_;
+  // Where each tensor's entries start, and where the last one's end.
+  Indices starts_{0};
+  std::map<Index, Member> members_;
+  // The largest true entry of each member in each tensor.
+  std::map<std::pair<Index, std::size_t>, Extended> scales_;
+  std::map<std::size_t, double> backward_terms_;
   std::vector<Mark> marks_;
   // The entries that have not passed yet.
-  std::vector<Pending> pending_;
+  std::vector<Entry> pending_;
 };
 
 }  // namespace
 
-bool has_free_branch(std::string_view op) { return op == "logaddexp" || op == "logsumexp" || op == "logcumsumexp"; }
-
-std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments) {
-  return Marker(reference, got, segments).finish();
-}
-
-bool zeros_would_pass(const std::vector<Mark>& marks) {
-  return std::ranges::any_of(marks, [](const Mark& mark) { return mark.right != ExtendedComplex(); }) &&
-         std::ranges::all_of(marks, [](const Mark& mark) { return std::abs(mark.right) <= mark.allowed; });
+std::vector<Mark> mark_entries(Reference& reference, Circumstances& circumstances, const Entries& entries) {
+  return Marker(reference, circumstances, entries).finish();
 }
 
 bool is_singular(Reference& values) {
   const Truth& truth = values.truth();
-  const Spread& spread = values.spread(replay_stages.size() - 1);
-  const Extended margin = margin_for(coarsest_dtype(values.quantity().problem().test().program));
+  const Spread& spread = values.full_spread();
+  const Allowance allowance(coarsest_dtype(values.quantity().problem().test().program), 0);
   for (std::size_t i = 0; i < truth.values.size(); ++i) {
     if (truth.certainties[i] != Certainty::settled || !is_finite(truth.values[i]) || spread.fragile[i]) return true;
-    if (spread.deviations[i] > 0 && margin * spread.deviations[i] >= truth.largest_output) return true;
+    if (spread.deviations[i] > 0 && allowance.rounding(0, spread.deviations[i]) >= truth.largest_output) return true;
   }
   return false;
 }

@@ -1,30 +1,46 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "judge/circumstances.h"
 #include "judge/marks.h"
 #include "reference/reference.h"
 
 namespace assay {
 
-// A run of entries that belong to one tensor.
+// The multiply-adds that settling a truth may take, as a multiple of the work limit.
+constexpr double settling_allowance = 20;
+
+// The run of entries that belong to one tensor of the check.
 struct Segment {
   Dtype dtype;
   Index size;
-  // The least magnitude on which to base an entry's allowance.
-  Extended least_magnitude = 0;
   // For raw factors, which are graded in another way.
   bool is_skipped = false;
 };
 
-// A complex logarithm of a sum of exponentials has no agreed branch: JAX's is the principal one, and PyTorch's is not.
-bool has_free_branch(std::string_view op);
+// What an entry stands for, where it is a projection of a gradient.
+struct Projected {
+  // One of its elements. Causes reach all of them or none.
+  Index element;
+  // The root of the sum of its terms' squares, and how many they are.
+  Extended magnitude;
+  Index terms;
+};
 
-// Applies the rule of docs/grading.md to each entry. It asks the reference for no more replays than the answer needs.
-std::vector<Mark> mark_entries(Reference& reference, const Field& got, const std::vector<Segment>& segments);
+// One answer, entry by entry, as the reference has them.
+struct Entries {
+  Field got;
+  // One for each tensor of the check.
+  std::vector<Segment> segments;
+  // Empty where the entries are the tensors' elements.
+  std::vector<Projected> projected;
+  std::span<const Declaration> declarations;
+};
 
-// Whether the truth is not zero, and yet an answer of zeros would have passed.
-bool zeros_would_pass(const std::vector<Mark>& marks);
+// Grades each entry, and then each tensor as a whole. It asks the reference for no more replays than the answer needs.
+std::vector<Mark> mark_entries(Reference& reference, Circumstances& circumstances, const Entries& entries);
 
 // Whether rounding can make this value infinite, NaN or meaningless, so that a library may refuse to compute it.
 bool is_singular(Reference& values);

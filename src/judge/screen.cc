@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/vectorised.h"
+#include "judge/allowance.h"
 #include "judge/marks.h"
 #include "reference/evaluate.h"
 #include "reference/reference.h"
@@ -44,11 +45,11 @@ Tensor widened(const Tensor& tensor) {
 
 class Screen {
  public:
-  Screen(std::span<const float> got, std::vector<double> right, Dtype output, Dtype coarsest)
+  Screen(std::span<const float> got, std::vector<double> right, Dtype output, const Allowance& allowance)
       : got_(got),
         right_(std::move(right)),
-        margin_(static_cast<double>(margin_for(coarsest))),
-        relative_(margin_ * epsilon(coarsest)),
+        margin_(static_cast<double>(allowance.safe_share() * allowance.rounding(0, 1))),
+        relative_(static_cast<double>(allowance.safe_share() * allowance.rounding(1, 0))),
         floor_(smallest_normal(output)) {
     for (Index start = 0; start < std::ssize(right_); start += block_size) {
       const Index length = std::min(block_size, std::ssize(right_) - start);
@@ -121,7 +122,7 @@ std::optional<Verdict> screened(Problem& problem, const std::vector<Tensor>& ten
     return std::nullopt;
   const Tensor copy = is_half(dtype) ? widened(got) : Tensor();
   Screen screen((is_half(dtype) ? copy : got).elements<float>(), output_under(problem, {}), dtype,
-                coarsest_dtype(problem.test().program));
+                Allowance(coarsest_dtype(problem.test().program), 0));
   for (int number = 0; number < most_replays && !screen.all_passed() && !problem.is_exact(); ++number)
     screen.allow_spread(output_under(problem, replay_perturbation(Perturbation::spread, number)));
   return screen.all_passed() && screen.has_signal() ? std::optional(screen.verdict(slots)) : std::nullopt;

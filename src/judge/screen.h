@@ -8,8 +8,8 @@
 
 namespace assay {
 
-// A quick way to `ok` for one large real output of a narrow dtype: the test e ≤ E of docs/grading.md in the float64
-// tier, without a mark for each element. Nothing where the whole rule has to decide.
+// A quick way to `ok` for one large real output of a narrow dtype: in the float64 tier, and without a mark for each
+// element, it finds every error so small that they pass together too. Nothing where the whole rule has to decide.
 std::optional<Verdict> screened(Problem& problem, const std::vector<Tensor>& tensors);
 
 }  // namespace assay

@@ -2,6 +2,7 @@
 #include "ops/families.h"
 #include "ops/formulas.h"
 #include "ops/rules.h"
+#include "ops/textbook.h"
 
 namespace assay {
 namespace {
@@ -54,32 +55,44 @@ void prelu_rule(Signature& signature) {
 
 std::vector<Op> smooth_activations() {
   return {
-      unary({.name = "sigmoid", .aliases = {"expit"}, .special_points = {0}},
+      unary({.name = "sigmoid", .aliases = {"expit"}, .special_points = {0}, .textbook = textbook::sigmoid},
             [](const auto& x) { return logistic(x); }),
-      real_unary({.name = "logsigmoid", .special_points = {0}}, []<class R>(const R& x) { return -softplus<R>(-x); }),
-      real_unary({.name = "silu", .special_points = {0}}, [](const auto& x) { return x * logistic(x); }),
-      real_unary({.name = "mish", .special_points = {0}}, [](const auto& x) { return x * tanh(softplus(x)); }),
+      real_unary({.name = "logsigmoid", .special_points = {0}, .textbook = textbook::logsigmoid},
+                 []<class R>(const R& x) { return -softplus<R>(-x); }),
+      real_unary({.name = "silu", .special_points = {0}, .textbook = textbook::silu},
+                 [](const auto& x) { return x * logistic(x); }),
+      real_unary({.name = "mish", .special_points = {0}, .textbook = textbook::mish},
+                 [](const auto& x) { return x * tanh(softplus(x)); }),
       real_unary(
           {.name = "softplus",
            .attributes = {{"beta", Attribute::number, 1}, {"threshold", Attribute::number, 20}},
            .special_points = {0, 20},
+           .textbook = textbook::softplus,
            .examples = {{}, {.attrs = {{"beta", 3}, {"threshold", 2}}}, {.attrs = {{"threshold", infinity}}}}},
           []<class R>(const R& x, const Parameters& p) { return x * p[0] > p[1] ? x : softplus<R>(x * p[0]) / p[0]; }),
       real_unary({.name = "gelu",
                   .attributes = {{"approximate", Attribute::choice, "none", {"none", "tanh"}}},
                   .special_points = {0},
+                  .textbook = textbook::gelu,
                   .examples = {{}, {.attrs = {{"approximate", "tanh"}}}}},
                  [](const auto& x, const Parameters& p) { return gelu(x, p[0] != 0); }),
-      unary({.name = "softsign", .special_points = {0}}, [](const auto& x) { return x / (1 + abs(x)); }),
-      unary({.name = "tanhshrink", .special_points = {0}}, [](const auto& x) { return x - tanh(x); }),
-      real_unary({.name = "elu", .attributes = {{"alpha", Attribute::number, 1}}, .special_points = {0}},
+      unary({.name = "softsign", .special_points = {0}, .textbook = textbook::softsign},
+            [](const auto& x) { return x / (1 + abs(x)); }),
+      unary({.name = "tanhshrink", .special_points = {0}, .textbook = textbook::tanhshrink},
+            [](const auto& x) { return x - tanh(x); }),
+      real_unary({.name = "elu",
+                  .attributes = {{"alpha", Attribute::number, 1}},
+                  .special_points = {0},
+                  .textbook = textbook::elu},
                  []<class R>(const R& x, const Parameters& p) { return exponential_linear<R>(x, p[0]); }),
       real_unary({.name = "celu",
                   .attributes = {{"alpha", Attribute::number, 1}},
                   .special_points = {0},
+                  .textbook = textbook::elu,
                   .examples = {{.attrs = {{"alpha", 0.5}}}}},
                  [](const auto& x, const Parameters& p) { return x > 0 ? x : p[0] * expm1(x / p[0]); }),
-      real_unary({.name = "selu", .special_points = {0}}, [](const auto& x) { return selu(x); }),
+      real_unary({.name = "selu", .special_points = {0}, .textbook = textbook::elu},
+                 [](const auto& x) { return selu(x); }),
   };
 }
 

@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 #include "ops/families.h"
 #include "ops/rules.h"
+#include "ops/textbook.h"
 
 namespace assay {
 namespace {
@@ -71,7 +72,10 @@ std::vector<Op> field_operations() {
       binary(scaled_sum("rsub", {}), [](const auto& a, const auto& b, const Parameters& p) { return b - p[0] * a; }),
       binary({.name = "mul", .aliases = {"multiply"}, .accepts = Accepts::numbers, .special_points = {0}},
              [](const auto& a, const auto& b) { return a * b; }),
-      binary({.name = "div", .aliases = {"divide", "true_divide"}, .special_points = {0}},
+      binary({.name = "div",
+              .aliases = {"divide", "true_divide"},
+              .special_points = {0},
+              .textbook = {.power = 2, .divides_by_power = true}},
              [](const auto& a, const auto& b) { return a / b; }),
       binary({.name = "pow", .domains = {positive, {}}, .special_points = {-1, 0, 1, 2}}, power),
       binary({.name = "float_power",
@@ -111,9 +115,10 @@ std::vector<Op> parts_of_numbers() {
              .aliases = {"absolute"},
              .accepts = Accepts::numbers,
              .shape_rule = real_result,
-             .special_points = {0}},
+             .special_points = {0},
+             .textbook = textbook::length},
             [](const auto& x) { return abs(x); }),
-      unary({.name = "angle", .shape_rule = real_result, .special_points = {0}},
+      unary({.name = "angle", .shape_rule = real_result, .special_points = {0}, .textbook = textbook::direction},
             [](const auto& x) { return argument(x); }),
       unary({.name = "conj", .rounding = Rounding::none}, conjugate),
       unary({.name = "conj_physical", .rounding = Rounding::none}, conjugate),
@@ -121,7 +126,7 @@ std::vector<Op> parts_of_numbers() {
             [](const auto& x) { return real(x); }),
       unary({.name = "imag", .accepts = Accepts::complex, .shape_rule = real_result, .rounding = Rounding::none},
             [](const auto& x) { return imag(x); }),
-      unary({.name = "sgn", .accepts = Accepts::numbers, .special_points = {0}}, unit),
+      unary({.name = "sgn", .accepts = Accepts::numbers, .special_points = {0}, .textbook = textbook::direction}, unit),
       real_unary({.name = "sign", .accepts = Accepts::ordered, .special_points = {0}, .rounding = Rounding::none},
                  unit),
       binary({.name = "complex", .accepts = Accepts::real, .shape_rule = complex_result, .rounding = Rounding::none},

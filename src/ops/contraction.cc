@@ -137,6 +137,19 @@ void matmul(Lane<S>& lane) {
   }
 }
 
+// An element of the product reads one row and one column.
+void link_matmul(const std::vector<Dense<Index>>& in, Dense<Index>& out, Groups& groups) {
+  const Dense<Index>& a = in[0];
+  const Dense<Index>& b = in[1];
+  Indices columns(b.columns(), Groups::none);
+  for (Index i = 0; i < b.size(); ++i) columns[i % b.columns()] = groups.merge(columns[i % b.columns()], b[i]);
+  for (Index first = 0; first < out.size(); first += b.columns()) {
+    Index row = Groups::none;
+    for (Index k = 0; k < b.rows(); ++k) row = groups.merge(row, a[first / b.columns() * b.rows() + k]);
+    for (Index j = 0; j < b.columns(); ++j) out[first + j] = groups.merge(row, columns[j]);
+  }
+}
+
 }  // namespace
 
 std::vector<Op> contraction_ops() {
@@ -150,7 +163,8 @@ std::vector<Op> contraction_ops() {
              return static_cast<double>(element_count(s.results[0].shape)) *
                     static_cast<double>(s.operands[0].shape.back());
            },
-       .reference = lanewise(matrices, [](auto& lane) { matmul(lane); }),
+       .reference = lanewise(
+           matrices, [](auto& lane) { matmul(lane); }, link_matmul),
        .examples = {{{{3, 5}, {5, 2}}}, {{{2, 2, 3}, {3, 4}}}, {{{4}, {4, 3}}}}},
       {.name = "multi_dot",
        .fewest_operands = 2,

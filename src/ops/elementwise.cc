@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/textbook.h"
+
 namespace assay {
 namespace {
 
@@ -28,7 +30,8 @@ class ElementwiseStep : public Step {
         parameters_(parameters_of(op, signature.attrs)),
         result_(signature.results[0]),
         complex_(computes_in_complex(signature)),
-        rounds_(op.rounding != Rounding::none) {
+        rounds_(op.rounding != Rounding::none),
+        loss_(op.textbook.loss) {
     for (std::size_t i = 0; i < signature.operands.size(); ++i) {
       const Shape shape = alignment != nullptr ? alignment(signature)[i] : signature.operands[i].shape;
       sources_.push_back(shape == result_.shape ? Indices() : broadcast_offsets(shape, result_.shape));
@@ -37,7 +40,8 @@ class ElementwiseStep : public Step {
 
   std::vector<Array<double>> run(const Operands<double>& operands, Perturbation& perturbation) const override {
     if (complex_) return compute<Complex<double>>(operands, perturbation);
-    if (!std::ranges::all_of(sources_, &Indices::empty)) return compute<double>(operands, perturbation);
+    if (slips(perturbation) || !std::ranges::all_of(sources_, &Indices::empty))
+      return compute<double>(operands, perturbation);
     std::array<const double*, 3> starts{};
     // A formula ignores an optional operand that is absent, but the block still reads its elements.
     for (std::size_t k = 0; k < starts.size(); ++k)
@@ -68,6 +72,24 @@ class ElementwiseStep : public Step {
     return sources_[operand].empty() ? element : sources_[operand][element];
   }
 
+  [[nodiscard]] bool slips(const Perturbation& perturbation) const {
+    return perturbation.kind() == Perturbation::textbook && loss_ != nullptr && is_floating(result_.dtype);
+  }
+
+  template <class S>
+  void add_slip(S& result, std::span<S> point, Perturbation& perturbation) const {
+    Site site{to_extended(point[0]), to_extended(result),    0,
+              &parameters_,          epsilon(result_.dtype), accumulator_epsilon(result_.dtype)};
+    S along{};
+    for (const S& operand : point) {
+      site.size = std::max<Extended>(site.size, std::abs(to_extended(operand)));
+      const double sign = perturbation.random().sign();
+      along += perturbation.offset(operand) * sign;
+    }
+    const S slip = perturbation.slip(along, {loss_(site, 0), loss_(site, 1), loss_(site, 2), loss_(site, 3)});
+    if (!is_zero(slip)) result += slip;
+  }
+
   template <class S>
   std::vector<Array<RealOf<S>>> compute(const Operands<RealOf<S>>& operands, Perturbation& perturbation) const {
     const PointFunction<S> function = std::get<PointFunction<S>>(functions_);
@@ -76,6 +98,7 @@ class ElementwiseStep : public Step {
     for (Index i = 0; i < result.size(); ++i) {
       for (std::size_t k = 0; k < operands.size(); ++k) point[k] = element_as<S>(*operands[k], source(k, i));
       result[i] = function(point, parameters_);
+      if (slips(perturbation)) add_slip(result[i], std::span(point).first(operands.size()), perturbation);
       if (rounds_) perturbation.round(result[i], result_.dtype);
     }
     std::vector<Array<RealOf<S>>> results;
@@ -89,6 +112,7 @@ class ElementwiseStep : public Step {
   TensorType result_;
   bool complex_;
   bool rounds_;
+  decltype(Textbook::loss) loss_;
   // Empty for an operand that is not broadcast.
   std::vector<Indices> sources_;
 };

@@ -4,6 +4,12 @@
 
 namespace assay {
 
+Index Groups::add(Index count) {
+  const Index first = std::ssize(parents_);
+  for (Index member = first; member < first + count; ++member) parents_.push_back(member);
+  return first;
+}
+
 Index Groups::root(Index member) {
   if (member == none) return none;
   while (parents_[member] != member) {

@@ -24,6 +24,8 @@ class Groups {
 
   explicit Groups(Index count) : parents_(counting(count)) {}
 
+  // Adds groups of one member each, and returns the first.
+  Index add(Index count);
   Index root(Index member);
   // Returns a member of the union.
   Index merge(Index a, Index b);
@@ -45,6 +47,8 @@ class Step {
 
   // Given a group for each operand element, gives one for each result element, and merges the groups that meet.
   virtual std::vector<Indices> link(const std::vector<const Indices*>& operands, Groups& groups) const = 0;
+  // For each result element, the number of the row or matrix of the batch that it belongs to. Empty if there are none.
+  [[nodiscard]] virtual std::vector<Indices> lane_numbers() const { return {}; }
 };
 
 // An op's reference. elementwise.h, movement.h and lanewise.h make the three kinds.

@@ -26,8 +26,13 @@ struct Layout {
 
 class LanewiseStep : public Step {
  public:
-  LanewiseStep(ForEachScalar<LaneFunction> functions, const Op& op, const Signature& signature, const Cores& cores)
-      : functions_(std::move(functions)), signature_(signature), rounding_(op.rounding) {
+  LanewiseStep(ForEachScalar<LaneFunction> functions, LaneLink lane_link, const Op& op, const Signature& signature,
+               const Cores& cores)
+      : functions_(std::move(functions)),
+        link_(lane_link),
+        signature_(signature),
+        rounding_(op.rounding),
+        has_gauge_(op.gauge != nullptr) {
     Shape batch;
     for (std::size_t k = 0; k < signature.operands.size(); ++k) {
       batch = broadcast(batch, operands_.emplace_back(signature.operands[k].shape, cores.operands.at(k)).batch);
@@ -50,30 +55,100 @@ class LanewiseStep : public Step {
   }
 
   std::vector<Indices> link(const std::vector<const Indices*>& operands, Groups& groups) const override {
-    std::vector<Indices> results;
-    results.reserve(signature_.results.size());
-    for (const TensorType& type : signature_.results) results.emplace_back(element_count(type.shape), Groups::none);
+    std::vector<Indices> results = ungrouped_results();
     for (Index lane = 0; lane < lanes_; ++lane) {
+      if (link_ != nullptr) {
+        link_finely(lane, operands, results[0], groups);
+        continue;
+      }
       Index group = Groups::none;
       for (std::size_t k = 0; k < operands.size(); ++k) {
         for (Index i = 0; i < operands_[k].lane_size(); ++i) {
           group = groups.merge(group, (*operands[k])[operands_[k].position(lane, i)]);
         }
       }
-      for (std::size_t k = 0; k < results.size(); ++k) {
-        for (Index i = 0; i < results_[k].lane_size(); ++i) results[k][results_[k].position(lane, i)] = group;
-      }
+      label_lane(lane, group, results);
     }
     return results;
   }
 
+  [[nodiscard]] std::vector<Indices> lane_numbers() const override {
+    std::vector<Indices> results = ungrouped_results();
+    for (Index lane = 0; lane < lanes_; ++lane) label_lane(lane, lane, results);
+    return results;
+  }
+
  private:
+  [[nodiscard]] std::vector<Indices> ungrouped_results() const {
+    std::vector<Indices> results;
+    results.reserve(signature_.results.size());
+    for (const TensorType& type : signature_.results) results.emplace_back(element_count(type.shape), Groups::none);
+    return results;
+  }
+
+  void label_lane(Index lane, Index label, std::vector<Indices>& results) const {
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      for (Index i = 0; i < results_[k].lane_size(); ++i) results[k][results_[k].position(lane, i)] = label;
+    }
+  }
+
+  void link_finely(Index lane, const std::vector<const Indices*>& operands, Indices& result, Groups& groups) const {
+    std::vector<Dense<Index>> in;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      Dense<Index>& members = in.emplace_back(operands_[k].core);
+      for (Index i = 0; i < members.size(); ++i) members[i] = (*operands[k])[operands_[k].position(lane, i)];
+    }
+    Dense<Index> out(results_[0].core);
+    link_(in, out, groups);
+    for (Index i = 0; i < results_[0].lane_size(); ++i) result[results_[0].position(lane, i)] = out[i];
+  }
+
+  // The derivative rule of a factorisation is a sum of products of whole matrices, so it errs by a share of their sizes
+  // even where it should cancel.
+  template <class S>
+  void blur_derivatives(Lane<S>& lane, const std::vector<Dense<S>>& operands) const {
+    Perturbation& perturbation = lane.perturbation;
+    S along{};
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      if (!is_floating(signature_.operands[k].dtype)) continue;
+      const Extended largest = perturbation.remember(Perturbation::largest_finite_in(operands[k]));
+      const auto scale = from_extended<RealOf<S>>(largest > 0 ? 1 / largest : 0);
+      for (const S& x : operands[k].data) {
+        const double sign = perturbation.random().sign();
+        along += perturbation.offset(x) * scale * sign;
+      }
+    }
+    for (std::size_t k = 0; k < lane.out.size(); ++k) {
+      const Extended loss = epsilon(signature_.results[k].dtype) * Perturbation::largest_finite_in(lane.out[k]);
+      for (S& y : lane.out[k].data) y += perturbation.slip(along, {0, loss, loss, loss});
+    }
+  }
+
+  template <class S>
+  void run_lane(Lane<S>& lane) const {
+    const bool is_backward = rounding_ == Rounding::backward;
+    const bool blurs = is_backward && lane.perturbation.kind() == Perturbation::textbook;
+    const std::vector<Dense<S>> operands = blurs ? lane.in : std::vector<Dense<S>>();
+    std::get<LaneFunction<S>>(functions_)(lane);
+    if (blurs) blur_derivatives(lane, operands);
+    if (!is_backward || lane.perturbation.kind() != Perturbation::snap) return;
+    for (std::size_t k = 0; k < lane.out.size(); ++k) {
+      const Extended noise = epsilon(signature_.results[k].dtype) * Perturbation::largest_finite_in(lane.out[k]);
+      for (S& y : lane.out[k].data) lane.perturbation.snap_to_zero(y, noise);
+    }
+  }
+
   template <class S>
   void fill_lane(Lane<S>& lane, Index index, const Operands<RealOf<S>>& operands) const {
     for (std::size_t k = 0; k < operands.size(); ++k) {
       Dense<S>& in = lane.in[k] = Dense<S>(operands_[k].core);
       for (Index i = 0; i < in.size(); ++i) in[i] = element_as<S>(*operands[k], operands_[k].position(index, i));
       if (rounding_ == Rounding::backward) lane.perturbation.shake(in, signature_.operands[k].dtype);
+      // Noise this faint changes nothing but the basis of a null space, or of equal values.
+      if (has_gauge_ && lane.perturbation.kind() == Perturbation::gauge) {
+        const int bits = std::same_as<RealOf<S>, Wide> ? Precision::bits() - 24 : 50;
+        lane.perturbation.add_noise(in, signature_.operands[k].dtype, std::ldexp(Extended(1), -bits));
+      }
     }
     for (std::size_t k = 0; k < results_.size(); ++k) lane.out[k] = Dense<S>(results_[k].core);
   }
@@ -87,7 +162,7 @@ class LanewiseStep : public Step {
                  std::vector<Dense<S>>(results.size())};
     for (Index index = 0; index < lanes_; ++index) {
       fill_lane(lane, index, operands);
-      std::get<LaneFunction<S>>(functions_)(lane);
+      run_lane(lane);
       for (std::size_t k = 0; k < results.size(); ++k) {
         for (Index i = 0; i < results_[k].lane_size(); ++i) {
           S& element = results[k][results_[k].position(index, i)] = lane.out[k].data.at(i);
@@ -104,8 +179,10 @@ class LanewiseStep : public Step {
   }
 
   ForEachScalar<LaneFunction> functions_;
+  LaneLink link_;
   Signature signature_;
   Rounding rounding_;
+  bool has_gauge_;
   std::vector<Layout> operands_;
   std::vector<Layout> results_;
   Index lanes_ = 0;
@@ -113,11 +190,11 @@ class LanewiseStep : public Step {
 
 class LanewiseKernel : public Kernel {
  public:
-  LanewiseKernel(CoreRule cores, ForEachScalar<LaneFunction> functions)
-      : cores_(cores), functions_(std::move(functions)) {}
+  LanewiseKernel(CoreRule cores, ForEachScalar<LaneFunction> functions, LaneLink link)
+      : cores_(cores), functions_(std::move(functions)), link_(link) {}
 
   [[nodiscard]] std::unique_ptr<Step> prepare(const Op& op, const Signature& signature) const override {
-    return std::make_unique<LanewiseStep>(functions_, op, signature, cores_(signature));
+    return std::make_unique<LanewiseStep>(functions_, link_, op, signature, cores_(signature));
   }
 
   [[nodiscard]] bool mixes_elements() const override { return true; }
@@ -125,6 +202,7 @@ class LanewiseKernel : public Kernel {
  private:
   CoreRule cores_;
   ForEachScalar<LaneFunction> functions_;
+  LaneLink link_;
 };
 
 template <class OperandCore, class ResultCore>
@@ -137,8 +215,8 @@ Cores cores_by(const Signature& signature, OperandCore operand_core, ResultCore 
 
 }  // namespace
 
-std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<LaneFunction> functions) {
-  return std::make_shared<LanewiseKernel>(cores, functions);
+std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<LaneFunction> functions, LaneLink link) {
+  return std::make_shared<LanewiseKernel>(cores, functions, link);
 }
 
 Axes last_axes(const TensorType& type, Index count) {

@@ -31,14 +31,20 @@ using LaneFunction = void (*)(Lane<S>&);
 
 using CoreRule = Cores (*)(const Signature&);
 
-std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<LaneFunction> functions);
+// Gives each result element of a lane the group of just those operand elements that it reads. `out` has their shape.
+using LaneLink = void (*)(const std::vector<Dense<Index>>& in, Dense<Index>& out, Groups& groups);
+
+// Without a link, every result of a lane reads all its operands.
+std::shared_ptr<const Kernel> lanewise_kernel(CoreRule cores, ForEachScalar<LaneFunction> functions,
+                                              LaneLink link = nullptr);
 
 // `body` is a generic lambda of a Lane.
 template <class Body>
-std::shared_ptr<const Kernel> lanewise(CoreRule cores, Body body) {
+std::shared_ptr<const Kernel> lanewise(CoreRule cores, Body body, LaneLink link = nullptr) {
   return lanewise_kernel(cores,
                          {static_cast<LaneFunction<double>>(body), static_cast<LaneFunction<Complex<double>>>(body),
-                          static_cast<LaneFunction<Wide>>(body), static_cast<LaneFunction<WideComplex>>(body)});
+                          static_cast<LaneFunction<Wide>>(body), static_cast<LaneFunction<WideComplex>>(body)},
+                         link);
 }
 
 // For bodies that have no complex form.

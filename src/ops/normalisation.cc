@@ -27,7 +27,14 @@ void softmax(Lane<R>& lane) {
 template <Real R>
 void log_softmax(Lane<R>& lane) {
   const R log_total = log(exponentiate(lane));
-  for (Index i = 0; i < lane.in[0].size(); ++i) lane.out[0][i] = lane.in[0][i] - log_total;
+  R slips{};
+  // The derivative rule makes the probabilities again, as the exponentials of the rounded results.
+  for (Index i = 0; lane.perturbation.kind() == Perturbation::textbook && i < lane.in[0].size(); ++i) {
+    const Extended y = to_extended(lane.in[0][i] - log_total);
+    const Extended loss = std::exp(y) * std::min<Extended>(-y * epsilon(lane.signature.results[0].dtype) / 2, 1);
+    slips += lane.perturbation.slip(lane.perturbation.offset(lane.in[0][i]), {0, loss, loss, loss});
+  }
+  for (Index i = 0; i < lane.in[0].size(); ++i) lane.out[0][i] = lane.in[0][i] - log_total - slips;
 }
 
 template <Real R>
@@ -95,6 +102,7 @@ std::vector<Op> normalisation_ops() {
        .attributes = {normalized_shape, {"eps", Attribute::number, 1e-5}},
        .accepts = Accepts::real,
        .shape_rule = trailing_shape_rule,
+       .textbook = {.power = 3},
        .reference = real_lanewise(trailing_axes, [](auto& lane) { layer_norm(lane); }),
        .examples = {{{{3, 5}}, last_five}, {{{3, 5}, {5}, {5}}, last_five}}},
       {.name = "rms_norm",
@@ -102,6 +110,7 @@ std::vector<Op> normalisation_ops() {
        .attributes = {normalized_shape, {"eps", Attribute::number, Attr()}},
        .accepts = Accepts::real,
        .shape_rule = trailing_shape_rule,
+       .textbook = {.power = 3},
        .reference = real_lanewise(trailing_axes, [](auto& lane) { rms_norm(lane); }),
        .examples = {{{{3, 5}}, last_five}, {{{3, 5}, {5}}, last_five}}},
   };

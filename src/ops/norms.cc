@@ -132,6 +132,7 @@ std::vector<Op> norm_ops() {
        .attributes = {{"ord", Attribute::number, 2}, {"dim", Attribute::integers, Attr()}, keepdim},
        .shape_rule = real_reduction_rule,
        .special_points = {0},
+       .textbook = {.power = 2, .divides_by_power = true},
        .reference =
            lanewise(reduced_axes,
                     [](auto& lane) { lane.out[0][0] = vector_norm(lane, lane.in[0], lane.attrs["ord"].number()); }),
@@ -147,6 +148,7 @@ std::vector<Op> norm_ops() {
              norm_rule(signature);
            },
        .special_points = {0},
+       .textbook = {.power = 2, .divides_by_power = true},
        .cost = norm_cost,
        .reference = norm_kernel,
        .examples = {{{{3, 4}}}, {{{2, 3, 2}}, {{"ord", "nuc"}}}, {{{3, 4}}, {{"ord", 1}}}, {{{3, 4}}, {{"ord", 2}}}}},
@@ -156,6 +158,7 @@ std::vector<Op> norm_ops() {
                       keepdim},
        .shape_rule = norm_rule,
        .special_points = {0},
+       .textbook = {.power = 2, .divides_by_power = true},
        .cost = norm_cost,
        .reference = norm_kernel,
        .examples = {{{{2, 3, 2}}}, {{{3, 4}}, {{"ord", infinity}}}, {{{3, 4}}, {{"ord", 1}, {"dim", 0}}}}},

@@ -15,6 +15,7 @@ namespace assay {
 
 class Kernel;
 struct Gauge;
+struct Site;
 
 // One use of an op. The shape rule fills in `results` and puts `attrs` in the normal form of docs/protocol.md.
 // Where it changes an operand's dtype, the program builder inserts a conversion.
@@ -41,6 +42,21 @@ enum class Rounding : std::uint8_t {
   none,      // Selections, data movement and remainders.
   relative,  // Each result is off by a relative error.
   backward,  // Factorisations, solves and matrix functions: the result is that of a nearby matrix.
+};
+
+// What the formulas that textbooks give for an op and its derivatives lose, beyond the rounding of operands and
+// results. An implementation that follows them is sound. textbook.h has those of the elementwise ops.
+struct Textbook {
+  // A derivative can be made from the rounded result y, as exp(x − y) or as y / x.
+  enum UseOfResult : std::uint8_t { none, subtracts, divides };
+
+  // The error that cancellation leaves in an elementwise op's derivative of that order. Order 0 is the value.
+  long double (*loss)(const Site&, int order) = nullptr;
+  // The highest power of an operand that the first derivative forms, if it can overflow where the derivative does not.
+  int power = 0;
+  // Whether the derivative divides by that power alone, so that it can also underflow.
+  bool divides_by_power = false;
+  UseOfResult use_of_result = none;
 };
 
 // The dtypes that an op's main operands may have.
@@ -73,6 +89,7 @@ struct Op {
   Rounding rounding = Rounding::relative;
   // Whether the result is the logarithm of a sum of exponentials, whose complex branch libraries do not agree on.
   bool has_free_branch = false;
+  Textbook textbook;
   // The freedom in the results, if any.
   std::shared_ptr<const Gauge> gauge;
   // Real multiply-adds in one use, beyond one for each operand and result element.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -17,15 +18,16 @@ class Perturbation {
  public:
   enum Kind : std::uint8_t {
     none,
-    spread,  // Random rounding errors.
-    drift,   // Sums round the same way at every step.
-    range,   // Subnormal results vanish, and those that overflow become infinite.
-    gauge,   // Factorisations choose other signs, phases and bases.
+    spread,    // Random rounding errors.
+    textbook,  // What textbook formulas and derivative rules lose, and sums that are really added in their dtype.
+    range,     // Subnormal results vanish, and those that overflow become infinite.
+    gauge,     // Factorisations choose other signs, phases and bases.
+    snap,      // Sums and factors that cancel to within rounding are exactly zero.
   };
 
   Perturbation() = default;
   Perturbation(Kind kind, std::uint64_t seed) : kind_(kind), random_(seed) {
-    if (kind != none) memory_ = std::make_shared<std::vector<Extended>>();
+    if (kind != none) memory_ = std::make_shared<Memory>();
   }
 
   [[nodiscard]] Kind kind() const { return kind_; }
@@ -33,8 +35,51 @@ class Perturbation {
 
   // The value that the first evaluation gave at this point. That evaluation ends before any copy starts.
   Extended remember(Extended value) {
-    if (position_ == memory_->size()) memory_->push_back(value);
-    return (*memory_)[position_++];
+    if (position_ == memory_->sizes.size()) memory_->sizes.push_back(value);
+    return memory_->sizes[position_++];
+  }
+
+  // How far x lies from where it lay in the first evaluation. It is zero for a number that is not finite, and in the
+  // float64 tier, which takes no differences.
+  template <class S>
+  S offset(S x) {
+    for_each_part(x, [&]<class R>(R& part) {
+      if constexpr (std::same_as<R, Wide>) {
+        if (centre_position_ == memory_->centres.size()) memory_->centres.push_back(part);
+        part -= memory_->centres[centre_position_++];
+        if (isfinite(part)) return;
+      }
+      part = R();
+    });
+    return x;
+  }
+
+  // Leaves x as it is, and multiplies the derivatives that pass through it by 1 + δ, with |δ| at most `bound`.
+  template <class S>
+  void stretch(S& x, double bound) {
+    if (kind_ != textbook) return;
+    const S by = offset(x) * random_.uniform(-bound, bound);
+    if (!is_zero(by)) x += by;
+  }
+
+  // An error of up to `losses[n]` in the derivative of order n, along an offset.
+  template <class S>
+  S slip(const S& along, const std::array<Extended, 4>& losses) {
+    S total{};
+    S power(1);
+    for (std::size_t order = 0; order < losses.size(); ++order) {
+      const Extended loss = remember(std::isfinite(losses.at(order)) ? losses.at(order) : 0);
+      const double sign = random_.sign();
+      total += power * from_extended<RealOf<S>>(loss * sign * random_.uniform(0.5, 1));
+      power *= along / static_cast<double>(order + 1);
+    }
+    return total;
+  }
+
+  // Takes x for zero, if it is no larger than the noise.
+  template <class S>
+  void snap_to_zero(S& x, Extended noise) const {
+    if (kind_ == snap && std::isfinite(noise) && std::abs(to_extended(x)) <= noise) x = S();
   }
 
   // Disturbs a number that is stored in `dtype`.
@@ -42,20 +87,43 @@ class Perturbation {
   void round(S& x, Dtype dtype) {
     if (!is_floating(dtype)) return;
     if (kind_ == spread) jitter(x, epsilon(dtype));
-    if (kind_ == range) for_each_part(x, [&](auto& part) { confine(part, remember(range_fate(part, dtype))); });
+    if (kind_ != range) return;
+    // Flushing one part of a number that is normal would take that part's derivative with it.
+    const bool is_normal = std::abs(to_extended(x)) >= smallest_normal(dtype);
+    for_each_part(x, [&](auto& part) {
+      confine(part, remember(std::max<Extended>(range_fate(part, dtype), is_normal ? 1 : 0)));
+    });
+  }
+
+  // Disturbs an input or a probe. float16 is computed in float32, where its subnormals are normal.
+  template <class S>
+  void load(S& x, Dtype dtype) {
+    if (kind_ != range) return round(x, dtype);
+    if (is_floating(dtype) && dtype != Dtype::float16)
+      for_each_part(x, [&](auto& part) { confine(part, range_fate(part, dtype)); });
   }
 
   // Disturbs a matrix as a backward-stable algorithm would.
   template <class S>
   void shake(Dense<S>& a, Dtype dtype) {
-    if (kind_ != spread || !is_floating(dtype)) return;
-    Extended largest = 0;
-    for (const S& x : a.data) largest = isfinite(x) ? std::max(largest, std::abs(to_extended(x))) : largest;
-    const auto size = from_extended<RealOf<S>>(remember(largest) * epsilon(dtype));
+    if (kind_ == spread && is_floating(dtype)) add_noise(a, dtype, epsilon(dtype));
+  }
+
+  // Adds up to that share of the largest element to each.
+  template <class S>
+  void add_noise(Dense<S>& a, Dtype dtype, Extended share) {
+    const auto size = from_extended<RealOf<S>>(remember(largest_finite_in(a)) * share);
     for (S& x : a.data) {
       const double re = random_.uniform(-1, 1);
       x += from_parts<S>(re, is_complex(dtype) ? random_.uniform(-1, 1) : 0) * size;
     }
+  }
+
+  template <class S>
+  static Extended largest_finite_in(const Dense<S>& a) {
+    Extended largest = 0;
+    for (const S& x : a.data) largest = isfinite(x) ? std::max(largest, std::abs(to_extended(x))) : largest;
+    return largest;
   }
 
   // Multiplies each part by 1 + δ, with |δ| at most `bound`.
@@ -91,10 +159,16 @@ class Perturbation {
   }
 
  private:
+  struct Memory {
+    std::vector<Extended> sizes;
+    std::vector<Wide> centres;
+  };
+
   Kind kind_ = none;
   Random random_{0};
-  std::shared_ptr<std::vector<Extended>> memory_;
+  std::shared_ptr<Memory> memory_;
   std::size_t position_ = 0;
+  std::size_t centre_position_ = 0;
 };
 
 }  // namespace assay

@@ -7,12 +7,12 @@
 namespace assay {
 namespace {
 
-Op scan(std::string name, std::shared_ptr<const Kernel> kernel) {
-  return {.name = std::move(name),
-          .attributes = {{"dim", Attribute::integer}},
-          .shape_rule = along_dim_rule,
-          .reference = std::move(kernel),
-          .examples = {{{{6}}, {{"dim", 0}}}, {{{2, 4, 2}}, {{"dim", 1}}}}};
+Op scan(Op op, std::shared_ptr<const Kernel> kernel) {
+  op.attributes = {{"dim", Attribute::integer}};
+  op.shape_rule = along_dim_rule;
+  op.reference = std::move(kernel);
+  op.examples = {{{{6}}, {{"dim", 0}}}, {{{2, 4, 2}}, {{"dim", 1}}}};
+  return op;
 }
 
 template <class S>
@@ -157,9 +157,11 @@ Op transform(std::string name, std::shared_ptr<const Kernel> kernel) {
 std::vector<Op> sequence_ops() {
   const Attribute last_axis{"dim", Attribute::integer, -1};
   return {
-      scan("cumsum", lanewise(along_dim, [](auto& lane) { cumsum(lane); })),
-      scan("cumprod", lanewise(along_dim, [](auto& lane) { accumulate(lane, std::multiplies()); })),
-      scan("logcumsumexp", lanewise(along_dim, []<class S>(Lane<S>& lane) { accumulate(lane, log_add_exp<S>); })),
+      scan({.name = "cumsum"}, lanewise(along_dim, [](auto& lane) { cumsum(lane); })),
+      scan({.name = "cumprod", .textbook = {.use_of_result = Textbook::divides}},
+           lanewise(along_dim, [](auto& lane) { accumulate(lane, std::multiplies()); })),
+      scan({.name = "logcumsumexp", .has_free_branch = true, .textbook = {.use_of_result = Textbook::subtracts}},
+           lanewise(along_dim, []<class S>(Lane<S>& lane) { accumulate(lane, log_add_exp<S>); })),
       {.name = "vecdot",
        .fewest_operands = 2,
        .most_operands = 2,
@@ -178,6 +180,7 @@ std::vector<Op> sequence_ops() {
        .attributes = {{"N", Attribute::integer, Attr()}},
        .shape_rule = vander_rule,
        .special_points = {0},
+       .textbook = {.use_of_result = Textbook::divides},
        .reference =
            lanewise([](const Signature& signature) { return Cores{{{}}, {last_axes(signature.results[0], 1)}}; },
                     [](auto& lane) { vander(lane); }),

@@ -2,6 +2,7 @@
 #include "ops/families.h"
 #include "ops/formulas.h"
 #include "ops/rules.h"
+#include "ops/textbook.h"
 
 namespace assay {
 namespace {
@@ -46,11 +47,14 @@ std::vector<Op> special_ops() {
   return {
       real_unary({.name = "erf", .special_points = {0}}, [](const auto& x) { return erf(x); }),
       real_unary({.name = "erfc", .special_points = {0}}, [](const auto& x) { return erfc(x); }),
-      real_unary({.name = "erfcx", .special_points = {0}}, [](const auto& x) { return erfcx(x); }),
+      real_unary({.name = "erfcx", .special_points = {0}, .textbook = textbook::erfcx},
+                 [](const auto& x) { return erfcx(x); }),
       real_unary({.name = "erfinv", .domains = {within_one}, .special_points = {-1, 0, 1}},
                  [](const auto& x) { return erfinv(x); }),
-      real_unary({.name = "ndtr", .special_points = {0}}, [](const auto& x) { return normal_cdf(x); }),
-      real_unary({.name = "log_ndtr", .special_points = {0}}, [](const auto& x) { return log_normal_cdf(x); }),
+      real_unary({.name = "ndtr", .special_points = {0}, .textbook = textbook::ndtr},
+                 [](const auto& x) { return normal_cdf(x); }),
+      real_unary({.name = "log_ndtr", .special_points = {0}, .textbook = textbook::log_ndtr},
+                 [](const auto& x) { return log_normal_cdf(x); }),
       real_unary({.name = "ndtri", .domains = {unit_interval}, .special_points = {0, 0.5, 1}},
                  []<class R>(const R& p) { return -sqrt(R(2)) * erfcinv(2 * p); }),
       real_unary({.name = "entr", .domains = {positive}, .special_points = {0, 1}},
@@ -79,10 +83,14 @@ std::vector<Op> special_ops() {
                   .domains = {{.low = 2}},
                   .examples = {{.attrs = {{"p", 3}}}}},
                  [](const auto& x, const Parameters& p) { return multivariate_log_gamma(x, static_cast<int>(p[0])); }),
-      real_unary({.name = "i0", .special_points = {0}}, [](const auto& x) { return bessel_i(x, 0, false); }),
-      real_unary({.name = "i0e", .special_points = {0}}, [](const auto& x) { return bessel_i(x, 0, true); }),
-      real_unary({.name = "i1", .special_points = {0}}, [](const auto& x) { return bessel_i(x, 1, false); }),
-      real_unary({.name = "i1e", .special_points = {0}}, [](const auto& x) { return bessel_i(x, 1, true); }),
+      real_unary({.name = "i0", .special_points = {0}, .textbook = textbook::i0},
+                 [](const auto& x) { return bessel_i(x, 0, false); }),
+      real_unary({.name = "i0e", .special_points = {0}, .textbook = textbook::i0},
+                 [](const auto& x) { return bessel_i(x, 0, true); }),
+      real_unary({.name = "i1", .special_points = {0}, .textbook = textbook::i1},
+                 [](const auto& x) { return bessel_i(x, 1, false); }),
+      real_unary({.name = "i1e", .special_points = {0}, .textbook = textbook::i1},
+                 [](const auto& x) { return bessel_i(x, 1, true); }),
   };
 }
 

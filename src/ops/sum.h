@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "ops/perturbation.h"
+#include "ops/rounded_sums.h"
 
 namespace assay {
 
@@ -10,14 +12,20 @@ namespace assay {
 template <class S>
 class Sum {
  public:
-  Sum(Perturbation& perturbation, Dtype dtype) : perturbation_(&perturbation), dtype_(dtype) {}
+  Sum(Perturbation& perturbation, Dtype dtype) : perturbation_(&perturbation), dtype_(dtype) {
+    if (perturbation.kind() == Perturbation::textbook && is_floating(dtype))
+      rounded_.resize(Real<S> ? 1 : 2, RoundedSums(accumulator()));
+  }
 
   void add(const S& term) {
     total_ += term;
-    ++count_;
+    if (perturbation_->kind() == Perturbation::none) return;
     if (perturbation_->kind() == Perturbation::spread) perturbation_->jitter(total_, accumulator_epsilon(dtype_));
-    if (perturbation_->kind() == Perturbation::drift) magnitudes_ += std::abs(to_extended(term));
     if (perturbation_->kind() == Perturbation::range) confine_total(term);
+    if (perturbation_->kind() == Perturbation::snap) magnitudes_ += std::abs(to_extended(term));
+    if (rounded_.empty()) return;
+    rounded_.front().add(to_double(real(term)));
+    if constexpr (!Real<S>) rounded_.back().add(to_double(term.im));
   }
 
   void add_product(const S& a, const S& b) {
@@ -27,11 +35,17 @@ class Sum {
   }
 
   S result() {
-    if (perturbation_->kind() != Perturbation::drift) return total_;
-    // The gain is n·a·Σ|terms|/2. Its share that is proportional to the total reaches derivatives too.
-    const double rate = static_cast<double>(count_) * accumulator_epsilon(dtype_) / 2;
-    const Extended cancelled = std::copysign(magnitudes_ - std::abs(to_extended(total_)), to_double(real(total_)));
-    return total_ + total_ * rate + from_extended<RealOf<S>>(perturbation_->remember(cancelled * rate));
+    S total = total_;
+    perturbation_->snap_to_zero(total, magnitudes_ * accumulator_epsilon(dtype_));
+    if (rounded_.empty()) return total;
+    // The band has a margin for random errors, of which one that was really made needs only a part.
+    constexpr Extended share_of_margin = 0.3;
+    const Extended error = share_of_margin * std::max(rounded_.front().worst_error(), rounded_.back().worst_error());
+    total += from_extended<RealOf<S>>(perturbation_->remember(error) * perturbation_->random().sign());
+    // A fused kernel may store the sum in the narrow dtype, and its derivative rule reads it back from there.
+    perturbation_->jitter(total, epsilon(dtype_) / 2);
+    perturbation_->stretch(total, epsilon(dtype_));
+    return total;
   }
 
  private:
@@ -62,7 +76,8 @@ class Sum {
   Perturbation* perturbation_;
   Dtype dtype_;
   S total_{};
-  Index count_ = 0;
+  // For each part, in the textbook replay alone.
+  std::vector<RoundedSums> rounded_;
   Extended magnitudes_ = 0;
   // The sums of the positive and of the negative terms, for the real and then the imaginary part.
   std::array<Extended, 4> one_signed_{};

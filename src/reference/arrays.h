@@ -20,6 +20,13 @@ Arrays<R> to_arrays(const std::vector<Tensor>& tensors) {
 }
 
 template <Real R>
+Operands<R> pointers_to(const Arrays<R>& arrays) {
+  Operands<R> pointers;
+  for (const Array<R>& array : arrays) pointers.push_back(&array);
+  return pointers;
+}
+
+template <Real R>
 Index size_of(const Array<R>& array) {
   return std::visit([](const auto& dense) { return dense.size(); }, array);
 }

@@ -73,6 +73,7 @@ std::string_view describe(Certainty certainty) {
     case Certainty::unsettled:
       return "no two precisions agree";
     case Certainty::no_derivative:
+    case Certainty::kink:
       return "there is no derivative here";
     case Certainty::gauge:
       return "it depends on a factorisation's choice of signs, phases or bases";

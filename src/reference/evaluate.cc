@@ -6,6 +6,48 @@
 namespace assay {
 namespace {
 
+// Derivative rules round too. Each use of an operand gets its own error, so that paths which should cancel do not.
+void stretch_operand(Array<Wide>& operand, const Op& op, double bound, Perturbation& perturbation) {
+  std::visit(
+      [&]<class S>(Dense<S>& dense) {
+        for (S& x : dense.data) {
+          perturbation.stretch(x, bound);
+          if (op.textbook.use_of_result != Textbook::divides) continue;
+          // Dividing the result by x leaves terms of the size y / x² where a higher derivative should have none.
+          const S offset = perturbation.offset(x);
+          const S centre = x - offset;
+          const bool divides = perturbation.remember(isfinite(centre) && !is_zero(centre) ? 1 : 0) != 0;
+          const S slip = perturbation.slip(divides ? S(offset / centre) : S(), {0, 0, bound, 2 * bound});
+          if (divides) x += centre * slip;
+        }
+      },
+      operand);
+}
+
+void stretch_result(Array<Wide>& result, const Op& op, double bound, Perturbation& perturbation) {
+  std::visit(
+      [&](auto& dense) {
+        for (auto& y : dense.data) {
+          // The error of a rounded y is a relative one in exp(x − y).
+          const Extended size = op.textbook.use_of_result == Textbook::subtracts ? std::abs(to_extended(y)) : 0;
+          const Extended reach = std::isfinite(size) ? std::clamp<Extended>(bound * size / 2, bound, 1) : bound;
+          perturbation.stretch(y, static_cast<double>(perturbation.remember(reach)));
+        }
+      },
+      result);
+}
+
+Arrays<Wide> run_by_textbook(const Plan& plan, const Node& node, const Step& step, const Operands<Wide>& operands,
+                             Perturbation& perturbation) {
+  const double bound = plan.epsilon_of(node);
+  Arrays<Wide> stretched;
+  for (const Array<Wide>* operand : operands)
+    stretch_operand(stretched.emplace_back(*operand), *node.op, bound, perturbation);
+  Arrays<Wide> results = step.run(pointers_to(stretched), perturbation);
+  for (Array<Wide>& result : results) stretch_result(result, *node.op, bound, perturbation);
+  return results;
+}
+
 template <Real R>
 struct Evaluation {
   const Plan& plan;
@@ -15,6 +57,10 @@ struct Evaluation {
   [[nodiscard]] Array<R> constant(const Tensor& tensor) const { return to_array<R>(tensor); }
 
   [[nodiscard]] Arrays<R> apply(const Node& node, const Step& step, const Operands<R>& operands) const {
+    if constexpr (std::same_as<R, Wide>) {
+      if (perturbation.kind() == Perturbation::textbook && node.op->rounding != Rounding::none)
+        return run_by_textbook(plan, node, step, operands, perturbation);
+    }
     Arrays<R> results = step.run(operands, perturbation);
     if (observer) observer(node, operands, results);
     return results;

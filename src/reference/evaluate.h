@@ -25,7 +25,7 @@ Array<R> disturbed(const Tensor& tensor, Perturbation& perturbation) {
   Array<R> array = to_array<R>(tensor);
   std::visit(
       [&](auto& dense) {
-        for (auto& x : dense.data) perturbation.round(x, tensor.dtype());
+        for (auto& x : dense.data) perturbation.load(x, tensor.dtype());
       },
       array);
   return array;

@@ -1,9 +1,6 @@
 #include "reference/passes.h"
 
-#include <algorithm>
-
 #include "program/input_domains.h"
-#include "reference/dependence.h"
 
 namespace assay {
 namespace {
@@ -24,72 +21,67 @@ class Mover {
   Index order_;
 };
 
-Sweep sweep_of(const Case& test, const Plan& plan, const Slot& slot, Index first_entry) {
-  const Index size = element_count(slot.type.shape);
-  std::vector<Indices> inputs;
-  inputs.reserve(test.inputs.size());
-  for (const Tensor& input : test.inputs) inputs.push_back(Linking::ungrouped(input.type()));
-  inputs[slot.position] = counting(size);
-  Groups groups(size);
-  Linking linking{plan, groups};
-  const std::vector<Indices> outputs = walk(plan, plan.entry(), std::move(inputs), linking);
+// Packs the moves of one input into as few passes as its groups allow.
+class Packer {
+ public:
+  Packer(const Case& test, const Slot& slot, const Grouping& grouping)
+      : mover_(test, slot), grouping_(&grouping), sweep_{grouping.of_output, grouping.count}, used_(grouping.count) {}
 
-  Sweep sweep;
-  Indices numbers(size, Groups::none);
-  for (const Slot& output : slots_of(test, Check::jvp)) {
-    for (const Index member : outputs[output.position]) {
-      const Index root = groups.root(member);
-      if (root != Groups::none && numbers[root] == Groups::none) numbers[root] = sweep.groups++;
-      sweep.group_of_output.push_back(root == Groups::none ? root : numbers[root]);
-    }
+  // The projection's elements count from `start`.
+  void add(const Projection& projection, Index start, Index entry, bool imaginary) {
+    const Index group = grouping_->of_element[projection.front().first - start];
+    if (group == Groups::none) return;
+    if (used_[group] == sweep_.passes.size()) sweep_.passes.emplace_back();
+    Pass& pass = sweep_.passes[used_[group]++];
+    for (const auto& [element, weight] : projection) mover_.move(pass, element - start, weight);
+    pass.targets.push_back({group, entry, imaginary});
   }
-  const Mover mover(test, slot);
-  std::vector<std::size_t> passes_used(sweep.groups);
-  for (Index element = 0; element < size; ++element) {
-    const Index group = numbers[groups.root(element)];
-    for (const bool imaginary : {false, true}) {
-      if (group == Groups::none || (imaginary && !is_complex(slot.type.dtype))) continue;
-      if (passes_used[group] == sweep.passes.size()) sweep.passes.emplace_back();
-      Pass& pass = sweep.passes[passes_used[group]++];
-      mover.move(pass, element, imaginary ? std::complex<double>(0, 1) : 1);
-      pass.targets.push_back({group, first_entry + element, imaginary});
-    }
-  }
-  return sweep;
-}
 
-}  // namespace
+  Sweep finish() && { return std::move(sweep_); }
 
-std::vector<Sweep> element_sweeps(const Case& test, const Plan& plan) {
+ private:
+  Mover mover_;
+  const Grouping* grouping_;
+  Sweep sweep_;
+  // How many passes each group has a part in.
+  std::vector<std::size_t> used_;
+};
+
+// `fill` gets a packer, its slot, and the position of the slot's first element.
+template <class Fill>
+std::vector<Sweep> sweeps_of(const Case& test, const std::vector<Grouping>& groupings, Fill fill) {
   std::vector<Sweep> sweeps;
-  Index first_entry = 0;
+  Index start = 0;
+  auto grouping = groupings.begin();
   for (const Slot& slot : slots_of(test, Check::vjp)) {
-    sweeps.push_back(sweep_of(test, plan, slot, first_entry));
-    first_entry += element_count(slot.type.shape);
+    Packer packer(test, slot, *grouping++);
+    fill(packer, slot, start);
+    if (Sweep sweep = std::move(packer).finish(); !sweep.passes.empty()) sweeps.push_back(std::move(sweep));
+    start += element_count(slot.type.shape);
   }
   return sweeps;
 }
 
-Sweep projection_sweep(const Case& test, const std::vector<Projection>& projections) {
-  Sweep sweep{.groups = 1};
-  for (const Slot& output : slots_of(test, Check::jvp)) {
-    sweep.group_of_output.resize(sweep.group_of_output.size() + element_count(output.type.shape));
-  }
-  std::vector<Mover> movers;
-  Indices starts{0};
-  for (const Slot& slot : slots_of(test, Check::vjp)) {
-    movers.emplace_back(test, slot);
-    starts.push_back(starts.back() + element_count(slot.type.shape));
-  }
-  for (const Projection& projection : projections) {
-    Pass pass{.targets = {{0, std::ssize(sweep.passes), false}}};
-    for (const auto& [element, weight] : projection) {
-      const Index slot = std::ranges::upper_bound(starts, element) - starts.begin() - 1;
-      movers[slot].move(pass, element - starts[slot], weight);
+}  // namespace
+
+std::vector<Sweep> element_sweeps(const Case& test, const std::vector<Grouping>& groupings) {
+  return sweeps_of(test, groupings, [](Packer& packer, const Slot& slot, Index start) {
+    for (Index entry = start; entry < start + element_count(slot.type.shape); ++entry) {
+      packer.add({{entry, 1}}, start, entry, false);
+      if (is_complex(slot.type.dtype)) packer.add({{entry, {0, 1}}}, start, entry, true);
     }
-    sweep.passes.push_back(std::move(pass));
-  }
-  return sweep;
+  });
+}
+
+std::vector<Sweep> projection_sweeps(const Case& test, const std::vector<Grouping>& groupings,
+                                     const std::vector<Projection>& projections) {
+  return sweeps_of(test, groupings, [&](Packer& packer, const Slot& slot, Index start) {
+    for (Index entry = 0; entry < std::ssize(projections); ++entry) {
+      const Index first = projections[entry].front().first;
+      if (first >= start && first < start + element_count(slot.type.shape))
+        packer.add(projections[entry], start, entry, false);
+    }
+  });
 }
 
 }  // namespace assay

@@ -1,5 +1,7 @@
 #include "reference/problem.h"
 
+#include <algorithm>
+
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -83,6 +85,26 @@ const Plan& Problem::plan() {
 }
 
 CaseCache& Problem::cache() { return cache_ ? *cache_ : cache_.emplace(content_hash(*test_)); }
+
+const std::vector<Grouping>& Problem::groupings() {
+  return groupings_ ? *groupings_ : groupings_.emplace(input_groupings(*test_, plan()));
+}
+
+bool Problem::has_masked_output() {
+  if (has_masked_output_) return *has_masked_output_;
+  if (std::ranges::none_of(test_->inputs, has_mask) || has_own_gradient(test_->program))
+    return has_masked_output_.emplace(false);
+  Perturbation none;
+  const Field outputs = to_field(evaluate(plan(), to_arrays<double>(test_->inputs), none));
+  return has_masked_output_.emplace(std::ranges::count(outputs, ExtendedComplex(-infinity)) > 0);
+}
+
+bool has_mask(const Tensor& tensor) {
+  for (Index i = 0; i < tensor.size(); ++i) {
+    if (tensor.at(i) == -infinity) return true;
+  }
+  return false;
+}
 
 const std::vector<std::vector<bool>>& Problem::gauge_dependent() {
   if (!gauge_dependent_.empty()) return gauge_dependent_;

@@ -5,7 +5,7 @@
 
 #include "program/case.h"
 #include "reference/cache.h"
-#include "reference/walk.h"
+#include "reference/grouping.h"
 
 namespace assay {
 
@@ -33,6 +33,10 @@ class Problem {
   CaseCache& cache();
   // For each element of each output, whether it depends on a factorisation's choice of signs, phases or bases.
   const std::vector<std::vector<bool>>& gauge_dependent();
+  // One for each tensor of a gradient.
+  const std::vector<Grouping>& groupings();
+  // Whether an input's mask of −∞ passes through to an output, where no difference can be taken.
+  bool has_masked_output();
 
  private:
   const Case* test_;
@@ -46,6 +50,11 @@ class Problem {
   std::optional<Plan> plan_;
   std::optional<CaseCache> cache_;
   std::vector<std::vector<bool>> gauge_dependent_;
+  std::optional<std::vector<Grouping>> groupings_;
+  std::optional<bool> has_masked_output_;
 };
+
+// Whether some element is −∞.
+bool has_mask(const Tensor& tensor);
 
 }  // namespace assay

@@ -58,8 +58,8 @@ void add_output_differences(const Stencil& stencil, const Differences& weights, 
 std::vector<Wide> partial_losses(const Stencil& stencil, const Sweep& sweep, const std::vector<WideComplex>& outputs) {
   std::vector<Wide> losses(sweep.groups);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (sweep.group_of_output[i] == Groups::none) continue;
     const WideComplex& w = stencil.cotangent()[i];
+    if (sweep.group_of_output[i] == Groups::none || is_zero(w)) continue;
     Wide& loss = losses[sweep.group_of_output[i]];
     loss += w.re * outputs[i].re;
     if (!is_zero(w.im)) loss += w.im * outputs[i].im;
@@ -80,7 +80,7 @@ void add_gradient_differences(const Stencil& stencil, const Differences& weights
                               Estimate& estimate) {
   std::vector<Extended> sizes(sweep.groups);
   for (std::size_t i = 0; i < stencil.centre().size(); ++i) {
-    if (sweep.group_of_output[i] == Groups::none) continue;
+    if (sweep.group_of_output[i] == Groups::none || is_zero(stencil.cotangent()[i])) continue;
     sizes[sweep.group_of_output[i]] += magnitude(stencil.cotangent()[i]) * magnitude(stencil.centre()[i]);
   }
   // A kink can show across the element that moves, or along the direction.
@@ -120,11 +120,11 @@ void add_gradient_differences(const Stencil& stencil, const Differences& weights
 Quantity::Quantity(Problem& problem, Check check, const std::vector<Projection>& projections)
     : problem_(&problem), check_(check), size_(std::ssize(projections)) {
   if (!projections.empty()) {
-    sweeps_.push_back(projection_sweep(problem.test(), projections));
+    sweeps_ = projection_sweeps(problem.test(), problem.groupings(), projections);
     return;
   }
   for (const Slot& slot : slots_of(problem.test(), check)) size_ += element_count(slot.type.shape);
-  if (is_gradient(check)) sweeps_ = element_sweeps(problem.test(), problem.plan());
+  if (is_gradient(check)) sweeps_ = element_sweeps(problem.test(), problem.groupings());
 }
 
 double Quantity::work() const {

@@ -39,8 +39,6 @@ class Quantity {
   [[nodiscard]] Index size() const { return size_; }
   // The multiply-adds in one estimate.
   [[nodiscard]] double work() const;
-  // The product of the largest magnitudes of the cotangent and the direction, once for each use.
-  [[nodiscard]] Extended probe_size() const;
   // The derivatives that depend on a gauge. Their estimates are zero.
   [[nodiscard]] std::vector<bool> gauge_dependent() const;
 
@@ -48,6 +46,9 @@ class Quantity {
   [[nodiscard]] Estimate estimate(const std::vector<Tensor>& inputs, Level level, Perturbation perturbation = {}) const;
 
  private:
+  // The product of the largest magnitudes of the cotangent and the direction, once for each use.
+  [[nodiscard]] Extended probe_size() const;
+
   Problem* problem_;
   Check check_;
   Index size_ = 0;

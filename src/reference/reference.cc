@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "ops/domain.h"
-#include "program/input_domains.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -16,6 +14,9 @@ namespace {
 constexpr Index most_cached_entries = 100'000;
 
 constexpr int guard_bits = 17;
+
+// Sixteen wide replays of more multiply-adds than this take over a quarter of a minute.
+constexpr double most_work_for_all_stages = 1e7;
 
 Accuracy accuracy_for(const Program& program, double work_limit) {
   const Dtype dtype = coarsest_dtype(program);
@@ -27,16 +28,6 @@ Accuracy accuracy_for(const Program& program, double work_limit) {
           .negligible = Extended(smallest) / 256,
           .pursues_zeros = false,
           .work_limit = work_limit};
-}
-
-std::vector<Tensor> ordinary_inputs(const Case& test) {
-  std::vector<Tensor> inputs = test.inputs;
-  Random random(0, "ordinary");
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (is_floating(inputs[i].dtype()))
-      inputs[i] = ordinary_tensor(inputs[i].type(), input_domain(test.program, i), random);
-  }
-  return inputs;
 }
 
 // Most entries are real, and a hypotenuse is slow.
@@ -94,19 +85,16 @@ std::vector<Extended> Reference::remembered(const std::string& what,
       compute);
 }
 
-Field Reference::entries(const std::vector<Tensor>& inputs, Level level, Perturbation perturbation,
-                         Extended* largest_output) const {
-  Field field;
+Field Reference::entries(Perturbation perturbation) const {
+  const std::vector<Tensor>& inputs = quantity_.problem().test().inputs;
   if (tier_ == Tier::float64) {
     Arrays<double> arrays;
     for (const Tensor& input : inputs) arrays.push_back(disturbed<double>(input, perturbation));
-    field = to_field(evaluate(quantity_.problem().plan(), std::move(arrays), perturbation));
-    if (largest_output != nullptr) *largest_output = largest_of(field);
-    return field;
+    return to_field(evaluate(quantity_.problem().plan(), std::move(arrays), perturbation));
   }
-  const Estimate estimate = quantity_.estimate(inputs, level, std::move(perturbation));
-  for (const WideComplex& value : estimate.values) field.push_back(to_extended(value));
-  if (largest_output != nullptr) *largest_output = estimate.largest_output;
+  Field field;
+  for (const WideComplex& value : quantity_.estimate(inputs, level_, std::move(perturbation)).values)
+    field.push_back(to_extended(value));
   return field;
 }
 
@@ -126,9 +114,7 @@ Field Reference::replay(Perturbation::Kind kind, int number) {
   if (kind != Perturbation::none) truth();
   if (kind == Perturbation::spread && quantity_.check() == Check::value && quantity_.problem().is_exact())
     return truth().values;
-  const auto compute = [&] {
-    return entries(quantity_.problem().test().inputs, level_, replay_perturbation(kind, number));
-  };
+  const auto compute = [&] { return entries(replay_perturbation(kind, number)); };
   if (!is_cached_) return compute();
   const std::vector<Extended> parts = remembered(replay_name(kind, number), [&] {
     std::vector<Extended> numbers;
@@ -140,39 +126,45 @@ Field Reference::replay(Perturbation::Kind kind, int number) {
   return field;
 }
 
-const Spread& Reference::spread(std::size_t stage) {
+void Reference::widen(Spread& spread, Perturbation::Kind kind, int replays) {
   const Field& right = truth().values;
+  spread.deviations.resize(right.size());
+  spread.squares.resize(right.size());
+  spread.fragile.resize(right.size());
+  for (; spread.replays < replays; ++spread.replays) {
+    const Field moved = replay(kind, spread.replays);
+    for (std::size_t i = 0; i < right.size(); ++i) {
+      if (is_finite(moved[i]) != is_finite(right[i])) spread.fragile[i] = true;
+      const Extended deviation = modulus(moved[i] - right[i]);
+      if (!std::isfinite(deviation)) continue;
+      spread.deviations[i] = std::max(spread.deviations[i], deviation);
+      spread.squares[i] += deviation * deviation;
+    }
+  }
+}
+
+std::size_t Reference::stages() const {
+  const bool is_costly = tier_ == Tier::wide && quantity_.work() > most_work_for_all_stages;
+  return replay_stages.size() - (is_costly ? 1 : 0);
+}
+
+const Spread& Reference::spread(std::size_t stage) {
   spreads_.reserve(replay_stages.size());
   while (spreads_.size() <= stage) {
-    Spread spread = spreads_.empty() ? Spread{std::vector<Extended>(right.size()), std::vector<bool>(right.size())}
-                                     : spreads_.back();
-    const int first = spreads_.empty() ? 0 : replay_stages.at(spreads_.size() - 1);
-    for (int number = first; number < replay_stages.at(spreads_.size()); ++number) {
-      const Field moved = replay(Perturbation::spread, number);
-      for (std::size_t i = 0; i < right.size(); ++i) {
-        const Extended deviation = modulus(moved[i] - right[i]);
-        if (std::isfinite(deviation)) spread.deviations[i] = std::max(spread.deviations[i], deviation);
-        if (is_finite(moved[i]) != is_finite(right[i])) spread.fragile[i] = true;
-      }
-    }
+    Spread spread = spreads_.empty() ? Spread() : spreads_.back();
+    widen(spread, Perturbation::spread, replay_stages.at(spreads_.size()));
     spreads_.push_back(std::move(spread));
   }
   return spreads_[stage];
 }
 
-const Field& Reference::drift_replay() { return drift_ ? *drift_ : drift_.emplace(replay(Perturbation::drift, 0)); }
+const Spread& Reference::textbook_spread() {
+  if (textbook_.replays == 0) widen(textbook_, Perturbation::textbook, replay_stages.at(stages() - 1) / 2);
+  return textbook_;
+}
 
 const Field& Reference::range_replay() { return range_ ? *range_ : range_.emplace(replay(Perturbation::range, 0)); }
 
-Extended Reference::ordinary_size() {
-  if (ordinary_size_) return *ordinary_size_;
-  const auto compute = [&] {
-    const std::vector<Tensor> inputs = ordinary_inputs(quantity_.problem().test());
-    Extended largest_output = 0;
-    const Field field = entries(inputs, levels_for(quantity_.check(), inputs, accuracy_.bits)[0], {}, &largest_output);
-    return std::vector{std::max(largest_of(field), largest_output * quantity_.probe_size())};
-  };
-  return ordinary_size_.emplace(remembered("ordinary", compute).front());
-}
+const Field& Reference::snap_replay() { return snap_ ? *snap_ : snap_.emplace(replay(Perturbation::snap, 0)); }
 
 }  // namespace assay

@@ -19,9 +19,12 @@ struct Truth {
   Extended largest_output = 0;
 };
 
-// How far random rounding errors moved each entry.
+// How far some random replays moved each entry.
 struct Spread {
+  int replays = 0;
+  // The largest move, and the sum of the squares of all.
   std::vector<Extended> deviations;
+  std::vector<Extended> squares;
   // Whether they moved it between the finite numbers and the others.
   std::vector<bool> fragile;
 };
@@ -44,17 +47,21 @@ class Reference {
   [[nodiscard]] Tier tier() const { return tier_; }
 
   const Truth& truth();
-  // By position in `replay_stages`.
+  // How many of `replay_stages` are taken. Costly replays stop early, which can only narrow what is allowed.
+  [[nodiscard]] std::size_t stages() const;
+  // Under random rounding errors, by position in `replay_stages`.
   const Spread& spread(std::size_t stage);
-  const Field& drift_replay();
+  const Spread& full_spread() { return spread(stages() - 1); }
+  // Under the errors of textbook formulas, of derivative rules, and of sums that are really added in their dtype.
+  const Spread& textbook_spread();
   const Field& range_replay();
-  // The larger of the largest entry, and the largest output times the probes, on ordinary inputs.
-  Extended ordinary_size();
+  const Field& snap_replay();
 
  private:
-  [[nodiscard]] Field entries(const std::vector<Tensor>& inputs, Level level, Perturbation perturbation,
-                              Extended* largest_output = nullptr) const;
+  [[nodiscard]] Field entries(Perturbation perturbation) const;
   Field replay(Perturbation::Kind kind, int number);
+  // Takes further replays, until the spread has that many.
+  void widen(Spread& spread, Perturbation::Kind kind, int replays);
   std::vector<Extended> remembered(const std::string& what, const std::function<std::vector<Extended>()>& compute);
 
   Quantity quantity_;
@@ -65,9 +72,9 @@ class Reference {
   Level level_{};
   std::optional<Truth> truth_;
   std::vector<Spread> spreads_;
-  std::optional<Field> drift_;
+  Spread textbook_;
   std::optional<Field> range_;
-  std::optional<Extended> ordinary_size_;
+  std::optional<Field> snap_;
 };
 
 }  // namespace assay

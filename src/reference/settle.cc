@@ -39,7 +39,11 @@ class Comparison {
       return true;
     }
     if (!isfinite(value) || has_kink(i)) {
-      certainty = Certainty::no_derivative;
+      const Extended half_gap = fine_->gaps[i] / 2;
+      const Extended doubt = change(i) + std::abs(fine_->gaps[i] - coarse_->gaps[i]);
+      const bool has_two_slopes = derivative_order(quantity_->check()) == 1 && doubt < half_gap / 1024;
+      certainty = has_two_slopes ? Certainty::kink : Certainty::no_derivative;
+      uncertainty = has_two_slopes ? half_gap + doubt : 0;
       return false;
     }
     uncertainty = std::max(change(i), fine_->noise[i]);
@@ -98,9 +102,11 @@ std::vector<Level> levels_for(Check check, const std::vector<Tensor>& inputs, in
   const int range_bits = std::max(order, 1) * (extent.bits_below() + extent.bits_above());
   // The truncation error goes with the square of the step.
   const int first = bits / 2 + 6;
+  // The stand-in for a mask is as far above the inputs as the step is below.
+  const int steps = order + (order > 0 && std::ranges::any_of(inputs, has_mask) ? 3 : 2);
   std::vector<Level> levels;
   for (const int step_bits : {first, first + 16, 2 * first + 16, 5 * first, 14 * first}) {
-    const int precision = ((order + 2) * step_bits + 32 + range_bits + 63) / 64 * 64;
+    const int precision = (steps * step_bits + 32 + range_bits + 63) / 64 * 64;
     levels.push_back({step_bits, levels.empty() ? precision : std::max(precision, levels.back().precision + 64)});
   }
   return levels;
@@ -123,7 +129,9 @@ Settlement settle(const Quantity& quantity, const Accuracy& accuracy) {
     for (std::size_t i = 0; i < size; ++i) improvable |= !gauge_dependent[i] && comparison.read(i, settlement);
     settlement.level = levels[next - 1];
     settlement.largest_output = fine.largest_output;
-    const bool has_kink = std::ranges::count(settlement.certainties, Certainty::no_derivative) > 0;
+    const bool has_kink = std::ranges::any_of(settlement.certainties, [](Certainty each) {
+      return each == Certainty::no_derivative || each == Certainty::kink;
+    });
     if (!improvable && (!has_kink || next + 1 >= levels_for_a_kink)) break;
     coarse = std::move(fine);
   }

@@ -10,8 +10,9 @@ namespace assay {
 enum class Certainty : std::uint8_t {
   settled,
   unsettled,      // No two levels agreed.
-  no_derivative,  // A kink, a jump, a pole or the edge of the domain.
+  no_derivative,  // A jump, a pole, the edge of the domain, or a kink below a higher derivative.
   gauge,          // It depends on a factorisation's choice of signs, phases or bases.
+  kink,  // The one-sided first derivatives differ. The value is their mean, and the uncertainty half their distance.
 };
 
 struct Accuracy {

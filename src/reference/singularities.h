@@ -1,19 +1,21 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "reference/problem.h"
+#include "reference/causes.h"
 
 namespace assay {
 
-// Where the chain rule does not apply, even if the program as a whole has a derivative: `relu(x) - relu(-x)` at zero,
-// or a NaN in the branch that `where` drops.
+// Where an op inside a program is not smooth, even if the program as a whole has a derivative.
 struct Singularities {
-  // For each element of the check's tensors.
-  std::vector<bool> reached;
-  // The first one found, in words.
-  std::string cause;
+  // The one-sided first derivatives are finite and differ, as in `relu(x) - relu(-x)` at zero.
+  Causes kinks;
+  // Anything worse, such as a NaN in the branch that `where` drops.
+  Causes poles;
+  // The slope is so large that a product of such slopes can leave the dtype's range.
+  Causes steep;
+  // The first kink or pole found, in words.
+  std::string description;
 };
 
 // Tests each op at its own operands, to the order that the check and any `value_and_grad` around the op need.

@@ -1,5 +1,7 @@
 #include "reference/stencil.h"
 
+#include <algorithm>
+
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -7,6 +9,11 @@ namespace {
 
 void append(std::vector<WideComplex>& elements, const Array<Wide>& array) {
   std::visit([&](const auto& dense) { elements.insert(elements.end(), dense.data.begin(), dense.data.end()); }, array);
+}
+
+// The derivative under a mask is the limit as the mask falls. It falls with each level, so only a limit is settled.
+void replace_masks(Array<Wide>& input, const Wide& stand_in) {
+  if (auto* dense = std::get_if<Dense<Wide>>(&input)) std::ranges::replace(dense->data, Wide(-infinity), stand_in);
 }
 
 }  // namespace
@@ -39,6 +46,9 @@ Stencil::Stencil(Problem& problem, Check check, const std::vector<Tensor>& input
   perturbation_ = perturbation;
 
   Extent extent = extent_of(inputs);
+  if (check != Check::value && problem.has_masked_output()) {
+    for (Array<Wide>& input : inputs_) replace_masks(input, ldexp(Wide(-1), extent.bits_above() + step_bits));
+  }
   const Extended longest = largest_probe(test.direction);
   step_ = ldexp(Wide(1), -step_bits - extent.bits_below());
   direction_step_ = ldexp(step_, longest > 0 ? -std::ilogb(longest) : 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -17,6 +18,7 @@ class Plan {
       for (const Node& node : function.nodes) {
         const bool is_op = node.kind == Node::table_op;
         steps.push_back(is_op ? node.op->reference->prepare(*node.op, function.signature_of(node)) : nullptr);
+        if (is_op) epsilons_[&node] = epsilon(function.values[node.out[0]].dtype);
       }
     }
   }
@@ -24,10 +26,13 @@ class Plan {
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] Index entry() const { return std::ssize(steps_) - 1; }
   [[nodiscard]] const Step& step(Index function, std::size_t node) const { return *steps_[function][node]; }
+  // Of the first result of one of the program's table ops.
+  [[nodiscard]] double epsilon_of(const Node& node) const { return epsilons_.at(&node); }
 
  private:
   const Program* program_;
   std::vector<std::vector<std::unique_ptr<Step>>> steps_;
+  std::map<const Node*, double> epsilons_;
 };
 
 // Runs a function's calls and loops. The policy says what a value is, through `constant`, `apply` and `differentiate`.

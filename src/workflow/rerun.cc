@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "fuzz/lapack.h"
+#include "fuzz/triage.h"
 #include "judge/examination.h"
+#include "judge/ratios.h"
 #include "program/case_file.h"
 #include "report/digest.h"
 #include "report/timings.h"
@@ -62,8 +63,9 @@ std::vector<Sign> check_cases(const History& history, const Batch& batch, std::s
   const auto grade = [&](std::size_t i, const std::vector<Testimony>& testimonies) {
     if (testimonies.empty()) return std::vector<Verdict>();
     if (batch[i]->finding->incident->is_by_ratios) {
-      if (Verdict verdict = grade_by_ratios(cases[i], testimonies.at(0).answer); fails(verdict.grade))
-        return std::vector{verdict};
+      std::vector<Verdict> verdicts =
+          grade_all(cases[i], testimonies, {.ratios = std::make_shared<const KnownValues>()});
+      if (fails(verdicts.at(0).grade)) return verdicts;
     }
     return grade_all(cases[i], testimonies, {.seed = seed});
   };

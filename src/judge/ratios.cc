@@ -1,10 +1,18 @@
-#include "fuzz/ratios.h"
+#include "judge/ratios.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "judge/reason.h"
+
 namespace assay {
 namespace {
+
+// NaN counts as infinite.
+struct Ratio {
+  std::string condition;
+  double size = 0;
+};
 
 ExtendedMatrix matrix_of(const Tensor& tensor) {
   ExtendedMatrix a(tensor.shape());
@@ -107,11 +115,9 @@ class Ratios {
   std::vector<Ratio> list_;
 };
 
-}  // namespace
-
 std::vector<Ratio> ratios_of(const std::string& op, const std::vector<Tensor>& inputs,
-                             const std::vector<Tensor>& results, const std::optional<std::vector<Extended>>& spectrum,
-                             const Tensor* other_values) {
+                             const std::vector<Tensor>& results, const KnownValues& known) {
+  const auto& spectrum = known.spectrum;
   Ratios ratios(inputs[0]);
   std::vector<ExtendedMatrix> y(results.size());
   std::ranges::transform(results, y.begin(), matrix_of);
@@ -127,7 +133,7 @@ std::vector<Ratio> ratios_of(const std::string& op, const std::vector<Tensor>& i
     ratios.orthonormal("VᴴV = I", y[1]);
     ratios.values(results[0], false, spectrum, nullptr);
   } else if (op == "svdvals" || op == "eigvalsh") {
-    ratios.values(results[0], op == "svdvals", spectrum, other_values);
+    ratios.values(results[0], op == "svdvals", spectrum, known.with_vectors ? &*known.with_vectors : nullptr);
   } else if (op == "qr") {
     ratios.reconstruction("Q R = A", product(y[0], y[1]));
     ratios.orthonormal("QᴴQ = I", y[0]);
@@ -146,6 +152,43 @@ std::vector<Ratio> ratios_of(const std::string& op, const std::vector<Tensor>& i
   return std::move(ratios).list();
 }
 
+// A ratio at or above it fails.
 double threshold_of(const std::string& op) { return op.starts_with("svd") ? 50 : op.starts_with("eig") ? 60 : 30; }
+
+bool is_finite(const Tensor& tensor) {
+  return std::ranges::all_of(counting(tensor.size()), [&](Index i) { return std::isfinite(std::abs(tensor.at(i))); });
+}
+
+}  // namespace
+
+ExtendedMatrix product(const ExtendedMatrix& a, const ExtendedMatrix& b) {
+  return tabulate<ExtendedComplex>(a.rows(), b.columns(),
+                                   [&, inner = a.columns(), width = b.columns()](Index i, Index j) {
+                                     Extended real = 0;
+                                     Extended imaginary = 0;
+                                     for (Index k = 0; k < inner; ++k) {
+                                       const ExtendedComplex& x = a[i * inner + k];
+                                       const ExtendedComplex& y = b[k * width + j];
+                                       real += x.real() * y.real() - x.imag() * y.imag();
+                                       imaginary += x.real() * y.imag() + x.imag() * y.real();
+                                     }
+                                     return ExtendedComplex(real, imaginary);
+                                   });
+}
+
+Verdict grade_by_ratios(const Case& test, const std::vector<Tensor>& results, const KnownValues& known) {
+  const std::string op = ops_used(test.program).at(0);
+  const Ratio worst = std::ranges::max(ratios_of(op, test.inputs, results, known), {}, &Ratio::size);
+  Verdict verdict{Grade::ok, Reason::ratio, "", Basis::ratios,
+                  Evidence{"the ratio for " + worst.condition, false, worst.size, 0, worst.size, threshold_of(op)}};
+  if (worst.size >= threshold_of(op))
+    verdict.grade = std::ranges::all_of(results, is_finite) ? Grade::wrong : Grade::nonfinite;
+  return verdict;
+}
+
+bool takes_every_matrix(const Case& test) {
+  const std::string op = ops_used(test.program).at(0);
+  return op != "lu" && op != "solve" && op != "cholesky";
+}
 
 }  // namespace assay

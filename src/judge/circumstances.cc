@@ -1,0 +1,185 @@
+#include "judge/circumstances.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "judge/declarations.h"
+#include "reference/evaluate.h"
+#include "reference/stencil.h"
+
+namespace assay {
+namespace {
+
+template <class Test>
+bool either_part(std::complex<double> z, Test test) {
+  return test(z.real()) || test(z.imag());
+}
+
+Dtype accumulator_of(Dtype dtype) { return is_half(dtype) ? Dtype::float32 : dtype; }
+
+// CPUs compute float16 in float32, where its subnormals are normal.
+bool is_subnormal(std::complex<double> z, Dtype dtype) {
+  return either_part(z, [&](double x) { return x != 0 && std::abs(x) < smallest_normal(accumulator_of(dtype)); });
+}
+
+Causes huge_inputs(const Case& test) {
+  double count = 1;
+  for (const Tensor& input : test.inputs) count = std::max(count, static_cast<double>(input.size()));
+  return input_causes(test, [&](std::complex<double> z, Dtype dtype) {
+    return std::isfinite(std::abs(z)) && std::abs(z) > largest_finite(accumulator_of(dtype)) / count;
+  });
+}
+
+Causes extreme_powers(Problem& problem, int order) {
+  const Dtype dtype = accumulator_of(coarsest_dtype(problem.test().program));
+  return operand_causes(problem, [&](const Node& node, std::size_t /*position*/, const Array<Wide>& operand,
+                                     const Arrays<Wide>& results) {
+    const Textbook& form = node.op->textbook;
+    Flags flags(form.power > 0 ? size_of(operand) : 0);
+    // The quotient rule squares its divisor at each further order.
+    const int power = form.power + 2 * (order - 1);
+    const auto underflows = [&](Extended size) {
+      return size > 0 && std::pow(size, power) < 4 * smallest_normal(dtype);
+    };
+    // A norm divides by a power of its result, so one small element does no harm there.
+    const bool may_underflow =
+        form.divides_by_power && (!node.op->reference->mixes_elements() || underflows(extent_of(results[0]).smallest));
+    for (Index i = 0; i < std::ssize(flags); ++i) {
+      const Extended size = std::abs(extended_at(operand, i));
+      flags[i] = std::pow(size, power) > largest_finite(dtype) / 4 || (may_underflow && underflows(size));
+    }
+    return flags;
+  });
+}
+
+bool has_any(const Flags& flags) { return std::ranges::count(flags, true) > 0; }
+
+}  // namespace
+
+Circumstances::Circumstances(Problem& problem, Check check, bool can_scan)
+    : problem_(&problem), check_(check), can_scan_(can_scan) {}
+
+bool Circumstances::reaches(Cause cause, Index element) { return reached_by(cause)[element]; }
+bool Circumstances::reaches(const Declaration& declaration, Index element) { return reached_by(declaration)[element]; }
+bool Circumstances::reaches_any(Cause cause) { return has_any(reached_by(cause)); }
+bool Circumstances::reaches_any(const Declaration& declaration) { return has_any(reached_by(declaration)); }
+
+const std::string& Circumstances::singularity() { return singularities().description; }
+
+const Flags& Circumstances::reached_by(Cause cause) {
+  if (!reached_.contains(cause)) reached_[cause] = elements_reached(*problem_, check_, causes_of(cause));
+  return reached_[cause];
+}
+
+const Flags& Circumstances::reached_by(const Declaration& declaration) {
+  const auto [found, is_new] = declared_.try_emplace({declaration.op, declaration.kind});
+  if (is_new) {
+    found->second =
+        elements_reached(*problem_, check_, can_scan_ ? declared_causes(*problem_, check_, declaration) : Causes());
+  }
+  return found->second;
+}
+
+Causes Circumstances::causes_of(Cause cause) {
+  const Case& test = problem_->test();
+  switch (cause) {
+    case nan_input:
+      return input_causes(test, [](std::complex<double> z, Dtype /*dtype*/) { return has_nan(z); });
+    case infinite_input:
+      return input_causes(
+          test, [](std::complex<double> z, Dtype /*dtype*/) { return std::isinf(z.real()) || std::isinf(z.imag()); });
+    case subnormal_input:
+      return input_causes(test, is_subnormal);
+    case huge_input:
+      return huge_inputs(test);
+    case extreme_power:
+      return can_scan_ && check_ != Check::value ? extreme_powers(*problem_, derivative_order(check_)) : Causes();
+    case kink:
+      return singularities().kinks;
+    case pole:
+      return singularities().poles;
+    case steep:
+      break;
+  }
+  return singularities().steep;
+}
+
+const Singularities& Circumstances::singularities() {
+  if (!singularities_) singularities_ = can_scan_ ? find_singularities(*problem_, check_) : Singularities();
+  return *singularities_;
+}
+
+Index Circumstances::member_of(Index element) {
+  if (!problem_->factorises()) return Groups::none;
+  if (members_.empty() && is_gradient(check_)) {
+    Index first = 0;
+    for (const Grouping& grouping : problem_->groupings()) {
+      for (const Index group : grouping.of_element) members_.push_back(group == Groups::none ? group : first + group);
+      first += grouping.count;
+    }
+  } else if (members_.empty()) {
+    const std::vector<Indices> outputs = output_members(problem_->test(), problem_->plan());
+    for (const Slot& slot : slots_of(problem_->test(), check_))
+      members_.insert(members_.end(), outputs[slot.position].begin(), outputs[slot.position].end());
+  }
+  return members_[element];
+}
+
+bool Circumstances::varies_nonfinite_input(Index element) {
+  if (!is_gradient(check_)) return false;
+  for (const Slot& slot : slots_of(problem_->test(), check_)) {
+    const Tensor& input = problem_->test().inputs[slot.position];
+    if (element < input.size()) return !is_finite(input.at(element));
+    element -= input.size();
+  }
+  return false;
+}
+
+std::optional<ExtendedComplex> Circumstances::value_without_nans(Index element) {
+  if (check_ != Check::value || has_own_gradient(problem_->test().program)) return std::nullopt;
+  if (without_nans_.empty()) {
+    const auto beyond_all = static_cast<double>(2 * extent_of(problem_->test().inputs).largest + 2.25);
+    for (const double number : {beyond_all, -beyond_all, 0.375}) {
+      std::vector<Tensor> inputs = problem_->test().inputs;
+      for (Tensor& input : inputs) {
+        for (Index i = 0; i < input.size(); ++i) {
+          if (has_nan(input.at(i))) input.set(i, number);
+        }
+      }
+      Perturbation none;
+      without_nans_.push_back(to_field(evaluate(problem_->plan(), to_arrays<double>(inputs), none)));
+    }
+  }
+  const ExtendedComplex value = without_nans_[0][element];
+  const bool is_unmoved =
+      std::ranges::all_of(without_nans_, [&](const Field& field) { return field[element] == value; });
+  return is_unmoved ? std::optional(value) : std::nullopt;
+}
+
+double Circumstances::longest_backward_sum(std::size_t slot) const {
+  if (!is_gradient(check_)) return 0;
+  const Case& test = problem_->test();
+  std::complex<double> total;
+  double magnitudes = 0;
+  for (const auto& cotangent : test.cotangent) {
+    for (Index i = 0; cotangent && i < cotangent->size(); ++i) {
+      total += cotangent->at(i);
+      magnitudes += std::abs(cotangent->at(i));
+    }
+  }
+  if (std::abs(total) < magnitudes / 2) return 0;
+
+  const Function& entry = test.program.entry();
+  const std::size_t input = slots_of(test, check_)[slot].position;
+  std::vector<bool> is_copy(entry.values.size());
+  is_copy[input] = true;
+  double terms = 0;
+  for (const Node& node : entry.nodes) {
+    if (node.kind != Node::table_op || std::ranges::none_of(node.in, [&](ValueId id) { return is_copy[id]; })) continue;
+    terms = std::max(terms, cost_of(*node.op, entry.signature_of(node)));
+    for (const ValueId id : node.out) is_copy[id] = node.op->rounding == Rounding::none;
+  }
+  return terms / static_cast<double>(std::max<Index>(test.inputs[input].size(), 1));
+}
+
+}  // namespace assay

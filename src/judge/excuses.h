@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+
+#include "judge/allowance.h"
+#include "judge/circumstances.h"
+#include "judge/marks.h"
+#include "reference/reference.h"
+
+namespace assay {
+
+// What the truth says of the member of a batch of factorisations that an entry comes from.
+struct Member {
+  // Among its entries that the dtype can hold.
+  Extended largest = 0;
+  // Whether the truth of some entry is no number of its dtype.
+  bool is_lost = false;
+  bool has_kink = false;
+};
+
+// An entry of an answer that is further off than rounding allows.
+struct Lapse {
+  Reference& reference;
+  Circumstances& circumstances;
+  const Allowance& allowance;
+  std::span<const Declaration> declarations;
+  // Its position among the reference's entries, and in the check's tensors. They differ for a projection.
+  Index entry;
+  Index element;
+  Dtype dtype;
+  ExtendedComplex got;
+  const Mark& mark;
+  // Null unless it comes from a factorisation.
+  const Member* member;
+  // Whether a complex value may lie on any branch of the logarithm.
+  bool has_free_branch;
+};
+
+// A reason not to hold a lapse against the subject.
+struct Excuse {
+  Reason reason;
+  // `ok` where the answer is known to be that of a sound implementation, and otherwise `undecided`.
+  Grade grade;
+  bool (*applies)(const Lapse&);
+};
+
+// In the order in which they are tried.
+std::span<const Excuse> excuse_table();
+
+// The first that applies, or null.
+const Excuse* excuse_for(const Lapse& lapse);
+
+// The value of `z` on the branch of the logarithm that is nearest to the model.
+ExtendedComplex on_branch_of(ExtendedComplex model, ExtendedComplex z);
+
+// A complex number is in range if both its parts are.
+inline Extended largest_part(ExtendedComplex z) { return std::max(std::abs(z.real()), std::abs(z.imag())); }
+
+}  // namespace assay

@@ -1,0 +1,184 @@
+#include "judge/judge.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+
+#include "judge/test_cases.h"
+
+namespace assay {
+namespace {
+
+Tensor mapped(Tensor tensor, const std::function<double(double)>& function) {
+  for (Index i = 0; i < tensor.size(); ++i) tensor.set(i, function(tensor.at(i).real()));
+  return tensor;
+}
+
+Tensor normal(Dtype dtype, const Shape& shape, std::uint64_t seed) {
+  Random random(seed);
+  return normal_tensor({dtype, shape}, 1, random);
+}
+
+Verdict verdict_for(const Case& test, Check check, std::vector<Tensor> tensors, double work_limit = 1e7) {
+  return verdict_on(test, check, {.tensors = std::move(tensors)}, work_limit);
+}
+
+// The accumulator is rounded to `accumulator` after each `tile` terms.
+Tensor product(const Tensor& a, const Tensor& b, Dtype accumulator, Index tile) {
+  const Index inner = b.shape()[0];
+  const Index columns = b.shape()[1];
+  Tensor result({a.dtype(), {a.shape()[0], columns}});
+  for (Index i = 0; i < result.size(); ++i) {
+    double total = 0;
+    for (Index k = 0; k < inner; ++k) {
+      total += a.at(i / columns * inner + k).real() * b.at(k * columns + i % columns).real();
+      if (k % tile == tile - 1) total = round_to(accumulator, total);
+    }
+    result.set(i, total);
+  }
+  return result;
+}
+
+TEST(Band, AnErrorIsGradedByItsSize) {
+  const Tensor x = f64({0.5, 1.5});
+  const Case test = case_of({x}, {{"sin"}});
+  for (const auto& [excess, grade] : {std::pair(2e-16, Grade::ok), {3e-14, Grade::imprecise}, {1e-12, Grade::wrong}}) {
+    const double factor = 1 + excess;
+    EXPECT_EQ(verdict_for(test, Check::value, {mapped(x, [&](double v) { return std::sin(v) * factor; })}).grade, grade)
+        << excess;
+  }
+}
+
+TEST(Band, ATextbookFormIsImpreciseAndANaiveOneIsWrong) {
+  EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({0})}).grade, Grade::imprecise);
+  EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({1e-12})}).grade, Grade::wrong);
+  EXPECT_EQ(verdict_for(case_of({f32({-6})}, {{"gelu"}}), Check::value, {f32({0})}).grade, Grade::imprecise);
+  EXPECT_EQ(verdict_for(case_of({f32({1e-8})}, {{"expm1"}}), Check::value, {f32({0})}).grade, Grade::wrong);
+}
+
+TEST(Band, APlainLoopOverEqualTermsPassesAndALostTileDoesNot) {
+  constexpr Index count = 131072;
+  const Case test = case_of({f32(std::vector(count, 0.1))}, {{"sum"}});
+  float total = 0;
+  for (Index i = 0; i < count; ++i) total += 0.1F;
+  const auto graded = [&](double sum) {
+    return verdict_for(test, Check::value, {Tensor({Dtype::float32, {}}, {sum})}).grade;
+  };
+  EXPECT_FALSE(fails(graded(total)));
+  EXPECT_EQ(graded(0.1 * (count - 2048)), Grade::wrong);
+}
+
+TEST(Band, APlainLoopInABackwardPassPasses) {
+  constexpr Index count = 20000;
+  const Case test = case_of({f32({1}), f32(std::vector(count, 0.1))}, {{"mul", {0, 1}}});
+  float total = 0;
+  for (Index i = 0; i < count; ++i) total += 0.1F;
+  const auto graded = [&](double sum) {
+    return verdict_for(test, Check::vjp, {f32({sum}), f32(std::vector(count, 1.0))}).grade;
+  };
+  EXPECT_FALSE(fails(graded(total)));
+  EXPECT_EQ(graded(0.1 * (count - 128)), Grade::wrong);
+}
+
+TEST(Band, ASwallowedNanIsWrong) {
+  const Verdict verdict = verdict_for(case_of({f32({not_a_number, 1})}, {{"relu"}}), Check::value, {f32({0, 1})});
+  EXPECT_EQ(verdict.grade, Grade::wrong);
+  EXPECT_EQ(verdict.reason, Reason::swallowed_nan);
+}
+
+TEST(Band, EachMemberOfABatchHasItsOwnScale) {
+  const Case test = case_of({f32({2e3, 0, 0, 3e3, 2, 1, 1, 3}, {2, 2, 2})}, {{"det"}});
+  EXPECT_EQ(verdict_for(test, Check::value, {f32({6e6, 5})}).grade, Grade::ok);
+  EXPECT_EQ(verdict_for(test, Check::value, {f32({6e6, 0})}).grade, Grade::wrong);
+}
+
+TEST(WholeTensor, ANarrowAccumulatorFailsAndAWideOnePasses) {
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    const Tensor a = normal(Dtype::bfloat16, {8, 2048}, seed);
+    const Tensor b = normal(Dtype::bfloat16, {2048, 16}, seed + 100);
+    const Case test = case_of({a, b}, {{"matmul", {0, 1}}});
+    EXPECT_EQ(verdict_for(test, Check::value, {product(a, b, Dtype::float32, 1)}).grade, Grade::ok);
+    EXPECT_EQ(verdict_for(test, Check::value, {product(a, b, Dtype::bfloat16, 8)}).grade, Grade::wrong);
+  }
+}
+
+TEST(WholeTensor, SmallErrorsFailTogetherAndNotAlone) {
+  // 8,192 elements take the quick way for large outputs, which must not let them through.
+  for (const Index count : {64, 8192}) {
+    const Tensor x = normal(Dtype::bfloat16, {count}, 0);
+    const Case test = case_of({x}, {{"deg2rad"}});
+    const auto off_by = [&](double factor) {
+      return mapped(x, [&](double v) { return v * factor * std::numbers::pi / 180; });
+    };
+    Tensor one_off = off_by(1);
+    one_off.set(3, off_by(1.025).at(3));
+    EXPECT_EQ(verdict_for(test, Check::value, {one_off}).grade, Grade::ok);
+    EXPECT_EQ(verdict_for(test, Check::value, {off_by(1.025)}).reason, Reason::whole_tensor);
+  }
+}
+
+TEST(Kinks, AnySlopeBetweenTheTwoSidesPassesAndNoOther) {
+  const Case test = case_of({f64({0})}, {{"abs"}});
+  for (const Check check : {Check::jvp, Check::vjp}) {
+    for (const double slope : {-1.0, 0.0, 0.3, 1.0})
+      EXPECT_EQ(verdict_for(test, check, {f64({slope})}).grade, Grade::ok);
+    EXPECT_EQ(verdict_for(test, check, {f64({1.001})}).reason, Reason::outside_kink);
+    EXPECT_EQ(verdict_for(test, check, {f64({not_a_number})}).grade, Grade::nonfinite);
+  }
+}
+
+TEST(Masks, TheGradientBesideAMaskIsChecked) {
+  const Case test = case_of({f64({0, 0, -infinity})}, {{"log_softmax"}});
+  EXPECT_EQ(verdict_for(test, Check::vjp, {f64({-0.5, -0.5, 1})}).grade, Grade::ok);
+  EXPECT_EQ(verdict_for(test, Check::vjp, {f64({not_a_number, -0.5, 1})}).grade, Grade::nonfinite);
+  EXPECT_EQ(verdict_for(test, Check::vjp, {f64({0, 0, 1})}).grade, Grade::wrong);
+}
+
+TEST(Masks, ARowThatIsAllMaskHasNoGradient) {
+  const Case test = case_of({f64({0, 1}), f64({-infinity, -infinity})}, {{"add", {0, 1}}, {"logsumexp", {2}}});
+  const Tensor lost = f64({not_a_number, not_a_number});
+  EXPECT_EQ(verdict_for(test, Check::vjp, {lost, lost}).grade, Grade::undecided);
+}
+
+TEST(Projections, OneBadElementOfALargeGradientFailsAndIsFound) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const Tensor x = normal(Dtype::float32, {4, 128}, seed);
+    const Case test = case_of({x}, {{"square"}, {"sum", {1}, {{"dim", 1}}}});
+    Tensor gradient = mapped(x, [](double v) { return 2 * v; });
+    const Verdict right = verdict_for(test, Check::vjp, {gradient}, 1e4);
+    EXPECT_EQ(right.grade, Grade::ok);
+    EXPECT_EQ(right.basis, Basis::projections);
+    const Index bad = 128 + Random(seed).below(128);
+    gradient.set(bad, gradient.at(bad) + 0.1);
+    const Verdict wrong = verdict_for(test, Check::vjp, {gradient}, 1e4);
+    EXPECT_EQ(wrong.grade, Grade::wrong);
+    EXPECT_EQ(wrong.evidence.value_or(Evidence()).element, "a[1, " + std::to_string(bad - 128) + "]");
+  }
+}
+
+TEST(LaterCalls, TheyMayDifferWithinRoundingAndNoFurther) {
+  const Case test = case_of({f64({1, 2})}, {{"sqrt"}});
+  const std::vector right{f64({1, std::numbers::sqrt2})};
+  const std::vector near{f64({1 + 0x1p-52, std::numbers::sqrt2})};
+  const std::vector far{f64({1, 1.4})};
+  const auto graded = [&](const std::vector<Tensor>& again, const std::vector<Tensor>& after_change) {
+    return verdict_on(test, Check::value, {.tensors = right, .watch = Answer::Watch{test.inputs, again, after_change}});
+  };
+  EXPECT_EQ(graded(near, near).grade, Grade::ok);
+  EXPECT_EQ(graded(far, right).reason, Reason::not_repeatable);
+  EXPECT_EQ(graded(right, far).reason, Reason::stale_input);
+}
+
+TEST(Verdicts, AFewUndecidedElementsAreCountedAndManyLeaveTheCheckUndecided) {
+  const auto graded = [](const std::vector<double>& x) {
+    return verdict_for(case_of({f64(x)}, {{"floor"}}), Check::vjp, {f64({0, 0, 0})});
+  };
+  const Verdict few = graded({0.5, 1, 1.5});
+  EXPECT_EQ(few.grade, Grade::ok);
+  EXPECT_EQ(few.detail, "1 of 3 elements are undecided");
+  EXPECT_EQ(graded({0.5, 1, 2}).grade, Grade::undecided);
+}
+
+}  // namespace
+}  // namespace assay
