@@ -116,8 +116,10 @@ def test_reports_are_written_through_links_and_to_standard_output(assay):
     (assay.folder / "gate.md").symlink_to("elsewhere/kept.md")
     (assay.folder / "gate.xml").symlink_to("elsewhere/new.xml")
     gate(assay, "none", "none", "", "--markdown", "gate.md", "--junit", "gate.xml", status=0)
-    assert (assay.folder / "gate.md").is_symlink() and (assay.folder / "gate.xml").is_symlink()
-    assert "The gate passes" in kept.read_text() and kept.stat().st_mode & 0o777 == 0o600
+    assert (assay.folder / "gate.md").is_symlink()
+    assert (assay.folder / "gate.xml").is_symlink()
+    assert "The gate passes" in kept.read_text()
+    assert kept.stat().st_mode & 0o777 == 0o600
     assert ElementTree.parse(assay.folder / "elsewhere/new.xml").getroot().tag == "testsuites"
     command = ["support", "base", "--op", "sin", "--output"]
     assert '"assay_support"' in assay(*command, "/dev/stdout").stdout

@@ -57,7 +57,8 @@ def test_other_sound_formulas_pass(assay):
     policy(assay, ["square", "sum", "exp"], more='oracles.dtypes = ["float32", "float64"]')
     reply = gate(assay, status=0)
     (head,) = [each for each in reply["coverage"] if (each["subject"], each["check"]) == ("head", "value")]
-    assert head["decided"] > 50 and head["largest"] > 2**18
+    assert head["decided"] > 50
+    assert head["largest"] > 2**18
 
 
 def test_an_old_fault_hides_no_new_one_at_other_values_and_the_case_shows_it(assay):
@@ -92,6 +93,7 @@ def test_outputs_that_cannot_be_verified_are_no_pass_unless_waived(assay):
     zeros = write(assay, "zeros.py", "import assay\nassay.workload('zeros', lambda x: x - x, assay.normal((2,)))\n")
     policy(assay, ["neg"], [zeros], 'oracles.dtypes = ["float64"]')
     reply = gate(assay, status=3)
-    assert not reply["passed"] and "every output is zero" in having(reply, "unverified")["zeros"]
+    assert not reply["passed"]
+    assert "every output is zero" in having(reply, "unverified")["zeros"]
     policy(assay, ["neg"], [zeros], 'oracles.dtypes = ["float64"]\n[[waive]]\nworkload = "zeros"\nreason = "Known"')
     assert set(having(gate(assay, status=0), "waived")) == {"zeros"}
