@@ -9,8 +9,17 @@
 namespace assay {
 namespace {
 
+// One byte for each character of UTF-8.
+std::string letters_of(std::string_view text) {
+  std::string letters(text);
+  std::erase_if(letters, [](unsigned char c) { return (c & 0xC0U) == 0x80U; });
+  return letters;
+}
+
 // Insertions, deletions, replacements and swaps of neighbours, ignoring case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+std::size_t edit_distance(std::string_view first, std::string_view second) {
+  const std::string a = letters_of(first);
+  const std::string b = letters_of(second);
   const auto same = [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); };
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   std::iota(cost[0].begin(), cost[0].end(), 0);
@@ -40,11 +49,11 @@ InputError unknown_name(std::string_view kind, std::string_view name, const std:
     return std::min(edit_distance(name, each), edit_distance(last_part, each));
   };
   const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (2 * distance(*nearest) > std::max(last_part.size(), nearest->size())) {
-    if (known.size() > most_listed) return InputError("unknown {} '{}'; the nearest is '{}'", kind, name, *nearest);
-    return InputError("unknown {} '{}'; choose from {}", kind, name, fmt::join(known, ", "));
-  }
-  return InputError("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);
+  // A slip of the fingers changes a letter in four at most. Any further off, the nearest name means something else.
+  if (distance(*nearest) <= std::max<std::size_t>(1, last_part.size() / 4))
+    return InputError("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);
+  if (known.size() > most_listed) return InputError("unknown {} '{}'; no {} has a name like it", kind, name, kind);
+  return InputError("unknown {} '{}'; choose from {}", kind, name, fmt::join(known, ", "));
 }
 
 }  // namespace assay
