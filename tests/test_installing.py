@@ -231,3 +231,23 @@ def test_tree_without_the_librarys_crates_is_named(staged):
     write_files(staged.folder / "other", {"Cargo.toml": '[package]\nname = "other"\n'})
     write_entries(staged, '[subjects.mine]\nlibrary = "tenferro"\npath = "other"')
     assert "has no crate named tenferro-" in staged("doctor", "mine", status=3).stderr
+
+
+def test_a_release_of_jax_that_conda_forge_lacks_comes_from_pypi(staged):
+    lacking = 'case "$*" in *jaxlib=*) echo "nothing provides jaxlib" >&2; exit 1;; esac\nmkdir'
+    (staged.folder / "conda").write_text(CONDA.replace("mkdir", lacking).replace(sys.executable, "$here/python"))
+    # It makes itself the interpreter of a virtual environment, notes what pip is given, and is the worker otherwise.
+    (staged.folder / "python").write_text(f"""#!/bin/sh
+for last; do :; done
+case "$*" in
+  *"-m venv"*) mkdir -p "$last/bin" && ln -s "$(readlink -f "$0")" "$last/bin/python";;
+  *"-m pip"*) echo "$@" >>"{staged.folder}/pip-calls";;
+  *) exec "{sys.executable}" "{FAKE_WORKER}" none --threads 1;;
+esac
+""")
+    (staged.folder / "python").chmod(0o755)
+    errors = staged("doctor", "jax@0.9.2").stderr
+    assert "comes from PyPI" in errors
+    assert "nothing provides" not in errors
+    assert calls(staged, "pip")[0].endswith("jax==0.9.2 jaxlib==0.9.2")
+    assert staged("doctor", "jax@0.9.2").stderr == ""

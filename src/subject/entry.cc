@@ -95,7 +95,7 @@ Library::Worker read_worker(const Json& value) {
 }
 
 Library read_library(const std::string& name, const Json& table) {
-  allow_only_keys(table, {"worker", "version", "modes", "conda", "pins", "conda_for_source", "conda_for_cuda"});
+  allow_only_keys(table, {"worker", "version", "modes", "conda", "pins", "conda_for_source", "conda_for_cuda", "pypi"});
   return {.name = name,
           .worker = field(table, "worker", read_worker),
           .version = field(table, "version", as_text),
@@ -103,7 +103,8 @@ Library read_library(const std::string& name, const Json& table) {
           .conda = field(table, "conda", read_packages),
           .pins = field(table, "pins", read_pins),
           .conda_for_source = field(table, "conda_for_source", read_packages),
-          .conda_for_cuda = field(table, "conda_for_cuda", read_packages)};
+          .conda_for_cuda = field(table, "conda_for_cuda", read_packages),
+          .pypi = field(table, "pypi", read_requirements)};
 }
 
 Source source_of(const Json& table) {

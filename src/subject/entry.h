@@ -32,6 +32,8 @@ struct Library {
   std::vector<std::string> conda_for_source;
   // In place of `conda` on a GPU. Empty for a library that has no GPU backend.
   std::vector<std::string> conda_for_cuda;
+  // Packages of PyPI for a release of which conda-forge has no build. Empty where none will do.
+  std::vector<std::string> pypi;
 };
 
 enum class Source : std::uint8_t { release, git, path, python, command };

@@ -74,6 +74,8 @@ void Installer::provide(const fs::path& folder, const std::function<void()>& fil
   write_file(mark, "");
 }
 
+bool Installer::is_complete(const fs::path& folder) { return fs::exists(folder / complete_mark); }
+
 void Installer::withdraw(const fs::path& folder) const {
   const Descriptor held = lock(folder);
   fs::remove(folder / complete_mark);

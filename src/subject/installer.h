@@ -29,6 +29,8 @@ class Installer {
   // Unless `folder` is complete, removes it and has `fill` make it anew. Only a `fill` that returns completes it.
   void provide(const std::filesystem::path& folder, const std::function<void()>& fill) const;
 
+  static bool is_complete(const std::filesystem::path& folder);
+
   // Removes a folder that `provide` may have made.
   void withdraw(const std::filesystem::path& folder) const;
 
@@ -38,8 +40,9 @@ class Installer {
   // The prefix of an environment with these packages of conda-forge.
   std::filesystem::path conda_environment(const std::string& name, const std::vector<std::string>& packages);
 
- private:
   void say(const std::string& message) const;
+
+ private:
   void open_log();
 
   std::string title_;

@@ -10,9 +10,13 @@ namespace assay {
 namespace fs = std::filesystem;
 namespace {
 
+fs::path pip_folder(const Entry& entry, const SourceTree& tree) {
+  return keyed_folder("builds", entry.library.name, tree.fingerprint + settings_key(entry));
+}
+
 // A virtual environment on top of the conda one, so that each state of the source has its own.
 fs::path install_with_pip(const Entry& entry, const SourceTree& tree, const fs::path& prefix, Installer& installer) {
-  const fs::path folder = keyed_folder("builds", entry.library.name, tree.fingerprint + settings_key(entry));
+  const fs::path folder = pip_folder(entry, tree);
   fs::path python = folder / "bin" / "python";
   installer.provide(folder, [&] {
     const auto run = [&](const std::vector<std::string>& arguments) {
@@ -58,9 +62,13 @@ fs::path patched_package(const Entry& entry, const Invocation& python, Installer
   return folder;
 }
 
-}  // namespace
+Entry from_pypi(Entry entry) {
+  entry.library.conda = entry.library.conda_for_source;
+  for (const std::string& package : entry.library.pypi) entry.pip.push_back(package + "==" + entry.version);
+  return entry;
+}
 
-Launch install_python_worker(const Entry& entry, Installer& installer) {
+Launch install_as_it_stands(const Entry& entry, Installer& installer) {
   const fs::path worker = installation().resources / "workers" / "python";
   const auto invocation = [&](const std::string& python, Environment base) {
     Environment environment = environment_of(entry, std::move(base));
@@ -85,6 +93,24 @@ Launch install_python_worker(const Entry& entry, Installer& installer) {
           .worker_build = content_hash(build + tree.fingerprint + patches_key(entry.patches)),
           .commit = tree.commit,
           .dirty = tree.dirty};
+}
+
+}  // namespace
+
+Launch install_python_worker(const Entry& entry, Installer& installer) {
+  const Library& library = entry.library;
+  const bool has_choice = entry.source == Source::release && entry.device == Device::cpu && !library.pypi.empty() &&
+                          entry.version != library.version;
+  if (!has_choice) return install_as_it_stands(entry, installer);
+  const Entry wheel = from_pypi(entry);
+  if (Installer::is_complete(pip_folder(wheel, {}))) return install_as_it_stands(wheel, installer);
+  try {
+    installer.conda_environment(library.name, conda_packages(entry));
+  } catch (const RunError&) {
+    installer.say("conda-forge gave no build of it for the CPU, so it comes from PyPI");
+    return install_as_it_stands(wheel, installer);
+  }
+  return install_as_it_stands(entry, installer);
 }
 
 }  // namespace assay
