@@ -155,6 +155,7 @@ def speed_up(problem: Problem, check: str, cpu: int) -> float:
 
 
 def main() -> None:
+    subprocess.run([Path(__file__).resolve().parent.parent / "dev", "build", DRIVER.name], check=True)
     mp.prec = PRECISION
     cpus = os.sched_getaffinity(0)
     print(f"mpmath {mpmath.__version__} on {mpmath.libmp.BACKEND} integers; its time over assay's, on one core")
