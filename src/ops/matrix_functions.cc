@@ -16,10 +16,14 @@ double default_cutoff(const Lane<S>& lane) {
          static_cast<double>(std::max(lane.in[0].rows(), lane.in[0].columns()));
 }
 
-void pinv_rule(Signature& signature) {
-  const MatrixBatch a =
-      signature.attrs["hermitian"].flag() ? square_batch(signature.operands[0]) : matrix_batch(signature.operands[0]);
+void pinverse_rule(Signature& signature) {
+  const MatrixBatch a = matrix_batch(signature.operands[0]);
   signature.results = {a.with_core({a.columns, a.rows})};
+}
+
+void pinv_rule(Signature& signature) {
+  if (signature.attrs["hermitian"].flag()) square_batch(signature.operands[0]);
+  pinverse_rule(signature);
 }
 
 template <class S>
@@ -158,7 +162,6 @@ std::vector<Op> matrix_function_ops() {
        .reference = lanewise(matrices, [](auto& lane) { lane.out[0] = matrix_exp(lane.in[0]); }),
        .examples = {{{{3, 3}}}, {{{2, 2, 2}}}}},
       {.name = "pinv",
-       .aliases = {"pinverse"},
        .attributes = {{"atol", Attribute::number, Attr()},
                       {"rtol", Attribute::number, Attr()},
                       {"hermitian", Attribute::flag, false}},
@@ -167,6 +170,15 @@ std::vector<Op> matrix_function_ops() {
        .cost = jacobi_cost,
        .reference = lanewise(matrices, [](auto& lane) { pinv(lane); }),
        .examples = {{{{4, 3}}}, {{{2, 2, 3}}}, {{{3, 3}}, {{"hermitian", true}}}}},
+      // Its cut-off does not follow the dtype, as that of pinv does.
+      {.name = "pinverse",
+       .attributes = {{"rcond", Attribute::number, 1e-15}},
+       .shape_rule = pinverse_rule,
+       .rounding = Rounding::backward,
+       .cost = jacobi_cost,
+       .reference = lanewise(
+           matrices, [](auto& lane) { lane.out[0] = pseudoinverse(lane.in[0], 0.0, lane.attrs["rcond"].number()); }),
+       .examples = {{{{4, 3}}}}},
       {.name = "lstsq",
        .fewest_operands = 2,
        .most_operands = 2,

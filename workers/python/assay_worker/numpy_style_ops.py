@@ -197,6 +197,7 @@ def shared_ops(xp: str) -> Table:
         "qr": xp + ".linalg.qr({0}, mode={mode})",
         "solve": _solve(xp),
         "pinv": _pinv(xp),
+        "pinverse": xp + ".linalg.pinv({0}, rtol={rcond})",
         "matrix_power": xp + ".linalg.matrix_power({0}, {n})",
         "cond": xp + ".linalg.cond({0}, {p})",
         "tensorinv": xp + ".linalg.tensorinv({0}, ind={ind})",

@@ -132,6 +132,7 @@ OPS: Table = {
     "lu_solve": "torch.linalg.lu_solve({0}, {1}, {2}, left={left}, adjoint={adjoint})",
     "lstsq": "torch.linalg.lstsq({0}, {1}, driver={driver})[:2]",
     "pinv": "torch.linalg.pinv({0}, atol={atol}, rtol={rtol}, hermitian={hermitian})",
+    "pinverse": "torch.pinverse({0}, rcond={rcond})",
     "matrix_power": "torch.linalg.matrix_power({0}, {n})",
     "cond": "torch.linalg.cond({0}, {p})",
     "tensorinv": "torch.linalg.tensorinv({0}, ind={ind})",
