@@ -30,7 +30,10 @@ void start_builder(Builder* place, Program& program, const std::vector<NamedType
 }
 
 ValueIds add_step(Builder& builder, const std::string& op, const ValueIds& operands, const std::string& attrs) {
-  if (op == "constant") return {builder.constant(within(op, [&] { return read_tensor(parse_json(attrs)); }))};
+  if (op == "constant") {
+    const Node node = within(op, [&] { return read_constant(parse_json(attrs)); });
+    return {builder.constant(*node.data, node.is_number)};
+  }
   return builder.add(op, operands, within(op, [&] { return read_attrs(parse_json(attrs)); }));
 }
 

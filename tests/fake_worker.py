@@ -131,6 +131,7 @@ def main():
     parser.add_argument("fault")
     parser.add_argument("--at", default="jvp")
     parser.add_argument("--pid-file")
+    parser.add_argument("--declaration", type=json.loads, action="append")
     parser.add_argument("--threads", type=int, required=True)
     arguments = parser.parse_args()
     if arguments.pid_file:
@@ -142,7 +143,7 @@ def main():
     setup["compile cache"] = str(Path(os.environ["ASSAY_COMPILE_CACHE"]).is_dir())
     version = 2 if arguments.fault == "future-protocol" else 1
     greeting = {"assay_worker": version, "library": "fake", "version": "1.0", "commit": None, "blas": "none"}
-    send(json.dumps({**greeting, "threads": arguments.threads, "setup": setup}))
+    send(json.dumps({**greeting, "threads": arguments.threads, "setup": setup, "declarations": arguments.declaration}))
     with open(SOCKET, "rb") as requests:
         for line in requests:
             send(json.dumps(worker.answer(json.loads(line))))

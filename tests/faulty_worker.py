@@ -32,6 +32,9 @@ if "no-complex-exp" in FAULTS:
         return call.write("np.exp({0})")
 
     numpy_ops.OPS["exp"] = real_exp
+if "stale-sin" in FAULTS:
+    dtypes = []
+    np.sin = lambda x, right=np.sin: dtypes.append(x.dtype) or (right(x) if x.dtype == dtypes[0] else -right(x))
 if "no-exp" in FAULTS:
     del numpy_ops.OPS["exp"]
 if "dead" in FAULTS:

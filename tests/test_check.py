@@ -125,6 +125,10 @@ def test_checking_nothing_is_no_pass(assay):
 GOOD = case({"a": [[1, 2], [3, 4]]}, step("det", "a", "y"), checks=["value"])
 
 
+def drawn(**recipe):
+    return json.dumps({**GOOD, "inputs": {"a": {"dtype": "float64", "shape": [2, 2], "random": recipe}}})
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -141,6 +145,15 @@ GOOD = case({"a": [[1, 2], [3, 4]]}, step("det", "a", "y"), checks=["value"])
         (json.dumps({**GOOD, "inputs": {"a": {**tensor([1]), "shape": [2, 2]}}}), "inputs.a: shape [2, 2] needs 4"),
         (json.dumps({**GOOD, "cotangent": {"y": tensor([1, 2])}}), "cotangent.y: must be"),
         (json.dumps({**GOOD, "checks": ["vjb"]}), "did you mean 'vjp'?"),
+        (json.dumps({**GOOD, "ops": [step("conv2d", "a", "y")]}), "'conv2d'; no op has a name like it"),
+        (json.dumps({**GOOD, "ops": [step("detach", "a", "y")]}), "'detach'; no op has a name like it"),
+        (drawn(distribution="normal", low=5, high=6), "inputs.a: random: normal: unknown key 'low'"),
+        (drawn(distribution="uniform", deviation=2), "inputs.a: random: uniform: unknown key 'deviation'"),
+        (json.dumps({**GOOD, "cotangent": {"y": tensor(1) | {"random": {}}}}), "cotangent.y: unknown key 'random'"),
+        (json.dumps({**GOOD, "ops": [step("constant", "a", "y", **tensor(1))]}), "a constant has no operands"),
+        (json.dumps({**GOOD, "ops": [step("constant", "", "y", layout="strided", **tensor(1))]}), "key 'layout'"),
+        (json.dumps({**GOOD, "ops": [step("constant", "", "y", number=True, **tensor([1]))]}), "has the shape []"),
+        (json.dumps({**GOOD, "functions": {"f": {"inputs": GOOD["inputs"]}}}), "f: inputs.a: unknown key 'data'"),
     ],
 )
 def test_a_bad_case_gets_one_message_with_its_file_and_place(assay, text, message):
@@ -151,6 +164,16 @@ def test_a_bad_case_gets_one_message_with_its_file_and_place(assay, text, messag
         assert line.startswith("assay: bad.json: ")
         assert message in line
         assert process.stdout == ""
+
+
+def test_pinverse_keeps_a_singular_value_that_pinv_cuts_off(assay):
+    steps = step("pinverse", "a", "y"), step("pinv", "a", "z")
+    file = save(assay, case({"a": np.diag([1, 2.0**-30])}, *steps, outputs="y z", checks=["value"], dtype="float32"))
+    values = assay.json("eval", file)["results"][0]["values"]
+    assert [float(values[name]["data"][3]) for name in "yz"] == [2.0**30, 0]
+    tall = case({"a": [[1, 2], [3, 4], [5, 7]]}, step("pinverse", "a", "y", rcond=0.5), checks=["value"])
+    results = assay.json("check", save(assay, tall), "--on", "torch,jax,numpy,tenferro")["results"]
+    assert [each["grade"] for each in results] == ["ok"] * 4
 
 
 def test_an_unknown_subject_gets_the_nearest_name(assay):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy
 import pytest
+from case_helpers import case, save, step
 from subject_helpers import FAKE_WORKER, ROOT, fake_entry, identity_of, wait_until, write_entries
 
 
@@ -30,6 +31,29 @@ def test_built_in_subject_installs_at_its_version(assay, name):
     assert f"{Path.home()}/" not in json.dumps(report)
     assert "<cache>" not in json.dumps(report)
     assert f'"{socket.gethostname()}"' not in json.dumps(report)
+
+
+def test_a_pytorch_worker_leaves_no_file_in_shared_memory(assay):
+    (assay.folder / "k.py").write_text(
+        "import os, pathlib\ndef k(x):\n    pathlib.Path(__file__).with_name('pid').write_text(str(os.getpid()))\n"
+        "    return x @ x"
+    )
+    file = save(assay, case({"x": numpy.eye(3)}, step("matmul", "x x", "y"), checks=["value"]))
+    assay("check", file, "--kernel", "k.py:k", "--on", "torch")
+    assert not list(Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{(assay.folder / 'pid').read_text()}_*"))
+
+
+@pytest.mark.parametrize(
+    ("declaration", "message"),
+    [
+        ({"op": "lstsq", "kind": "lenient", "source": "its manual"}, "'lenient' is not a kind of declaration"),
+        ({"op": "lstsq", "kind": "full_column_rank", "source": ""}, "each needs a source"),
+        ({"op": "lstsqq", "kind": "full_column_rank", "source": "its manual"}, "unknown op 'lstsqq'"),
+    ],
+)
+def test_a_declaration_needs_a_known_op_and_kind_and_a_source(fresh, declaration, message):
+    write_entries(fresh, fake_entry("none", "--declaration", json.dumps(declaration)))
+    assert f"declarations: {message}" in fresh("doctor", "fake", status=3).stderr
 
 
 def test_doctor_alone_installs_nothing(fresh):

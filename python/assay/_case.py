@@ -78,4 +78,6 @@ def trace(body: Callable[..., Any], /, *arguments: Any, name: str = "", checks: 
     case["inputs"] = named
     # The reader draws the probes.
     del case["direction"], case["cotangent"]
+    if checks is None:
+        del case["checks"]
     return Case(case, outputs)

@@ -41,7 +41,8 @@ def _applied(entry: _core.Op, /, *arguments: Any, **keywords: Any) -> Any:
     dtypes = [tensor.dtype for at, tensor in tensors.items() if at not in entry.auxiliary]
     for at, each in enumerate(given):
         if at not in tensors:
-            tensors[at] = constant(each, scalar_dtype(each, [] if at in entry.auxiliary else dtypes))
+            number = tensor_json(each, scalar_dtype(each, [] if at in entry.auxiliary else dtypes))
+            tensors[at] = Tensor(current_scope().add("constant", [], number | {"number": True})[0])
     results = current_scope().add(entry.name, [tensors[at].value for at in range(len(given))], attrs)
     return Tensor(results[0]) if len(results) == 1 else tuple(map(Tensor, results))
 

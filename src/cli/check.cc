@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
 #include <memory>
+#include <utility>
 
 #include "base/json.h"
 #include "base/progress.h"
 #include "cli/grading.h"
+#include "judge/carry_over.h"
 #include "judge/examination.h"
+#include "program/invariants.h"
 #include "report/digest.h"
 
 namespace assay {
@@ -33,7 +36,9 @@ void print_results(const Case& test, const std::vector<CheckResult>& results) {
 Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
   validate_work_limit(arguments.judging.work_limit);
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
-  const std::vector<Case> cases = read_cases(arguments.files, arguments.checks, common.seed);
+  std::vector<Case> cases = read_cases(arguments.files, arguments.checks, common.seed);
+  for (Case& test : arguments.kernel.empty() ? std::vector<Case>() : std::exchange(cases, {}))
+    std::ranges::move(cases_for_kernel(std::move(test), common.seed), std::back_inserter(cases));
   std::vector<Worker> workers = start_workers(subjects);
   arguments.judging.seed = common.seed;
   Progress progress("cases", cases.size());
@@ -43,15 +48,19 @@ Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
     for (const Check check : parse_checks(arguments.checks)) coverage.ask(subject.label, check);
   }
   Json list = Json::array();
-  examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {
+  const auto report = [&](const Case& test, const std::vector<CheckResult>& results) {
     for (const CheckResult& result : results) {
       tally.add(result.verdict);
-      coverage.add(cases[position], result);
-      list.emplace_back(Json{{"case", cases[position].name}}).update(result_json(result));
+      coverage.add(test, result);
+      list.emplace_back(Json{{"case", test.name}}).update(result_json(result));
     }
-    if (!common.json) print_results(cases[position], results);
+    if (!common.json) print_results(test, results);
+  };
+  examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {
+    report(cases[position], results);
     progress.advance();
   });
+  for (const auto& [test, result] : carry_overs(workers, arguments.judging)) report(test, {result});
   if (common.json) {
     print_json({{"results", list}, {"counts", tally.json()}, {"coverage", coverage.json()}});
   } else {

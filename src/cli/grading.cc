@@ -87,6 +87,7 @@ std::vector<Case> read_cases(const std::vector<std::string>& files, const std::v
   for (const std::string& file : files) {
     for (Case& test : cases_in(file, seed)) {
       if (!chosen.empty()) test.checks = chosen;
+      test.are_checks_named |= !chosen.empty();
       if (test.checks.empty()) throw InputError("{}: checks: the list is empty", file);
       within(file, [&] { validate_indices(test.program, test.inputs); });
       draw_probes(test, seed);

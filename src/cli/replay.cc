@@ -6,6 +6,7 @@
 
 #include "cli/grading.h"
 #include "cli/records.h"
+#include "judge/carry_over.h"
 #include "oracle/op_names.h"
 #include "report/run_report.h"
 #include "workflow/keep.h"
@@ -39,14 +40,18 @@ Exit run_replay(ReplayArguments& arguments, const CommonOptions& common) {
   }
   if (!database.commit().empty()) run.add_source_commit(database.commit());
   Json list = Json::array();
+  const auto add = [&](const Case& test, const std::string& op, std::optional<double> gap, const auto& results) {
+    run.add_checks(test, results, op, gap);
+    for (const CheckResult& result : results) {
+      if (common.json) list.emplace_back(Json{{"id", test.name}, {"op", op}}).update(result_json(result));
+    }
+  };
   const int broken =
       replay(database, workers, options, [&](const Case& test, const OracleRecord& record, const auto& results) {
-        const std::string op = table_name(record.op);
-        run.add_checks(test, results, op, record.gap);
-        for (const CheckResult& result : results) {
-          if (common.json) list.emplace_back(Json{{"id", test.name}, {"op", op}}).update(result_json(result));
-        }
+        add(test, table_name(record.op), record.gap, results);
       });
+  for (const auto& [test, result] : carry_overs(workers, options.judging))
+    add(test, std::string(carry_over_topic), std::nullopt, std::vector{result});
   workers.clear();
 
   const Digest digest = digest_of(run.json());

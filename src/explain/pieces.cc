@@ -45,7 +45,10 @@ Piece cut_out(const Function& function, const Flow& flow, const Indices& chosen,
   Builder builder(program, function.types_of(operands));
   std::map<ValueId, ValueId> renamed;
   for (ValueId i = 0; i < std::ssize(operands); ++i) renamed[operands[i]] = i;
-  for (const ValueId id : constants) renamed[id] = builder.constant(*function.nodes[flow.maker[id]].data);
+  for (const ValueId id : constants) {
+    const Node& maker = function.nodes[flow.maker[id]];
+    renamed[id] = builder.constant(*maker.data, maker.is_number);
+  }
   Piece piece;
   ValueIds outputs;
   for (const Index at : chosen) {

@@ -54,7 +54,7 @@ ValueIds copy_into(Builder& builder, const Function& function, const ValueIds& a
   ValueIds values = arguments;
   values.resize(function.values.size());
   for (const Node& node : function.nodes) {
-    const ValueIds results = node.kind == Node::constant ? ValueIds{builder.constant(*node.data)}
+    const ValueIds results = node.kind == Node::constant ? ValueIds{builder.constant(*node.data, node.is_number)}
                                                          : rewrite(node, values_at(values, node.in));
     for (std::size_t i = 0; i < results.size(); ++i) values[node.out[i]] = results[i];
   }

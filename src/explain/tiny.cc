@@ -151,7 +151,7 @@ Piece tiny_twin(const Piece& piece, Random& random) {
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const Node& node = body.nodes[at];
     if (node.kind == Node::constant) {
-      values[node.out[0]] = builder.constant(*node.data);
+      values[node.out[0]] = builder.constant(*node.data, node.is_number);
       continue;
     }
     for (ValueId& id : steps[at].operands) id = id < 0 ? -1 - id : values[id];

@@ -8,6 +8,8 @@
 #include <mutex>
 
 #include "base/progress.h"
+#include "judge/carry_over.h"
+#include "judge/reason.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -22,6 +24,40 @@ bool is_trivial(const Failure& failure) {
   return failure.form.accepted && evaluation_work(failure.test.program) < trivial_work;
 }
 
+// The suspect's answer is a fresh process's. Where that is dear, the same bits from one with another past will do.
+Answer answer_of(Worker& worker, const Case& test, const Failure& failure, bool is_suspect) {
+  if (!worker.starts_quickly()) {
+    const bool was_fresh = !worker.is_used();
+    Answer answer = worker.run(test, {failure.query})[0];
+    if (!is_suspect || was_fresh || is_same(answer, failure.answer)) return answer;
+  }
+  return worker.run_afresh(test, {failure.query})[0];
+}
+
+// Whether it is the first to be seen or not, the worker's `carry_over` then stands for the failure.
+bool is_carried_over(const Case& test, const Failure& failure, Worker& fresh, Worker& worker,
+                     const TriageOptions& options) {
+  const auto is_failure = [&](const Answer& answer) {
+    return fails(grade_all(test, {{&fresh, failure.query, answer}}, {.seed = options.seed})[0].grade);
+  };
+  std::optional<CarryOver> shown = with_earlier_cases(test, failure.query, {}, fresh, is_failure);
+  if (shown) worker.note_carry_over(std::move(*shown));
+  return shown.has_value();
+}
+
+Finding finding_of(CarriedOver carried, int group) {
+  Finding finding{.op = std::string(carry_over_topic),
+                  .dtype = main_dtype(carried.test),
+                  .trigger = "a case that follows another",
+                  .group = group,
+                  .hits = 1};
+  finding.modes = {carried.result.query.nesting};
+  finding.is_confirmed = true;
+  finding.result = std::move(carried.result);
+  finding.test = std::move(carried.test);
+  return finding;
+}
+
 std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, const std::vector<Worker*>& workers,
                                  const TriageOptions& options) {
   const Failure& failure = suspicion.failure;
@@ -31,7 +67,7 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
   std::vector<Testimony> testimonies;
   for (std::size_t i = 0; i < workers.size(); ++i) {
     Worker* worker = i == suspicion.subject ? &fresh : workers[i];
-    testimonies.push_back({worker, failure.query, worker->run(finding.test, {failure.query})[0]});
+    testimonies.push_back({worker, failure.query, answer_of(*worker, finding.test, failure, i == suspicion.subject)});
   }
   testimonies.push_back({&fresh, failure.query, failure.answer});
   const std::vector<Verdict> verdicts =
@@ -45,13 +81,16 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
                fresh.subject().label, finding.op);
     return std::nullopt;
   }
+  if (!finding.is_confirmed && !timed_out(verdict) &&
+      is_carried_over(finding.test, failure, fresh, *workers[suspicion.subject], options))
+    return std::nullopt;
   finding.result = {fresh.subject().label, failure.query, verdict};
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (i != suspicion.subject && verdicts[i].grade == Grade::ok)
       finding.passing.push_back(workers[i]->subject().label);
   }
   if (options.needs_disagreement && finding.passing.empty()) return std::nullopt;
-  finding.reproducer = fresh.source(finding.test, failure.query);
+  finding.reproducer = fresh.source(finding.test, failure.query, verdict.reason == Reason::stale_input);
   return finding;
 }
 
@@ -87,6 +126,11 @@ std::vector<Finding> confirm(const std::vector<Suspicion>& suspicions, const std
       finding.group = numbers.try_emplace(finding.group, numbers.size() + 1).first->second;
       findings.push_back(std::move(finding));
     }
+  }
+  int group = static_cast<int>(numbers.size());
+  for (Worker* worker : workers) {
+    for (CarriedOver& each : carry_overs({worker, 1}, {.seed = options.seed}))
+      findings.push_back(finding_of(std::move(each), ++group));
   }
   return findings;
 }

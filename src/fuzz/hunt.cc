@@ -63,8 +63,7 @@ class Search {
     std::vector<std::vector<Worker*>> lanes(std::min(usable_cpus().size(), forms_in_flight));
     for (Worker& lead : workers) {
       lanes[0].push_back(&lead);
-      for (std::size_t k = 1; k < lanes.size(); ++k)
-        lanes[k].push_back(&spares_.emplace_back(lead.subject(), WorkerOptions{.timeout = options_.timeout}));
+      for (std::size_t k = 1; k < lanes.size(); ++k) lanes[k].push_back(&spares_.emplace_back(lead.another()));
     }
     return lanes;
   }

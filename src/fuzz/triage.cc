@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "judge/carry_over.h"
 #include "judge/reason.h"
 
 namespace assay {
@@ -46,7 +47,16 @@ Trial try_case(const Case& test, const std::vector<Query>& queries, const std::v
     for (std::size_t q = 0; q < queries.size(); ++q)
       trial.testimonies.push_back({worker, queries[q], std::move(answers[q])});
   }
-  trial.verdicts = grade_all(test, trial.testimonies, options);
+  const Regrade grade = [&](const std::vector<Testimony>& testimonies) {
+    return grade_all(test, testimonies, options);
+  };
+  trial.verdicts = grade(trial.testimonies);
+  // For the other subjects, confirmation tells what earlier cases caused.
+  for (Worker* worker : workers) {
+    const auto itself = [&]() -> Worker& { return *worker; };
+    if (worker->starts_quickly())
+      remove_carry_over(test, {}, *worker, itself, grade, trial.testimonies, trial.verdicts);
+  }
   return trial;
 }
 

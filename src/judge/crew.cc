@@ -37,10 +37,12 @@ std::vector<std::vector<Answer>> Crew::answers_to(std::span<const Case> cases) {
   const bool has_room = !recruit_.valid() && hands_.size() + 1 < std::min(usable_cpus().size(), most_processes);
   seconds_worked_since_hiring_ += stopwatch.seconds();
   if (has_room && seconds_worked_since_hiring_ > start_up_seconds) {
-    recruit_ = std::async(std::launch::async, [subject = lead_->subject()] { return Worker(subject); });
+    recruit_ = std::async(std::launch::async, [lead = lead_] { return lead->another(); });
     seconds_worked_since_hiring_ = 0;
   }
   return answers;
 }
+
+Worker& Crew::witness() { return witness_ ? *witness_ : witness_.emplace(lead_->another()); }
 
 }  // namespace assay

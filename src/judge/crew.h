@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,12 +17,15 @@ class Crew {
   [[nodiscard]] Worker& lead() const { return *lead_; }
   // By case, then by query.
   std::vector<std::vector<Answer>> answers_to(std::span<const Case> cases);
+  // A process that gets only what the others failed. It starts at the first call.
+  Worker& witness();
 
  private:
   Worker* lead_;
   std::vector<Worker> hands_;
   // A process that is still starting, which no round waits for.
   std::future<Worker> recruit_;
+  std::optional<Worker> witness_;
   double seconds_worked_since_hiring_ = 0;
 };
 

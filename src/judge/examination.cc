@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "judge/carry_over.h"
 
 namespace assay {
 namespace {
@@ -44,6 +45,7 @@ void examine(const std::vector<Case>& cases, std::vector<Crew>& crews, const Gra
     return std::async(std::launch::async, &Crew::answers_to, &crews[w], round_from(first));
   };
   std::vector<decltype(ask(0, 0))> asked(crews.size());
+  const bool starts_fresh = std::ranges::none_of(crews, [](const Crew& crew) { return crew.lead().is_used(); });
   for (std::size_t w = 0; w < crews.size(); ++w) asked[w] = ask(w, 0);
   for (std::size_t first = 0; first < cases.size(); first += cases_per_round) {
     const auto round = round_from(first);
@@ -64,6 +66,15 @@ void examine(const std::vector<Case>& cases, std::vector<Crew>& crews, const Gra
       verdicts[c] = within(round[c].name, [&] { return grader(first + c, testimonies[c]); });
     });
     for (std::size_t c = 0; c < round.size(); ++c) {
+      const Regrade regrade = [&](const std::vector<Testimony>& fresh) {
+        return within(round[c].name, [&] { return grader(first + c, fresh); });
+      };
+      for (Crew& crew : crews) {
+        if (starts_fresh && first + c == 0) break;
+        const auto witness = [&]() -> Worker& { return crew.witness(); };
+        remove_carry_over(round[c], std::span(cases).first(first + c), crew.lead(), witness, regrade, testimonies[c],
+                          verdicts[c]);
+      }
       std::vector<CheckResult> results;
       results.reserve(verdicts[c].size());
       for (std::size_t k = 0; k < verdicts[c].size(); ++k) {

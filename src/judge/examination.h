@@ -18,6 +18,7 @@ using ResultSink = std::function<void(std::size_t, std::vector<CheckResult>)>;
 using Grader = std::function<std::vector<Verdict>(std::size_t, const std::vector<Testimony>&)>;
 
 // Puts each case's queries to each worker and grades the answers, on all cores. `sink` hears of the cases in order.
+// It hears of no failure that an earlier case caused: `carry_overs` has that, once for each subject.
 void examine(const std::vector<Case>& cases, std::vector<Worker>& workers, const JudgingOptions& options,
              const ResultSink& sink);
 // Crews keep their processes from one call to the next.

@@ -89,9 +89,11 @@ ValueId Builder::apply(std::string_view op, ValueIds operands, const Attrs& attr
   return add(op, std::move(operands), attrs).front();
 }
 
-ValueId Builder::constant(Tensor tensor) {
+ValueId Builder::constant(Tensor tensor, bool is_number) {
   const TensorType result = tensor.type();
-  return append({.kind = Node::constant, .data = std::make_shared<const Tensor>(std::move(tensor))}, {result}).front();
+  if (is_number && result.rank() > 0) throw InputError("a number has the shape [], not {}", describe(result.shape));
+  const auto data = std::make_shared<const Tensor>(std::move(tensor));
+  return append({.kind = Node::constant, .data = data, .is_number = is_number}, {result}).front();
 }
 
 ValueId Builder::scalar(Dtype dtype, std::complex<double> value) {

@@ -17,7 +17,7 @@ class Builder {
   // The first result alone.
   ValueId apply(std::string_view op, ValueIds operands, const Attrs& attrs = {});
 
-  ValueId constant(Tensor tensor);
+  ValueId constant(Tensor tensor, bool is_number = false);
   ValueId scalar(Dtype dtype, std::complex<double> value);
 
   [[nodiscard]] TensorType type(ValueId value) const { return function_.values.at(value); }

@@ -1,5 +1,7 @@
 #include "program/case.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/hash.h"
@@ -28,7 +30,61 @@ void make_hermitian(Tensor& tensor) {
   }
 }
 
+// Numbers and constants of rank 0 have one meaning, so a workload's history goes on from the one to the other.
+std::string program_text(Program program) {
+  for (Function& function : program.functions) {
+    for (Node& node : function.nodes) node.is_number = false;
+  }
+  return json_text(wire_json(program));
+}
+
 }  // namespace
+
+MemoryLayout Case::cotangent_layout(std::size_t output) const {
+  if (output >= std::min(cotangent_layouts.size(), cotangent.size()) || !cotangent[output])
+    return MemoryLayout::compact;
+  const bool is_void = cotangent_layouts[output] == MemoryLayout::expanded && repeated_axes(*cotangent[output]).empty();
+  return is_void ? MemoryLayout::compact : cotangent_layouts[output];
+}
+
+Axes repeated_axes(const Tensor& tensor) {
+  const Indices strides = row_major_strides(tensor.shape());
+  const std::span<const std::byte> bytes = tensor.bytes();
+  Axes axes = counting(tensor.type().rank());
+  std::erase_if(axes, [&](Index axis) {
+    const std::size_t slice = strides[axis] * byte_size(tensor.dtype());
+    const std::size_t run = slice * tensor.shape()[axis];
+    for (std::size_t start = 0; start < bytes.size(); start += run) {
+      if (!std::ranges::equal(bytes.subspan(start, run - slice), bytes.subspan(start + slice, run - slice)))
+        return true;
+    }
+    return tensor.shape()[axis] < 2 || bytes.empty();
+  });
+  return axes;
+}
+
+Tensor repeated_along(const Tensor& tensor, const Axes& axes) {
+  Indices strides = row_major_strides(tensor.shape());
+  for (const Index axis : axes) strides.at(axis) = 0;
+  const Indices offsets = strided_offsets(tensor.shape(), strides);
+  Tensor repeated(tensor.type());
+  for (Index i = 0; i < repeated.size(); ++i) repeated.set(i, tensor.at(offsets[i]));
+  return repeated;
+}
+
+void lay_out_cotangent(Case& test, std::size_t output, MemoryLayout layout, std::uint64_t seed) {
+  test.cotangent_layouts.resize(test.program.entry().outputs.size());
+  test.cotangent_layouts.at(output) = layout;
+  if (layout != MemoryLayout::expanded || output >= test.cotangent.size() || !test.cotangent[output]) return;
+  Tensor& cotangent = *test.cotangent[output];
+  Axes axes = counting(cotangent.type().rank());
+  std::erase_if(axes, [&](Index axis) { return cotangent.shape()[axis] < 2; });
+  // A sum over every axis is the commonest loss. The gradient of a softmax vanishes under it, so it is not the only
+  // one.
+  if (Random random(seed, "expanded"); axes.size() > 1 && random.chance(2.0 / 3))
+    axes.erase(axes.begin() + random.below(std::ssize(axes)));
+  cotangent = repeated_along(cotangent, axes);
+}
 
 std::vector<TensorType> types_of(const std::vector<Tensor>& tensors) {
   std::vector<TensorType> types(tensors.size());
@@ -45,7 +101,13 @@ void draw_probes(Case& test, std::uint64_t seed) {
   }
   draw_missing(test.direction, entry.parameter_types(), test.input_names, derive_seed(seed, "direction"));
   for (const std::size_t i : hermitian) make_hermitian(*test.direction[i]);
+  std::vector<std::size_t> expanded;
+  for (std::size_t i = 0; i < std::min(test.cotangent_layouts.size(), entry.outputs.size()); ++i) {
+    const bool given = i < test.cotangent.size() && test.cotangent[i];
+    if (!given && test.cotangent_layouts[i] == MemoryLayout::expanded) expanded.push_back(i);
+  }
   draw_missing(test.cotangent, entry.output_types(), test.output_names, derive_seed(seed, "cotangent"));
+  for (const std::size_t i : expanded) lay_out_cotangent(test, i, MemoryLayout::expanded, seed);
 }
 
 std::vector<Slot> slots_of(const Case& test, Check check) {
@@ -65,7 +127,7 @@ std::string content_hash(const Tensor& tensor) {
 }
 
 std::string content_hash(const Case& test) {
-  std::string parts = json_text(wire_json(test.program));
+  std::string parts = program_text(test.program);
   for (std::size_t i = 0; i < test.inputs.size(); ++i) {
     parts += content_hash(test.inputs[i]);
     if (test.layout(i) != MemoryLayout::compact) parts += name_of(test.layout(i));
@@ -73,6 +135,12 @@ std::string content_hash(const Case& test) {
   for (const auto* probes : {&test.direction, &test.cotangent}) {
     for (const auto& probe : *probes) parts += probe ? content_hash(*probe) : "none";
   }
+  for (std::size_t i = 0; i < test.cotangent.size(); ++i) {
+    if (const MemoryLayout layout = test.cotangent_layout(i); layout != MemoryLayout::compact)
+      parts += fmt::format("{} {}", i, name_of(layout));
+  }
+  if (test.kernel_node) parts += fmt::format("kernel {}", *test.kernel_node);
+  for (const Case& each : test.earlier) parts += content_hash(each);
   return content_hash(parts);
 }
 

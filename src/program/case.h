@@ -31,11 +31,22 @@ struct Case {
   bool are_checks_named = false;
   // The position of the entry's node that a user's kernel stands in for. Absent where it stands for the whole program.
   std::optional<std::size_t> kernel_node;
+  // Cases that a fresh process is given first, for a fault that needs what they leave behind.
+  std::vector<Case> earlier;
 
   [[nodiscard]] MemoryLayout layout(std::size_t input) const {
     return input < layouts.size() ? layouts[input] : MemoryLayout::compact;
   }
+  // Compact too for an `expanded` cotangent that no longer repeats along any axis, as after shrinking.
+  [[nodiscard]] MemoryLayout cotangent_layout(std::size_t output) const;
 };
+
+// The axes of two or more entries along which the elements repeat, bit for bit. An expanded view gives them stride 0.
+Axes repeated_axes(const Tensor& tensor);
+// The tensor with its first slice along these axes in place of all the others.
+Tensor repeated_along(const Tensor& tensor, const Axes& axes);
+// Gives a cotangent the layout. For `expanded`, it first makes it repeat along some axes, and often along all.
+void lay_out_cotangent(Case& test, std::size_t output, MemoryLayout layout, std::uint64_t seed);
 
 std::vector<TensorType> types_of(const std::vector<Tensor>& tensors);
 
@@ -53,7 +64,8 @@ struct Slot {
 // In the order in which workers and the reference give them.
 std::vector<Slot> slots_of(const Case& test, Check check);
 
-// Identifies the program, its inputs and its probes, whatever they are called.
+// Identifies the program, its inputs and its probes, whatever they are called, and whether or not constants are
+// numbers.
 std::string content_hash(const Case& test);
 // Identifies the elements' bytes.
 std::string content_hash(const Tensor& tensor);

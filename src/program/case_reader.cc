@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/read_member.h"
 #include "program/builder.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
@@ -50,12 +51,14 @@ class Scope {
 };
 
 ValueIds read_step(const Json& step, Builder& builder, const Scope& values, const Scope& functions) {
-  allow_only_keys(step, {"op", "in", "out", "attrs", "notes"});
+  allow_only_keys(step, {"op", "in", "out", "attrs", "kernel", "notes"});
   const Json& op_name = member(step, "op");
   const std::string op = within("op", [&] { return as_text(op_name); });
   if (op == "constant") {
-    const Json& tensor = member(step, "attrs");
-    return {builder.constant(within("attrs", [&] { return read_tensor(tensor); }))};
+    if (const Json* in = optional_member(step, "in"); in != nullptr && *in != Json::array())
+      throw InputError("in: a constant has no operands");
+    const Node node = read_member(step, "attrs", read_constant);
+    return {within("attrs", [&] { return builder.constant(*node.data, node.is_number); })};
   }
   ValueIds operands;
   for_each_item(step, "in", [&](const Json& name) { operands.push_back(values.find(as_text(name))); });
@@ -65,41 +68,73 @@ ValueIds read_step(const Json& step, Builder& builder, const Scope& values, cons
   return builder.add(op, operands, attrs);
 }
 
+bool is_for_kernel(const Json& step) {
+  return optional_member(step, "kernel") != nullptr && read_member(step, "kernel", as_flag);
+}
+
+// Building inserts and drops steps, so the kernel's step is told by one of its results. That is the entry's last
+// output so far, and is taken away here.
+std::size_t take_kernel_node(Function& entry) {
+  const ValueId result = entry.outputs.back();
+  entry.outputs.pop_back();
+  if (pruned(entry).nodes.size() != entry.nodes.size()) throw InputError("no output needs the kernel's step");
+  const auto makes_it = [&](const Node& node) { return node.out[0] == result; };
+  return std::ranges::find_if(entry.nodes, makes_it) - entry.nodes.begin();
+}
+
 // Reads the keys that a case and a function share, and returns the function's index.
-int read_function(const Json& json, Program& program, const Scope& functions) {
+int read_function(const Json& json, Case& test, const Scope& functions, bool is_entry) {
   Scope values("value");
   std::vector<TensorType> parameters;
   member(json, "inputs");
   for_each_member(json, "inputs", [&](const std::string& name, const Json& input) {
+    if (!is_entry) allow_only_keys(input, {"dtype", "shape", "notes"});
     values.define(name, static_cast<int>(parameters.size()));
     parameters.push_back(read_type(input));
   });
-  Builder builder(program, parameters);
+  Builder builder(test.program, parameters);
+  std::optional<ValueId> kernel_result;
   for_each_item(json, "ops", [&](const Json& step) {
     const ValueIds results = read_step(step, builder, values, functions);
     if (member(step, "out").is_array() && step["out"].size() != results.size()) {
       throw InputError("{} has {} results, but 'out' names {}", as_text(step["op"]), results.size(),
                        step["out"].size());
     }
+    if (is_for_kernel(step)) {
+      if (!is_entry || kernel_result || step["op"] == "constant")
+        throw InputError("kernel: it can stand for one of the case's own steps, other than a constant");
+      kernel_result = results[0];
+    }
     auto result = results.begin();
     for_each_item(step, "out", [&](const Json& name) { values.define(as_text(name), *result++); });
   });
   ValueIds outputs;
   for_each_item(json, "outputs", [&](const Json& name) { outputs.push_back(values.find(as_text(name))); });
-  return static_cast<int>(builder.finish(outputs));
+  if (kernel_result) outputs.push_back(*kernel_result);
+  const Index index = builder.finish(outputs);
+  if (kernel_result) test.kernel_node = take_kernel_node(test.program.functions.back());
+  return static_cast<int>(index);
 }
 
 Tensor draw_input(const TensorType& type, const Json& recipe, Random random) {
-  allow_only_keys(recipe, {"distribution", "deviation", "low", "high"});
   if (!is_floating(type.dtype)) throw InputError("only floating inputs can be drawn");
   const auto number = [&](std::string_view key, double fallback) {
     const Json* given = optional_member(recipe, key);
     return given != nullptr ? within(key, [&] { return as_number(*given); }) : fallback;
   };
-  const std::string& distribution = as_text(member(recipe, "distribution"));
-  if (distribution == "normal") return normal_tensor(type, number("deviation", 1), random);
-  if (distribution == "uniform") return uniform_tensor(type, number("low", 0), number("high", 1), random);
-  throw unknown_name("distribution", distribution, {"normal", "uniform"});
+  const std::string distribution = read_member(recipe, "distribution", as_text);
+  if (distribution == "normal") {
+    within(distribution, [&] { allow_only_keys(recipe, {"distribution", "deviation"}); });
+    return normal_tensor(type, number("deviation", 1), random);
+  }
+  if (distribution != "uniform") throw unknown_name("distribution", distribution, {"normal", "uniform"});
+  within(distribution, [&] { allow_only_keys(recipe, {"distribution", "low", "high"}); });
+  return uniform_tensor(type, number("low", 0), number("high", 1), random);
+}
+
+MemoryLayout read_layout(const Json& tensor) {
+  if (optional_member(tensor, "layout") == nullptr) return MemoryLayout::compact;
+  return read_member(tensor, "layout", [](const Json& name) { return parse_layout(as_text(name)); });
 }
 
 Tensor read_input(const Json& json, Random random) {
@@ -120,11 +155,25 @@ void read_probes(const Json& json, std::string_view key, const std::vector<std::
     std::optional<Tensor>& probe = probes[found - names.begin()];
     if (given.is_null()) return probe.reset();
     if (!probe) throw InputError("only floating tensors are differentiated");
+    std::vector<std::string> keys{"dtype", "shape", "data", "notes"};
+    if (key == "cotangent") keys.emplace_back("layout");
+    allow_only_keys(given, keys);
     Tensor tensor = read_tensor(given);
     if (tensor.type() != probe->type()) {
       throw InputError("must be {}, not {}", describe(probe->type()), describe(tensor.type()));
     }
     probe = std::move(tensor);
+  });
+}
+
+void read_cotangent_layouts(const Json& json, Case& test) {
+  for_each_member(json, "cotangent", [&](const std::string& name, const Json& given) {
+    if (given.is_null() || read_layout(given) == MemoryLayout::compact) return;
+    const std::size_t output = std::ranges::find(test.output_names, name) - test.output_names.begin();
+    test.cotangent_layouts.resize(test.output_names.size());
+    test.cotangent_layouts[output] = read_layout(given);
+    if (test.cotangent_layout(output) == MemoryLayout::compact)
+      throw InputError("layout: the data of an expanded tensor must repeat along an axis of two or more entries");
   });
 }
 
@@ -153,34 +202,42 @@ Case read_case(const Json& json, std::uint64_t seed) {
     throw InputError("assay_case is {}, and this assay reads version 1", json_text(json["assay_case"]));
   }
   allow_only_keys(json, {"assay_case", "name", "functions", "inputs", "ops", "outputs", "checks", "direction",
-                         "cotangent", "notes"});
+                         "cotangent", "after", "notes"});
   Case test;
   if (const Json* name = optional_member(json, "name")) test.name = within("name", [&] { return as_text(*name); });
 
   Scope functions("function");
   for_each_member(json, "functions", [&](const std::string& name, const Json& function) {
     allow_only_keys(function, {"inputs", "ops", "outputs", "notes"});
-    functions.define(name, read_function(function, test.program, functions));
+    functions.define(name, read_function(function, test, functions, false));
   });
-  read_function(json, test.program, functions);
+  read_function(json, test, functions, true);
   require_room(test.program.entry());
   for_each_member(json, "inputs", [&](const std::string& name, const Json& input) {
     test.input_names.push_back(name);
     test.inputs.push_back(read_input(input, Random(seed, name)));
-    const Json* layout = optional_member(input, "layout");
-    test.layouts.push_back(layout == nullptr ? MemoryLayout::compact : parse_layout(as_text(*layout)));
+    test.layouts.push_back(read_layout(input));
+    if (test.layouts.back() == MemoryLayout::expanded) throw InputError("layout: only a cotangent can be expanded");
   });
   for_each_item(json, "outputs",
                 [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });
 
   if (optional_member(json, "checks") != nullptr) {
     test.checks.clear();
+    test.are_checks_named = true;
     for_each_item(json, "checks",
                   [&](const Json& name) { append_once(test.checks, parse_check(as_text(name)), as_text(name)); });
   }
   draw_probes(test, seed);
   read_probes(json, "direction", test.input_names, test.direction);
   read_probes(json, "cotangent", test.output_names, test.cotangent);
+  read_cotangent_layouts(json, test);
+  if (optional_member(json, "after") != nullptr) {
+    for_each_item(json, "after", [&](const Json& earlier) {
+      if (as_object(earlier).contains("after")) throw InputError("after: list all earlier cases in the last one");
+      test.earlier.push_back(read_case(earlier, seed));
+    });
+  }
   return test;
 }
 

@@ -46,7 +46,7 @@ void write_function(Json& json, const Function& function, const Names& names) {
     step["op"] = node.name();
     step["in"] = names_json(names, node.in);
     step["out"] = names_json(names, node.out);
-    step["attrs"] = node.kind == Node::constant ? tensor_json(*node.data) : attrs_json(node.attrs);
+    step["attrs"] = attrs_json(node);
     if (node.calls_function()) step["attrs"]["function"] = function_name(node.function());
     json["ops"].push_back(std::move(step));
   }
@@ -75,6 +75,7 @@ Json case_json(const Case& test) {
   const Function& entry = test.program.entry();
   const Names names = value_names(entry, test.input_names, test.output_names);
   write_function(json, entry, names);
+  if (test.kernel_node) json["ops"].at(*test.kernel_node)["kernel"] = true;
   for (std::size_t i = 0; i < test.inputs.size(); ++i) {
     Json& input = json["inputs"][names[i]] = tensor_json(test.inputs[i]);
     if (test.layout(i) != MemoryLayout::compact) input["layout"] = name_of(test.layout(i));
@@ -91,6 +92,11 @@ Json case_json(const Case& test) {
   for (const Check check : test.checks) json["checks"].push_back(name_of(check));
   json["direction"] = probes_json(test.direction, test.input_names);
   json["cotangent"] = probes_json(test.cotangent, test.output_names);
+  for (std::size_t i = 0; i < test.cotangent.size(); ++i) {
+    if (const MemoryLayout layout = test.cotangent_layout(i); layout != MemoryLayout::compact)
+      json["cotangent"][test.output_names[i]]["layout"] = name_of(layout);
+  }
+  for (const Case& each : test.earlier) json["after"].push_back(case_json(each));
   return json;
 }
 

@@ -7,8 +7,7 @@
 namespace assay {
 namespace {
 
-constexpr std::array<std::string_view, all_layouts.size()> names{"compact", "transposed", "strided", "offset",
-                                                                 "reversed"};
+constexpr std::array<std::string_view, 6> names{"compact", "transposed", "strided", "offset", "reversed", "expanded"};
 
 }  // namespace
 

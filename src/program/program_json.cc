@@ -61,7 +61,7 @@ Json function_json(const Function& function, bool compiled) {
     step["op"] = node.name();
     step["in"] = node.in;
     step["out"] = node.out;
-    step["attrs"] = node.kind == Node::constant ? tensor_json(*node.data) : attrs_json(node.attrs);
+    step["attrs"] = attrs_json(node);
     nodes.push_back(std::move(step));
   }
   Json json;
@@ -116,6 +116,21 @@ Tensor read_tensor(const Json& json) {
     throw InputError("data[{}]: {}", i, error.what());
   }
   return tensor;
+}
+
+Json attrs_json(const Node& node) {
+  if (node.kind != Node::constant) return attrs_json(node.attrs);
+  Json json = tensor_json(*node.data);
+  if (node.is_number) json["number"] = true;
+  return json;
+}
+
+Node read_constant(const Json& attrs) {
+  allow_only_keys(attrs, {"dtype", "shape", "data", "number", "notes"});
+  const Json* number = optional_member(attrs, "number");
+  return {.kind = Node::constant,
+          .data = std::make_shared<const Tensor>(read_tensor(attrs)),
+          .is_number = number != nullptr && within("number", [&] { return as_flag(*number); })};
 }
 
 Json attrs_json(const Attrs& attrs) {

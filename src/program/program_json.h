@@ -13,6 +13,11 @@ TensorType read_type(const Json& json);
 Json tensor_json(const Tensor& tensor);
 Tensor read_tensor(const Json& json);
 
+// A constant's tensor and whether it is a number, or the attributes of any other node.
+Json attrs_json(const Node& node);
+// The node of a constant with those attributes, without its result.
+Node read_constant(const Json& attrs);
+
 Json attrs_json(const Attrs& attrs);
 Attrs read_attrs(const Json& json);
 

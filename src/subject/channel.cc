@@ -74,7 +74,8 @@ std::string Channel::exchange(std::string_view request, double timeout) {
       return reply;
     }
     if (reply.size() > longest_reply) throw WorkerFault("broke the protocol: its reply has no end");
-    if (allowance.is_spent()) throw WorkerFault(fmt::format("timed out: it did not answer within {:g} s", timeout));
+    if (allowance.is_spent())
+      throw WorkerFault(fmt::format("timed out: it did not answer within {:g} s", timeout), true);
   }
 }
 

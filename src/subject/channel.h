@@ -12,7 +12,10 @@ namespace assay {
 
 // The worker died, hung or broke the protocol. The message completes "the worker ...".
 struct WorkerFault : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit WorkerFault(const std::string& message, bool was_late = false)
+      : std::runtime_error(message), timed_out(was_late) {}
+
+  bool timed_out;
 };
 
 // A worker's process, and the lines that go to and from it.

@@ -37,6 +37,18 @@ std::vector<TensorType> types_of(const std::vector<Slot>& slots) {
   return types;
 }
 
+Declaration read_declaration(const Json& json) {
+  static const std::map<std::string, Declaration::Kind> kinds{{"full_column_rank", Declaration::full_column_rank},
+                                                              {"signed_zero", Declaration::signed_zero},
+                                                              {"zero_derivative", Declaration::zero_derivative},
+                                                              {"drops_nan", Declaration::drops_nan}};
+  const std::string& kind = as_text(member(json, "kind"));
+  if (!kinds.contains(kind)) throw InputError("'{:.40}' is not a kind of declaration", kind);
+  const std::string source = recorded_text(json, "source");
+  if (source.empty()) throw InputError("each needs a source");
+  return {op_named(as_text(member(json, "op"))).name, kinds.at(kind), source};
+}
+
 }  // namespace
 
 Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch) {
@@ -62,9 +74,16 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
     }
   }
   if (const Json* layouts = optional_member(greeting, "layouts")) {
-    for (const MemoryLayout layout : all_layouts) {
+    std::vector<MemoryLayout> known(all_layouts.begin(), all_layouts.end());
+    known.push_back(MemoryLayout::expanded);
+    for (const MemoryLayout layout : known) {
       if (std::ranges::count(as_array(*layouts), Json(name_of(layout))) > 0) identity.layouts.push_back(layout);
     }
+  }
+  // What a library documents does not hold for a kernel that takes its arrays.
+  if (const Json* declarations = optional_member(greeting, "declarations"); declarations != nullptr && !entry.kernel) {
+    for (const Json& each : as_array(*declarations))
+      identity.declarations.push_back(within("declarations", [&] { return read_declaration(each); }));
   }
   if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);
   for (const auto& [name, value] : entry.environment) {
@@ -74,22 +93,29 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
   return identity;
 }
 
-std::vector<Answer> read_answers(const Json& reply, const Case& test, const std::vector<Query>& queries,
-                                 const TensorFile& tensors, bool is_kernel) {
+std::vector<Reply> read_answers(const Json& reply, const Case& test, const std::vector<Query>& queries,
+                                const TensorFile& tensors, bool is_kernel) {
   const Json& results = as_array(member(reply, "results"));
   if (results.size() != queries.size())
     throw InputError("expected {} results, found {}", queries.size(), results.size());
-  std::vector<Answer> answers;
+  std::vector<Reply> replies;
   for (std::size_t i = 0; i < queries.size(); ++i) {
-    Answer& answer = answers.emplace_back(read_status<Answer>(results[i]));
+    const Json& result = results[i];
+    auto& [answer, lacks_derivative] = replies.emplace_back(Reply{read_status<Answer>(result)});
+    const Json* lacks = optional_member(result, "lacks_derivative");
+    lacks_derivative = is_kernel && answer.status == Answer::unsupported && lacks != nullptr && as_flag(*lacks);
     if (answer.status != Answer::ok) continue;
     const std::vector<TensorType> expected = types_of(slots_of(test, queries[i].check));
-    answer.tensors = tensors.read(member(results[i], "tensors"), expected);
-    if (!is_kernel) continue;
-    answer.watch = {tensors.read(member(results[i], "inputs"), types_of(test.inputs)),
-                    tensors.read(member(results[i], "again"), expected)};
+    answer.tensors = tensors.read(member(result, "tensors"), expected);
+    if (!is_kernel && !result.contains("after_change")) continue;
+    // A worker leaves out what has the bits that are due.
+    const auto read = [&](std::string_view key, const std::vector<Tensor>& due) {
+      const Json* given = optional_member(result, key);
+      return given != nullptr ? tensors.read(*given, types_of(due)) : due;
+    };
+    answer.watch = {read("inputs", test.inputs), read("again", answer.tensors), read("after_change", answer.tensors)};
   }
-  return answers;
+  return replies;
 }
 
 Timing read_timing(const Json& reply) { return read_status<Timing>(reply); }

@@ -18,9 +18,15 @@ struct UnloadableKernel : std::runtime_error {
 
 Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& launch);
 
-// The reply to `run`. That of a user's kernel also holds the inputs after the call, and a second call's outputs.
-std::vector<Answer> read_answers(const Json& reply, const Case& test, const std::vector<Query>& queries,
-                                 const TensorFile& tensors, bool is_kernel);
+struct Reply {
+  Answer answer;
+  // Whether it is `unsupported` because a user's kernel has no such derivative.
+  bool lacks_derivative = false;
+};
+
+// The reply to `run`. That of a user's kernel also holds the inputs after the call, and further calls' outputs.
+std::vector<Reply> read_answers(const Json& reply, const Case& test, const std::vector<Query>& queries,
+                                const TensorFile& tensors, bool is_kernel);
 
 // With the status and the reason alone.
 Timing read_timing(const Json& reply);

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -44,6 +45,35 @@ double timeout_for(Mode mode, double chosen) {
   return seconds;
 }
 
+std::vector<Query> every_query(const Case& test) {
+  std::vector<Query> queries;
+  for (const Check check : test.checks) {
+    for (const std::string& nesting : nestings(check)) queries.push_back({check, nesting});
+  }
+  return queries;
+}
+
+// A kernel has a derivative if it has it in one nesting: few have rules for both modes.
+void fail_missing_derivatives(const std::vector<Query>& queries, std::vector<Reply>& replies) {
+  std::set<Check> offered{Check::value};
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (!replies[i].lacks_derivative) offered.insert(queries[i].check);
+  }
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (offered.contains(queries[i].check)) continue;
+    replies[i].answer.status = Answer::crashed;
+    replies[i].answer.reason = "it lacks a derivative that was asked for: " + replies[i].answer.reason;
+  }
+}
+
+bool has_crashed(const Reply& reply) { return reply.answer.status == Answer::crashed; }
+
+// What the processes of one subject share.
+struct SharedNotes {
+  std::mutex mutex;
+  std::shared_ptr<const CarryOver> carry_over;
+};
+
 }  // namespace
 
 struct Worker::State {
@@ -59,12 +89,16 @@ struct Worker::State {
   std::map<int, double> call_seconds;
   // The time that this process has spent on `run` requests.
   double worked_seconds = 0;
+  // Whether this process has been asked anything.
+  bool is_used = false;
   std::mutex running;
+  std::shared_ptr<SharedNotes> notes = std::make_shared<SharedNotes>();
 
   void stop() {
     channel.reset();
     loaded.clear();
     worked_seconds = 0;
+    is_used = false;
   }
 
   // Hands the reply to `read`, which throws an InputError for one that breaks the protocol. After any fault the
@@ -72,16 +106,19 @@ struct Worker::State {
   template <class Read>
   auto exchange(const std::string& request, double timeout, Read read) {
     std::string fault;
+    bool timed_out = false;
     try {
       return read(parse_json(channel->exchange(request, timeout)));
     } catch (const InputError& error) {
       fault = fmt::format("broke the protocol: {}", error.what());
     } catch (const WorkerFault& error) {
       fault = error.what();
+      timed_out = error.timed_out;
     }
     const std::string printed = channel->printed();
     stop();
-    throw WorkerFault(fmt::format("the worker {}{}{}", fault, printed.empty() ? "" : ". It printed:\n", printed));
+    throw WorkerFault(fmt::format("the worker {}{}{}", fault, printed.empty() ? "" : ". It printed:\n", printed),
+                      timed_out);
   }
 
   void start() {
@@ -107,17 +144,22 @@ struct Worker::State {
     }
   }
 
+  [[nodiscard]] bool offers(MemoryLayout layout) const {
+    return layout != MemoryLayout::compact && std::ranges::count(identity.layouts, layout) > 0;
+  }
+
   // A request of that kind for the case, to a process that is ready for it.
   Json begin_request(const char* kind, const Case& test) {
     if (!channel || !channel->is_waiting()) start();
+    is_used = true;
     tensors.clear();
     Json request{{"request", kind}, {"mode", name_of(subject.mode)}};
     request["program"] = wire_json(test.program);
+    if (test.kernel_node && subject.entry->kernel) request["kernel_node"] = *test.kernel_node;
     Json& inputs = request["inputs"] = Json::array();
     for (std::size_t i = 0; i < test.inputs.size(); ++i) {
       Json& input = inputs.emplace_back(tensors.write(test.inputs[i]));
-      if (test.layout(i) != MemoryLayout::compact && std::ranges::count(identity.layouts, test.layout(i)) > 0)
-        input["layout"] = name_of(test.layout(i));
+      if (test.layout(i) != MemoryLayout::expanded && offers(test.layout(i))) input["layout"] = name_of(test.layout(i));
     }
     return request;
   }
@@ -140,6 +182,12 @@ struct Worker::State {
     const bool derives = std::ranges::any_of(queries, [](const Query& query) { return query.check != Check::value; });
     request["direction"] = write_probes(test.direction, test.inputs.size(), derives);
     request["cotangent"] = write_probes(test.cotangent, test.program.entry().outputs.size(), derives);
+    for (std::size_t i = 0; derives && i < test.cotangent.size(); ++i) {
+      const MemoryLayout layout = test.cotangent_layout(i);
+      if (!offers(layout)) continue;
+      request["cotangent"][i]["layout"] = name_of(layout);
+      if (layout == MemoryLayout::expanded) request["cotangent"][i]["axes"] = repeated_axes(*test.cotangent[i]);
+    }
     for (const Query& query : queries) {
       request["queries"].push_back({{"check", name_of(query.check)}, {"nesting", query.nesting}});
     }
@@ -150,24 +198,72 @@ struct Worker::State {
   [[nodiscard]] bool is_spoilt_by_errors() const { return subject.is_on_card(); }
 
   // Throws a WorkerFault.
-  std::vector<Answer> run_together(const Case& test, const std::vector<Query>& queries) {
+  std::vector<Reply> run_together(const Case& test, const std::vector<Query>& queries) {
     Json request = query_request("run", test, queries);
-    std::vector<Answer> answers = ask(request, [&](const Json& reply) {
+    std::vector<Reply> replies = ask(request, [&](const Json& reply) {
       return read_answers(reply, test, queries, tensors, subject.entry->kernel.has_value());
     });
-    if (is_spoilt_by_errors() && std::ranges::count(answers, Answer::crashed, &Answer::status) > 0) {
+    if (is_spoilt_by_errors() && std::ranges::any_of(replies, has_crashed)) {
       stop();
       if (queries.size() > 1) throw WorkerFault("the worker had an error on the card");
     }
-    return answers;
+    return replies;
   }
 
-  Answer run_alone(const Case& test, const Query& query) {
+  Reply run_alone(const Case& test, const Query& query) {
     try {
       return std::move(run_together(test, {query})[0]);
     } catch (const WorkerFault& fault) {
-      return {Answer::crashed, fit_for_record(fault.what())};
+      return {{.status = Answer::crashed, .reason = fit_for_record(fault.what()), .timed_out = fault.timed_out}};
     }
+  }
+
+  std::vector<Reply> run_queries(const Case& test, const std::vector<Query>& queries) {
+    std::string joint_fault;
+    if (queries.size() > 1) {
+      try {
+        return run_together(test, queries);
+      } catch (const WorkerFault& fault) {
+        joint_fault = fault.what();
+      }
+    }
+    std::vector<Reply> replies;
+    replies.reserve(queries.size());
+    for (const Query& query : queries) {
+      if (!channel) run_earlier(test);
+      replies.push_back(run_alone(test, query));
+    }
+    if (!joint_fault.empty() && std::ranges::none_of(replies, has_crashed)) {
+      fmt::print(stderr, "assay: {} answered each check of {} alone, but on all of them together {}\n", subject.label,
+                 test.name.empty() ? "a case" : test.name, joint_fault);
+    }
+    return replies;
+  }
+
+  void run_earlier(const Case& test) {
+    for (const Case& each : test.earlier) run_queries(each, every_query(each));
+  }
+
+  std::vector<Answer> run(const Case& test, const std::vector<Query>& queries, bool afresh) {
+    const std::scoped_lock lock(running);
+    const bool is_worn = worked_seconds > working_life_seconds && loaded.empty();
+    if (is_worn || (is_used && (afresh || !test.earlier.empty()))) stop();
+    if (!channel) start();
+    const Stopwatch clock;
+    run_earlier(test);
+    std::vector<Reply> replies = run_queries(test, queries);
+    worked_seconds += clock.seconds();
+    // What the earlier cases left behind is known to do harm.
+    if (!test.earlier.empty()) stop();
+
+    if (test.are_checks_named) fail_missing_derivatives(queries, replies);
+    std::vector<Declaration> declarations = identity.declarations;
+    const std::vector<std::string> ops = declarations.empty() ? std::vector<std::string>() : ops_used(test.program);
+    std::erase_if(declarations, [&](const Declaration& each) { return !std::ranges::binary_search(ops, each.op); });
+    std::vector<Answer> answers;
+    answers.reserve(replies.size());
+    for (Reply& reply : replies) answers.emplace_back(std::move(reply.answer)).declarations = declarations;
+    return answers;
   }
 
   // `complete` fills in a timing whose status is ok.
@@ -199,41 +295,56 @@ Worker::Worker(Worker&& other) noexcept = default;
 Worker& Worker::operator=(Worker&& other) noexcept = default;
 Worker::~Worker() = default;
 
+Worker Worker::another() const {
+  Worker other(state_->subject, state_->options);
+  other.state_->notes = state_->notes;
+  return other;
+}
+
 const Subject& Worker::subject() const { return state_->subject; }
 const Identity& Worker::identity() const { return state_->identity; }
+bool Worker::is_used() const { return state_->is_used; }
 int Worker::pid() const { return state_->channel ? state_->channel->pid() : 0; }
 void Worker::restart() { state_->start(); }
 
 std::vector<Answer> Worker::run(const Case& test, const std::vector<Query>& queries) {
-  const std::scoped_lock lock(state_->running);
-  if (state_->worked_seconds > working_life_seconds && state_->loaded.empty()) restart();
-  const Stopwatch clock;
-  std::vector<Answer> answers = run_queries(test, queries);
-  state_->worked_seconds += clock.seconds();
-  return answers;
+  const std::shared_ptr<const CarryOver> known = starts_quickly() ? carry_over() : nullptr;
+  const auto is_at_risk = [&](const Query& query) {
+    return derivative_order(query.check) >= derivative_order(known->query.check);
+  };
+  return state_->run(test, queries, known && std::ranges::any_of(queries, is_at_risk));
 }
 
-std::vector<Answer> Worker::run_queries(const Case& test, const std::vector<Query>& queries) {
-  std::string joint_fault;
-  if (queries.size() > 1) {
-    try {
-      return state_->run_together(test, queries);
-    } catch (const WorkerFault& fault) {
-      joint_fault = fault.what();
-    }
-  }
-  std::vector<Answer> answers;
-  answers.reserve(queries.size());
-  for (const Query& query : queries) answers.push_back(state_->run_alone(test, query));
-  if (!joint_fault.empty() && std::ranges::count(answers, Answer::crashed, &Answer::status) == 0) {
-    fmt::print(stderr, "assay: {} answered each check of {} alone, but on all of them together {}\n", subject().label,
-               test.name.empty() ? "a case" : test.name, joint_fault);
-  }
-  return answers;
+std::vector<Answer> Worker::run_afresh(const Case& test, const std::vector<Query>& queries) {
+  return state_->run(test, queries, true);
 }
 
-std::optional<Script> Worker::source(const Case& test, const Query& query) {
+// It goes by the kind of worker and not by a clock, so that a seed gives the same run on any machine.
+bool Worker::starts_quickly() const {
+  const Entry& entry = *subject().entry;
+  return entry.source != Source::command && entry.library.worker == Library::cargo && !subject().is_on_card();
+}
+
+std::shared_ptr<const CarryOver> Worker::carry_over() const {
+  const std::scoped_lock lock(state_->notes->mutex);
+  return state_->notes->carry_over;
+}
+
+void Worker::note_carry_over(CarryOver seen) {
+  const std::scoped_lock lock(state_->notes->mutex);
+  const std::shared_ptr<const CarryOver>& noted = state_->notes->carry_over;
+  if (noted && derivative_order(noted->query.check) <= derivative_order(seen.query.check)) return;
+  fmt::print(stderr,
+             "assay: {} fails a case only after another. That counts once, and fresh processes answer what it spoils\n",
+             subject().label);
+  state_->notes->carry_over = std::make_shared<const CarryOver>(std::move(seen));
+}
+
+std::optional<Script> Worker::source(const Case& test, const Query& query, bool after_change) {
+  // A script of this case alone would not fail.
+  if (!test.earlier.empty()) return std::nullopt;
   Json request = state_->query_request("source", test, {query});
+  if (after_change) request["after_change"] = true;
   try {
     return state_->ask(request, [](const Json& reply) -> std::optional<Script> {
       if (read_timing(reply).status != Answer::ok) return std::nullopt;

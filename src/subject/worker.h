@@ -43,7 +43,7 @@ struct Identity {
   std::string worker_build;
   // The name and a hash of each patch that it carries.
   std::vector<std::pair<std::string, std::string>> patches;
-  // The views that it can give the library. It gets an input of another layout compact.
+  // The views that it can give the library. It gets an input or a cotangent of another layout compact.
   std::vector<MemoryLayout> layouts;
   // For a user's kernel, the number of its parameters that have no default, where the worker can tell.
   std::optional<int> operands;
@@ -68,6 +68,13 @@ struct Script {
   std::string suffix;
 };
 
+// A failing answer that a fresh process gives only after the case's `earlier` ones.
+struct CarryOver {
+  Case test;
+  Query query;
+  Answer answer;
+};
+
 // One process of a subject. Threads may call `run` at once, and the other methods one at a time.
 //
 // A process that dies, hangs or breaks the protocol gives `crashed`, and the next request starts a new one. Every
@@ -82,14 +89,30 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
+  // Starts one more process of the subject, with the same options and the same `carry_over`.
+  [[nodiscard]] Worker another() const;
+
   [[nodiscard]] const Subject& subject() const;
   [[nodiscard]] const Identity& identity() const;
 
   // One answer per query, in the subject's mode. Derivatives need the case's probes (`draw_probes`).
   std::vector<Answer> run(const Case& test, const std::vector<Query>& queries);
 
-  // A program that repeats the query without assay. Nothing where the worker writes none.
-  std::optional<Script> source(const Case& test, const Query& query);
+  // The same, from a process that has been asked nothing else.
+  std::vector<Answer> run_afresh(const Case& test, const std::vector<Query>& queries);
+  // Whether this process has been asked anything.
+  [[nodiscard]] bool is_used() const;
+  // Whether a new process costs milliseconds rather than seconds.
+  [[nodiscard]] bool starts_quickly() const;
+
+  // The first to be noted, or null. From then on, a subject that starts quickly answers each check of that order or
+  // higher afresh, so that the fault spoils no other case.
+  [[nodiscard]] std::shared_ptr<const CarryOver> carry_over() const;
+  void note_carry_over(CarryOver seen);
+
+  // A program that repeats the query without assay. Nothing where the worker writes none. `after_change` has it first
+  // call with other values, and then overwrite them in place.
+  std::optional<Script> source(const Case& test, const Query& query, bool after_change = false);
 
   // A program that times the case without assay. Throws a RunError that says why the worker writes none.
   Script timer(const Case& test);
@@ -105,8 +128,6 @@ class Worker {
   [[nodiscard]] int pid() const;
 
  private:
-  std::vector<Answer> run_queries(const Case& test, const std::vector<Query>& queries);
-
   struct State;
   std::unique_ptr<State> state_;
 };

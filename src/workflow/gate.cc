@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "fuzz/hunt.h"
+#include "judge/carry_over.h"
 #include "judge/examination.h"
 #include "oracle/op_names.h"
 #include "report/digest.h"
@@ -42,6 +43,7 @@ class Gate {
       std::ranges::move(sweep_items(plan_, workers, policy_->waivers, seed_, *run_), std::back_inserter(items_));
       search(workers);
     }
+    check_carry_over(workers);
     workers.clear();
     std::ranges::move(timing_.items(subjects_, *run_), std::back_inserter(items_));
     if (const std::string shortfall = run_->coverage().shortfall(); !shortfall.empty())
@@ -103,6 +105,18 @@ class Gate {
     return survey;
   }
 
+  // Any stage may have seen the head fail a case only after another. The base then gets the same cases.
+  void check_carry_over(std::vector<Worker>& workers) {
+    const std::string topic(carry_over_topic);
+    for (const CarriedOver& each : carry_overs({workers.data(), 1}, {.seed = seed_})) {
+      const Query& query = each.result.query;
+      const Testimony testimony{&workers[1], query, workers[1].run(each.test, {query}).at(0)};
+      const Verdict base = grade_all(each.test, {testimony}, {.seed = seed_}).at(0);
+      take(topic, each.test, {each.result, {subjects_[1].label, query, base}});
+      items_.push_back(worst_.at(topic).second);
+    }
+  }
+
   void check_support(const Json& measured) {
     const std::size_t before = items_.size();
     for (const Json& each : manifest_differences(declared_, measured, policy_->ops, policy_->breadth.dtypes)) {
@@ -124,7 +138,7 @@ class Gate {
     run_->add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}}, found.tallies);
     const std::size_t before = items_.size();
     for (Finding finding : found.findings) {
-      if (finding.result.subject != subjects_[0].label) continue;
+      if (finding.result.subject != subjects_[0].label || finding.op == carry_over_topic) continue;
       finding.waiver = policy_->waivers.reason_for(finding);
       const std::string file = run_->add_finding(finding);
       const std::string check = query_text(finding.result.query);

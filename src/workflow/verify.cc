@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "bench/measure.h"
+#include "judge/carry_over.h"
 #include "judge/examination.h"
 #include "oracle/builtin.h"
 #include "subject/entry.h"
@@ -77,6 +78,8 @@ void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject
             run.add_checks(cases[position], results, builtin.origins[position].first->name);
             progress.advance();
           });
+  for (const auto& [test, result] : carry_overs(workers, {.seed = seed}))
+    run.add_checks(test, {result}, std::string(carry_over_topic));
 }
 
 void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {

@@ -60,11 +60,13 @@ def main() -> None:
     warnings.simplefilter("ignore")
 
     from .kernel import LoadError, load_kernel
+    from .linux import remove_openmp_registration
     from .memory import SharedMemory
     from .server import Server
 
     module = importlib.import_module(f".{arguments.library}_runtime", __package__)
     runtime = module.start(arguments.threads, os.environ.get("ASSAY_COMPILE_CACHE") or None)
+    remove_openmp_registration()
     if arguments.device != "cpu":
         runtime.use_card(tf32=arguments.device == "cuda-tf32")
         runtime.device = arguments.device

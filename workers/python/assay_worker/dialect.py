@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from .program import UnsupportedError, Value, joined, tuple_of
+from .program import Json, NoDerivativeError, UnsupportedError, Value, joined, literal, tuple_of
 from .table import Table
 
 
@@ -48,12 +48,24 @@ class Dialect(ABC):
     forced = "y"
     # A statement that waits for a device, where `forced` does not.
     synchronisation = ""
-    # By layout, an expression that gives the elements of the compact `x` as such a view.
+    # By layout, an expression that gives the elements of the compact `x` as such a view. {axes} are the expanded.
     views: ClassVar[dict[str, str]] = {}
+    # By op, the operands that the library's function takes as Python numbers too.
+    number_operands: ClassVar[dict[str, tuple[int, ...]]] = {}
+    # Whether `x[...] = y` overwrites a tensor in place.
+    is_mutable = True
 
     @abstractmethod
     def tensor(self, value: Value, elements: str) -> str:
         """An expression that builds the value from a flat list."""
+
+    def view(self, tensor: Json) -> str:
+        """A function that gives a compact tensor the layout that the protocol's tensor has."""
+        return "lambda x: " + self.views[tensor["layout"]].format(axes=literal(tuple(tensor.get("axes", ()))))
+
+    def viewed_cotangent(self, value: Value, layout: str) -> list[str]:
+        """Statements after which the backward rule that made the value gets its cotangent in that layout."""
+        return []
 
     def thread_setting(self, threads: int) -> str:
         """Statements for a script that is to use that many threads, beside its affinity."""
@@ -68,4 +80,4 @@ class Dialect(ABC):
         raise UnsupportedError(f"{self.name} has no automatic differentiation")
 
     def derivative(self, nesting: str, mode: str) -> Derivative:
-        raise UnsupportedError(f"{self.name} has no automatic differentiation")
+        raise NoDerivativeError(f"{self.name} has no automatic differentiation")

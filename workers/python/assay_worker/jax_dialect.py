@@ -2,6 +2,7 @@
 
 from .dialect import Context, Derivative, Dialect, nested
 from .jax_ops import OPS
+from .numpy_style_ops import NUMBER_OPERANDS
 from .program import Value, joined, literal, tuple_of
 
 IMPORTS = """\
@@ -39,6 +40,8 @@ class JaxDialect(Dialect):
     modes = ("eager", "compiled")
     compile_decorator = "@jax.jit"
     forced = "y.block_until_ready()"
+    number_operands = NUMBER_OPERANDS | {"xlogy": (0, 1), "xlog1py": (0, 1)}
+    is_mutable = False
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"jnp.array({elements}, dtype={literal(value.dtype)}).reshape({literal(value.shape)})"

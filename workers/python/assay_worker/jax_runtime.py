@@ -26,6 +26,11 @@ REQUESTS_BETWEEN_MAPPING_COUNTS = 16
 
 
 class JaxRuntime(Runtime):
+    declarations = (
+        {"op": "angle", "kind": "signed_zero", "source": "jax.numpy.angle implements numpy.angle: see its notes"},
+    )
+    rule_callers = ("process_custom_jvp_call", "process_custom_vjp_call")
+
     def __init__(self, threads: int, compile_cache: str | None) -> None:
         settings: dict[str, object] = {"jax_enable_x64": True}
         if threads == 1:
@@ -37,6 +42,8 @@ class JaxRuntime(Runtime):
             # Eager mode compiles each op for each shape, and none of these takes long enough for the default.
             settings["jax_persistent_cache_min_compile_time_secs"] = 0
             self.setup["compilation cache"] = "kept across restarts"
+        # A whole traceback tells whether an error came from a kernel's derivative rule.
+        settings["jax_traceback_filtering"] = "off"
         for name, value in settings.items():
             jax.config.update(name, value)
         self.setup["jaxlib"] = jaxlib.__version__

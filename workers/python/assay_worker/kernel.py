@@ -13,10 +13,11 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from . import native_call
-from .program import Json, UnsupportedError, Value, literal
+from .program import Json, NoDerivativeError, UnsupportedError, Value, joined, literal
 from .runtime import Outputs, Runtime
 
 # By library, an expression that makes an array for a shared library to fill.
@@ -42,7 +43,8 @@ def kernel(*inputs):
 NOT_DIFFERENTIABLE = re.compile(
     r"requires grad|automatic differentiation|setup_context|must implement|forward.mode|forward AD|differentiate twice"
     r"|derivative for .* is not implemented|doesn't have storage|Tracer\w*Error|ConcretizationTypeError"
-    r"|(differentiation|transpose|jvp) rule|not support (JVP|transpose)|Reverse-mode differentiation does not",
+    r"|(differentiation|transpose|jvp) rule|not support (JVP|transpose)|Reverse-mode differentiation does not"
+    r"|no autograd formula|is not differentiable",
     re.IGNORECASE,
 )
 
@@ -69,9 +71,21 @@ def _home_of(path: str) -> tuple[list[str], str]:
     return [*dict.fromkeys([os.path.dirname(path), str(root)])], ".".join([*packages, "__kernel__"])
 
 
-def _output_values(program: Json) -> list[Value]:
+@functools.cache
+def _triton_interpreter() -> ModuleType | None:
+    """Our module of that name, once it has mended the interpreter. None where kernels do not run in it."""
+    if os.environ.get("TRITON_INTERPRET") != "1" or importlib.util.find_spec("triton") is None:
+        return None
+    from . import triton_interpreter
+
+    triton_interpreter.mend_interpreter()
+    return triton_interpreter
+
+
+def _output_values(program: Json, node: int | None) -> list[Value]:
     entry = program["functions"][-1]
-    return [Value.declared("", entry["values"][at]) for at in entry["outputs"]]
+    outputs = entry["outputs"] if node is None else entry["nodes"][node]["out"]
+    return [Value.declared("", entry["values"][at]) for at in outputs]
 
 
 @dataclass(frozen=True)
@@ -90,39 +104,57 @@ class Kernel:
             return None
         return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters) or None
 
-    def source(self, program: Json) -> str:
+    def source(self, program: Json, node: int | None = None) -> str:
         """Defines `kernel`, which returns a tuple."""
         path, name, dialect = literal(self.path), literal(self.name), self.runtime.dialect
         if self.function:
             variables = {each: os.environ[each] for each in DECISIVE_VARIABLES if each in os.environ}
             setting = f"import os\n\nos.environ.update({variables!r})\n" if variables else ""
+            if mending := _triton_interpreter():
+                setting += f"{inspect.getsource(mending)}\n\nmend_interpreter()\n"
             folders, module = _home_of(self.path)
             return setting + PYTHON_SOURCE.format(
                 folders=literal(tuple(folders)), module=literal(module), path=path, name=name
             )
         empty = EMPTY[dialect.name]
-        outputs = ", ".join(empty.format(shape=literal(y.shape), dtype=y.dtype) for y in _output_values(program))
+        outputs = joined(empty.format(shape=literal(y.shape), dtype=y.dtype) for y in _output_values(program, node))
         return (
             f"{dialect.imports}\n{inspect.getsource(native_call)}\n\nnative = native_function({path}, {name})\n"
             f"bind = lambda *inputs: native(inputs, [{outputs}])\nkernel = lambda *inputs: tuple(bind(*inputs)())\n"
         )
 
-    def blamed(self, error: Exception, differentiated: bool) -> Exception:
-        """What to report for an error in the kernel or in its backward rule."""
+    def _is_from_a_rule(self, error: Exception, is_forward: bool) -> bool:
+        """Whether the user's own code was running as a derivative rule. After the forward pass, all of it is."""
+        library = sys.modules[self.runtime.dialect.name].__path__[0]
+        not_the_users = (library + os.sep, os.path.dirname(__file__) + os.sep, "<")
+        in_rule = not is_forward
+        for frame in traceback.extract_tb(error.__traceback__):
+            if frame.filename.startswith(not_the_users):
+                in_rule |= frame.name in self.runtime.rule_callers
+            elif in_rule and os.path.dirname(frame.filename) != os.path.dirname(os.__file__):
+                return True
+        return False
+
+    def blamed(self, error: Exception, nesting: str, is_forward: bool = False) -> Exception:
+        """What to report for an error in the kernel or in its derivative rule."""
         if isinstance(error, KernelError | UnsupportedError) or self.runtime.status_of(error) == "refused":
             return error
-        if differentiated and NOT_DIFFERENTIABLE.search(f"{type(error).__name__}: {error}"):
-            return UnsupportedError(f"it cannot be differentiated: {type(error).__name__}")
+        if (mending := _triton_interpreter()) and (lacking := mending.interpreter_limit(error)):
+            return UnsupportedError(f"Triton's interpreter has no {lacking}; check it with --device cuda")
+        # A sound rule may be unfit to be differentiated again. At the first order, nothing excuses its errors.
+        is_broken_rule = len(nesting) == 1 and self._is_from_a_rule(error, is_forward)
+        if nesting and not is_broken_rule and NOT_DIFFERENTIABLE.search(f"{type(error).__name__}: {error}"):
+            return NoDerivativeError(f"it cannot be differentiated: {type(error).__name__}")
         return KernelError(_described(error, self.path))
 
-    def _defined(self, program: Json) -> dict[str, Any]:
+    def _defined(self, program: Json, node: int | None = None) -> dict[str, Any]:
         namespace: dict[str, Any] = {}
-        exec(self.source(program), namespace)
+        exec(self.source(program, node), namespace)
         return namespace
 
     def prepared(self, program: Json, inputs: list[Any]) -> tuple[Callable[[], Outputs], Callable[[], None] | None]:
         """A call with nothing of ours in it, and for a shared library a way to overwrite the outputs that it reuses."""
-        self.bound(program, False)(*inputs)
+        self.bound(program, "")(*inputs)
         if function := self.function:
             is_bare = not isinstance(function(*inputs), tuple | list)
             return (lambda: (function(*inputs),)) if is_bare else functools.partial(function, *inputs), None
@@ -135,26 +167,26 @@ class Kernel:
 
         return call, spoil
 
-    def bound(self, program: Json, differentiated: bool) -> Callable[..., Outputs]:
-        """The kernel as a function that returns the program's outputs, or says whose fault it is that it cannot."""
-        function, count = self.function, len(_output_values(program))
+    def bound(self, program: Json, nesting: str, node: int | None = None) -> Callable[..., Outputs]:
+        """A function that returns the program's or the node's results, or says whose fault it is that it cannot."""
+        function, count = self.function, len(_output_values(program, node))
         if function is None:
-            if differentiated:
-                raise UnsupportedError("a shared library has no derivatives")
-            function = self._defined(program)["kernel"]
+            if nesting:
+                raise NoDerivativeError("a shared library has no derivatives")
+            function = self._defined(program, node)["kernel"]
 
         def call(*inputs: Any) -> Outputs:
             try:
                 returned = function(*inputs)
             except Exception as error:
-                raise self.blamed(error, differentiated) from error
+                raise self.blamed(error, nesting, is_forward=True) from error
             outputs = tuple(returned) if isinstance(returned, tuple | list) else (returned,)
             if len(outputs) != count or not all(hasattr(each, "dtype") for each in outputs):
                 kinds = ", ".join(type(each).__name__ for each in outputs[:5])
                 kinds = f"a {type(returned).__name__} of {kinds}" if isinstance(returned, tuple | list) else kinds
                 raise KernelError(f"it must return {count} array{'s' * (count > 1)}: it returned {kinds}")
-            if differentiated and self.runtime.is_cut_off(inputs, outputs):
-                raise UnsupportedError("it has no backward rule")
+            if nesting and self.runtime.is_cut_off(inputs, outputs):
+                raise NoDerivativeError(f"it has no {'backward' if nesting[-1] == 'r' else 'forward-mode'} rule")
             return outputs
 
         return call
@@ -172,6 +204,7 @@ def _python_function(path: str, name: str) -> Callable[..., Any]:
     module.__file__ = path
     sys.modules[loader.name] = module
     try:
+        _triton_interpreter()
         loader.exec_module(module)
     except ModuleNotFoundError as error:
         hint = f"--on {error.name}" if error.name in ("torch", "jax") else "a subject that has it: see docs/kernels.md"
@@ -180,7 +213,7 @@ def _python_function(path: str, name: str) -> Callable[..., Any]:
         raise LoadError(f"{path}: {_described(error, path)}") from error
     functions: dict[str, Callable[..., Any]] = {key: each for key, each in vars(module).items() if callable(each)}
     if name not in functions:
-        nearest = "".join(f"; did you mean '{each}'?" for each in difflib.get_close_matches(name, functions, 1))
+        nearest = "".join(f"; did you mean '{each}'?" for each in difflib.get_close_matches(name, functions, 1, 0.75))
         raise LoadError(f"{path}: has no function '{name}'{nearest}")
     return functions[name]
 

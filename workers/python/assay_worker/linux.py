@@ -1,7 +1,9 @@
 """What the worker learns about its own process from Linux."""
 
 import ctypes
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -11,6 +13,12 @@ def _mappings() -> list[str]:
 
 def near_mapping_limit() -> bool:
     return len(_mappings()) > int(Path("/proc/sys/vm/max_map_count").read_text()) // 2
+
+
+def remove_openmp_registration() -> None:
+    """LLVM's and Intel's OpenMP remove this file at exit, and a worker ends by SIGKILL."""
+    with suppress(OSError):
+        os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
 
 
 def _mkl_version(library: ctypes.CDLL) -> str | None:

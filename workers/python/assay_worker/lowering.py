@@ -22,6 +22,9 @@ class Task:
     timed: bool = False
     # Whether a function named `kernel`, which the source does not define, stands in for the program.
     calls_kernel: bool = False
+    # The node of the entry that it stands in for instead, and the layout in which each result's cotangent reaches it.
+    kernel_node: int | None = None
+    kernel_layouts: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,27 @@ def _last_uses(function: Json) -> dict[int, list[int]]:
         if index >= function["parameters"] and index not in outputs:
             dying.setdefault(at, []).append(index)
     return dying
+
+
+def _elements(attrs: Json) -> list[str]:
+    return [literal(complex(*item) if isinstance(item, tuple) else item) for item in decode(attrs["data"])]
+
+
+def _number_uses(function: Json, values: list[Value], dialect: Dialect) -> dict[tuple[int, int], str]:
+    """By node and operand, the Python numbers that the library gets as such."""
+    numbers = {
+        node["out"][0]: _elements(node["attrs"])[0]
+        for node in function["nodes"]
+        if node["op"] == "constant" and node["attrs"].get("number") and node["attrs"]["dtype"] != "bool"
+    }
+    uses = {}
+    for at, node in enumerate(function["nodes"] if numbers else ()):
+        # A number takes its dtype from a tensor beside it.
+        dtypes = {values[i].dtype for i in node["in"] if i not in numbers}
+        for k, i in enumerate(node["in"]):
+            if i in numbers and values[i].dtype in dtypes and k in dialect.number_operands.get(node["op"], ()):
+                uses[at, k] = numbers[i]
+    return uses
 
 
 class _Module:
@@ -151,20 +175,35 @@ class _Module:
 
     def _body(self, index: int, context: Context) -> list[str]:
         function, values = self._functions[index], self._values[index]
-        if self._task.calls_kernel:
+        if self._task.calls_kernel and self._task.kernel_node is None:
             return [f"return kernel({joined(self._parameters(index))})"]
         nodes = function["nodes"]
+        kernel_node = self._task.kernel_node if index == len(self._functions) - 1 else None
+        numbers = _number_uses(function, values, self._dialect)
+        numbers = {(at, k): code for (at, k), code in numbers.items() if at != kernel_node}
+        tensors = {i for at, node in enumerate(nodes) for k, i in enumerate(node["in"]) if (at, k) not in numbers}
+        unbuilt = {nodes[at]["in"][k] for at, k in numbers} - tensors - set(function["outputs"])
         dying = _last_uses(function) if len(nodes) > SHORT_FUNCTION_NODES else {}
         lines = []
         for at, node in enumerate(nodes):
             attrs = {name: decode(attribute) for name, attribute in node.get("attrs", {}).items()}
-            operands, results = [values[i] for i in node["in"]], [values[i] for i in node["out"]]
-            call = Call(node["op"], operands, results, attrs, self._task.timed)
-            lines += self._statements(call, context)
-            dead = call.temporaries + [values[i].code for i in dying.get(at, [])]
+            operands = [replace(values[i], code=numbers.get((at, k), values[i].code)) for k, i in enumerate(node["in"])]
+            call = Call(node["op"], operands, [values[i] for i in node["out"]], attrs, self._task.timed)
+            if at == kernel_node:
+                lines += self._kernel_statements(call, context)
+            elif node["out"][0] not in unbuilt:
+                lines += self._statements(call, context)
+            dead = call.temporaries + [values[i].code for i in dying.get(at, []) if i not in unbuilt]
             if dead and at < len(nodes) - 1:
                 lines.append(f"del {joined(dead)}")
         return [*lines, f"return {tuple_of(values[i] for i in function['outputs'])}"]
+
+    def _kernel_statements(self, call: Call, context: Context) -> list[str]:
+        lines = [f"{tuple_of(call.results)} = kernel({joined(call.operands)})"]
+        # A compiler chooses the layouts within what it compiles.
+        for result, layout in zip(call.results, () if context.compiled else self._task.kernel_layouts, strict=False):
+            lines += self._dialect.viewed_cotangent(result, layout) if layout else []
+        return lines
 
     def _statements(self, call: Call, context: Context) -> list[str]:
         operands, results = call.operands, call.results
@@ -190,6 +229,5 @@ class _Module:
         return [*call.statements, f"{joined(results)} = {expression}"]
 
     def _constant(self, call: Call) -> str:
-        elements = (complex(*item) if isinstance(item, tuple) else item for item in call.attrs["data"])
-        code = self._dialect.tensor(call.result, f"[{joined(map(literal, elements))}]")
+        code = self._dialect.tensor(call.result, f"[{joined(_elements(call.attrs))}]")
         return self._constants.setdefault(code, f"c{len(self._constants)}")

@@ -21,10 +21,25 @@ class HostTensor:
     array: NDArray[Any]
 
     def elements(self) -> list[Any]:
+        return list(self._numbers().tolist())
+
+    def _numbers(self) -> NDArray[Any]:
         flat = self.array.reshape(-1)
+        return (flat.astype(np.int32) << 16).view(np.float32) if self.dtype == "bfloat16" else flat
+
+    def with_other_values(self) -> "HostTensor":
+        """Mixes each element with its opposite, which keeps bounds, symmetry and definiteness. Indices stay."""
+        own = self._numbers()
+        if own.dtype.kind not in "fc":
+            return HostTensor(self.dtype, self.array.copy())
+        with np.errstate(all="ignore"):
+            mixed = own * 0.25 + own[::-1] * 0.75
+            mixed = np.where(np.isfinite(mixed), mixed, own)
+            if np.array_equal(own, own[::-1]) or np.array_equal(mixed, own):
+                mixed = own * 0.75
         if self.dtype == "bfloat16":
-            flat = (flat.astype(np.int32) << 16).view(np.float32)
-        return list(flat.tolist())
+            mixed = (mixed.view(np.int32) >> 16).astype(np.int16)
+        return HostTensor(self.dtype, mixed.reshape(self.array.shape))
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
@@ -47,6 +62,14 @@ class SharedMemory:
                 raise ValueError(f"the tensor at offset {tensor['offset']} runs past the end of shared memory")
             remaining, offset = remaining[count:], offset + count
         return HostTensor(dtype, array)
+
+    def holds(self, described: list[Json], tensors: list[HostTensor]) -> bool:
+        """Whether the file has these very tensors there, bit for bit."""
+        return all(
+            (place["dtype"], tuple(place["shape"])) == (tensor.dtype, tensor.array.shape)
+            and self.read(place).array.tobytes() == tensor.array.tobytes()
+            for place, tensor in zip(described, tensors, strict=True)
+        )
 
     def write(self, tensors: Iterable[HostTensor], offset: int) -> tuple[list[Json], int]:
         """Returns the tensors as the protocol describes them, and the next free offset."""

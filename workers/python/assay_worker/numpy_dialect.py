@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from .dialect import Dialect
 from .numpy_ops import OPS
+from .numpy_style_ops import NUMBER_OPERANDS
 from .program import Value, literal
 
 
@@ -14,6 +15,7 @@ class NumpyDialect(Dialect):
     modes = ("eager",)
     missing_dtypes = ("bfloat16",)
     forced = "np.asarray(y, order='C')"
+    number_operands = NUMBER_OPERANDS
     views: ClassVar = {
         "transposed": "x.T.copy().T",
         "strided": "np.stack([x, np.ones_like(x)], -1)[..., 0]",

@@ -27,6 +27,10 @@ def poison_numpy() -> None:
 
 
 class NumpyRuntime(Runtime):
+    declarations = (
+        {"op": "angle", "kind": "signed_zero", "source": "the notes of numpy.angle: it follows arctan2 at zero"},
+    )
+
     def __init__(self, threads: int, compile_cache: str | None) -> None:
         if np.lib.NumpyVersion(np.__version__).major < 2:
             # Its promotion of scalars, complex sign and solve mean something else.

@@ -16,6 +16,14 @@ from .table import (
 
 REDUCED = "{0}, axis={dim}, keepdims={keepdim}"
 
+NUMBER_OPERANDS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(("add", "sub", "rsub", "mul", "div", "pow", "remainder", "fmod", "atan2", "hypot"), (0, 1)),
+    **dict.fromkeys(("maximum", "minimum", "fmax", "fmin", "copysign", "logaddexp"), (0, 1)),
+    **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), (0, 1)),
+    **dict.fromkeys(("clamp_min", "clamp_max"), (1,)),
+    **dict.fromkeys(("clamp", "where"), (1, 2)),
+}
+
 
 def transposed(matrix: Value) -> Value:
     return Value(f"{matrix}.mT", matrix.dtype, (*matrix.shape[:-2], matrix.shape[-1], matrix.shape[-2]))

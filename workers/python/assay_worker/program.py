@@ -15,6 +15,10 @@ class UnsupportedError(Exception):
     """The library has no public way to do what the program asks."""
 
 
+class NoDerivativeError(UnsupportedError):
+    """There is no rule for the derivative, whatever the values."""
+
+
 @dataclass(frozen=True)
 class Value:
     """A tensor in generated source: the expression that yields it, and its type."""

@@ -6,21 +6,28 @@ from .memory import HostTensor
 from .program import Json, Value, joined, literal
 
 
+def _built(tensor: HostTensor, dialect: Dialect) -> str:
+    value = Value.declared("", {"dtype": tensor.dtype, "shape": tensor.array.shape})
+    return dialect.tensor(value, f"[{joined(map(literal, tensor.elements()))}]")
+
+
 def reproducer(
-    program: Json, task: Task, dialect: Dialect, arguments: list[tuple[HostTensor, str | None]], preamble: str = ""
+    request: Json, task: Task, dialect: Dialect, arguments: list[tuple[HostTensor, Json]], preamble: str = ""
 ) -> str:
-    """Each argument comes with its layout. `preamble` defines what the program's source leaves open."""
-    source = lower(program, task, dialect)
-    names = [f"x{at}" for at in range(program["functions"][-1]["parameters"])]
+    """Each argument comes with its description. `preamble` defines what the program's source leaves open."""
+    source = lower(request["program"], task, dialect)
+    names = [f"x{at}" for at in range(len(request["inputs"]))]
+    changed = names.copy() if request.get("after_change") else []
     names += [f"direction{at}" for at in task.moving_inputs]
     names += [f"cotangent{at}" for at in task.differentiated_outputs]
-    lines = [source.text, preamble]
-    for name, (tensor, layout) in zip(names, arguments, strict=True):
-        value = Value.declared(name, {"dtype": tensor.dtype, "shape": tensor.array.shape})
-        elements = f"[{joined(map(literal, tensor.elements()))}]"
-        lines.append(f"{name} = {dialect.tensor(value, elements)}")
-        if layout:
-            lines.append(f"{name} = (lambda x: {dialect.views[layout]})({name})")
-    call = f"results = {source.entry}({joined(names)})"
-    lines += [dialect.plain_statement, f"    {call}"] if task.mode == "plain" else [call]
+    call = f"{source.entry}({joined(names)})"
+    lines, overwriting = [source.text, preamble], []
+    for name, (tensor, description) in zip(names, arguments, strict=True):
+        lines.append(f"{name} = {_built(tensor.with_other_values() if name in changed else tensor, dialect)}")
+        if "layout" in description:
+            lines.append(f"{name} = ({dialect.view(description)})({name})")
+        if name in changed:
+            overwriting.append(f"{name}[...] = {_built(tensor, dialect)}")
+    calls = [call, *overwriting, f"results = {call}"] if changed else [f"results = {call}"]
+    lines += [dialect.plain_statement, *(f"    {each}" for each in calls)] if task.mode == "plain" else calls
     return "\n".join([*lines, "for result in results:", "    print(result.tolist())", ""])

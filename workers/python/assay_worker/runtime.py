@@ -19,6 +19,10 @@ class Runtime(ABC):
     blas: str
     setup: dict[str, str]
     device = "cpu"
+    # What the library documents about its ops, as the protocol's `declarations`.
+    declarations: tuple[dict[str, str], ...] = ()
+    # The library's functions that call a user's derivative rule while the forward pass runs.
+    rule_callers: tuple[str, ...] = ()
 
     def use_card(self, tf32: bool) -> None:
         """From now on, tensors lie on the GPU. Ends the process with a message where they cannot."""

@@ -3,17 +3,20 @@
 import functools
 import gc
 import json
+import math
 import re
 import socket
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .kernel import Kernel, KernelError
+from .linux import remove_openmp_registration
 from .lowering import Source, Task, lower
-from .memory import SharedMemory
-from .program import Json, UnsupportedError
+from .memory import HostTensor, SharedMemory
+from .program import Json, NoDerivativeError, UnsupportedError
 from .reproducer import reproducer
 from .runtime import Outputs, Poison, Runtime
 from .timer import timer
@@ -21,6 +24,8 @@ from .timer import timer
 PROTOCOL_VERSION = 1
 CACHED_FUNCTIONS = 1024
 REASON_LENGTH = 400
+# Up to this many elements of input, further calls cost next to nothing.
+SMALL_INPUTS = 4096
 # Reasons end up in records, which hold no path of the machine.
 DIRECTORIES = re.compile(r"(?<![\w:/)\]])/(?:[^\s/'\"]+/)+")
 
@@ -43,12 +48,16 @@ def _executed(source: Source, mode: str, kernel: Callable[..., Outputs] | None =
 
 
 def _task(request: Json, query: Json, calls_kernel: bool) -> Task:
-    if not query["nesting"]:
-        return Task(request["mode"], calls_kernel=calls_kernel)
+    task = Task(request["mode"], query["nesting"], calls_kernel=calls_kernel, kernel_node=request.get("kernel_node"))
+    if not task.nesting:
+        return task
     moving, differentiated = (
         tuple(at for at, tensor in enumerate(request[key]) if tensor is not None) for key in ("direction", "cotangent")
     )
-    return Task(request["mode"], query["nesting"], moving, differentiated, calls_kernel=calls_kernel)
+    # What later nodes make of an expanded cotangent no longer repeats.
+    layouts = [(each or {}).get("layout") for each in request["cotangent"] if task.kernel_node is not None]
+    kept = tuple(None if layout == "expanded" else layout for layout in layouts)
+    return replace(task, moving_inputs=moving, differentiated_outputs=differentiated, kernel_layouts=kept)
 
 
 def _arguments(request: Json, derivative: bool) -> list[Json]:
@@ -87,6 +96,7 @@ class Server:
 
     def serve(self, connection: socket.socket, threads: int) -> None:
         def send(message: Json) -> None:
+            remove_openmp_registration()  # A kernel may have loaded OpenMP meanwhile.
             connection.sendall(json.dumps(message, allow_nan=False).encode() + b"\n")
 
         try:
@@ -108,6 +118,7 @@ class Server:
             "device": runtime.device,
             "setup": runtime.setup,
             "layouts": list(runtime.dialect.views),
+            "declarations": runtime.declarations,
             "operands": self._kernel.operands if self._kernel else None,
         }
 
@@ -122,7 +133,11 @@ class Server:
 
     def _failure(self, error: Exception) -> Json:
         if isinstance(error, UnsupportedError):
-            return {"status": "unsupported", "reason": str(error)}
+            return {
+                "status": "unsupported",
+                "reason": str(error),
+                "lacks_derivative": isinstance(error, NoDerivativeError),
+            }
         message = DIRECTORIES.sub("", " ".join(str(error).split())).encode(errors="replace").decode()
         if isinstance(error, KernelError):
             return {"status": "error", "reason": message[:REASON_LENGTH]}
@@ -133,19 +148,17 @@ class Server:
 
     def _build_function(self, program_text: str, task: Task) -> Callable[..., Outputs]:
         program = json.loads(program_text)
-        kernel = self._kernel.bound(program, bool(task.nesting)) if self._kernel else None
+        kernel = self._kernel.bound(program, task.nesting, task.kernel_node) if self._kernel else None
         return _executed(lower(program, task, self._runtime.dialect), task.mode, kernel)
 
-    def _read(self, tensors: list[Json]) -> list[Any]:
-        def read(tensor: Json) -> Any:
-            compact = self._runtime.from_host(self._memory.read(tensor))
-            if "layout" not in tensor:
-                return compact
-            dialect = self._runtime.dialect
-            view = f"{dialect.imports}\nview = lambda x: {dialect.views[tensor['layout']]}"
-            return _executed(Source(view, "view"), "eager")(compact)
+    def _laid_out(self, host: HostTensor, tensor: Json) -> Any:
+        compact, dialect = self._runtime.from_host(host), self._runtime.dialect
+        if "layout" not in tensor:
+            return compact
+        return _executed(Source(f"{dialect.imports}\nview = {dialect.view(tensor)}", "view"), "eager")(compact)
 
-        return list(map(read, tensors))
+    def _read(self, tensors: list[Json]) -> list[Any]:
+        return [self._laid_out(self._memory.read(tensor), tensor) for tensor in tensors]
 
     def _run(self, request: Json) -> Json:
         # A loaded program would have to compile again, inside a timer.
@@ -163,33 +176,54 @@ class Server:
                     function = self._function(program_text, _task(request, query, bool(self._kernel)))
                     needed = _arguments(request, bool(query["nesting"]))
                     arguments += self._read(needed[len(arguments) :])
+                    given = arguments[: len(needed)]
                     result: Json = {"status": "ok"}
-                    for key, tensors in self._observe(function, arguments[: len(needed)], len(request["inputs"])):
-                        result[key], free = self._memory.write(map(self._runtime.to_host, tensors), free)
+                    result["tensors"], free = self._memory.write(map(self._runtime.to_host, function(*given)), free)
+                    for key, tensors in self._further_calls(function, given, request["inputs"], result):
+                        hosts = list(map(self._runtime.to_host, tensors))
+                        if not self._memory.holds(request["inputs"] if key == "inputs" else result["tensors"], hosts):
+                            result[key], free = self._memory.write(hosts, free)
                     results.append(result)
                 except Exception as error:
                     results.append(
-                        self._failure(self._kernel.blamed(error, bool(query["nesting"])) if self._kernel else error)
+                        self._failure(self._kernel.blamed(error, query["nesting"]) if self._kernel else error)
                     )
                 if self._kernel:
                     arguments.clear()  # It may have changed them.
         return {"results": results}
 
-    def _observe(
-        self, function: Callable[..., Outputs], arguments: list[Any], inputs: int
+    def _further_calls(
+        self, function: Callable[..., Outputs], arguments: list[Any], inputs: list[Json], result: Json
     ) -> Iterator[tuple[str, Outputs]]:
-        """The keys of a result. Each is copied out before the next is computed."""
-        yield "tensors", function(*arguments)
+        """The other keys of a result. Each is compared, and enters `result` if it differs, before the next is made."""
+        is_small = sum(math.prod(each["shape"]) for each in inputs) <= SMALL_INPUTS
+        is_mutable, probes = self._runtime.dialect.is_mutable, arguments[len(inputs) :]
         if self._kernel:
-            yield "inputs", arguments[:inputs]
+            yield "inputs", arguments[: len(inputs)]
+        # `after_change` repeats the call too, so a large one is made again only to tell why that differed.
+        is_repeated_first = is_small or not is_mutable
+        if self._kernel and is_repeated_first:
             yield "again", function(*arguments)
+        if is_mutable and (self._kernel or (is_small and not probes)):
+            yield "after_change", self._after_change(function, inputs, probes)
+        if self._kernel and not is_repeated_first and "after_change" in result:
+            yield "again", function(*arguments)
+
+    def _after_change(self, function: Callable[..., Outputs], inputs: list[Json], probes: list[Any]) -> Outputs:
+        hosts = list(map(self._memory.read, inputs))
+        buffers = [self._laid_out(host.with_other_values(), each) for host, each in zip(hosts, inputs, strict=True)]
+        with suppress(Exception):  # The other values may make a matrix singular.
+            function(*buffers, *probes)
+        for buffer, host in zip(buffers, hosts, strict=True):
+            buffer[...] = self._runtime.from_host(host)
+        return function(*buffers, *probes)
 
     def _source(self, request: Json) -> Json:
         (query,) = request["queries"]
         dialect, task = self._runtime.dialect, _task(request, query, bool(self._kernel))
-        arguments = [(self._memory.read(each), each.get("layout")) for each in _arguments(request, bool(task.nesting))]
-        preamble = self._kernel.source(request["program"]) if self._kernel else ""
-        return {"status": "ok", "source": reproducer(request["program"], task, dialect, arguments, preamble)}
+        arguments = [(self._memory.read(each), each) for each in _arguments(request, bool(task.nesting))]
+        preamble = self._kernel.source(request["program"], task.kernel_node) if self._kernel else ""
+        return {"status": "ok", "source": reproducer(request, task, dialect, arguments, preamble)}
 
     def _timer(self, request: Json) -> Json:
         if self._kernel:
@@ -203,10 +237,11 @@ class Server:
         with self._runtime.entered(mode):
             start = time.perf_counter()
             inputs, spoil = self._read(request["inputs"]), None
-            if self._kernel:
+            task = replace(_task(request, {"nesting": ""}, bool(self._kernel)), timed=True)
+            if self._kernel and task.kernel_node is None:
                 bare, spoil = self._kernel.prepared(request["program"], inputs)
             else:
-                function = self._function(json.dumps(request["program"]), Task(mode, timed=True))
+                function = self._function(json.dumps(request["program"]), task)
                 bare = functools.partial(function, *inputs)
             call = self._runtime.forcing(bare)
             seconds = time.perf_counter() - start

@@ -26,6 +26,9 @@ def reverse(function, cotangents, create_graph=True):
 
     return gradient"""
 
+# By default cuBLAS may add up partial sums in 16 bits, and the grading allows only for sums in float32.
+REDUCED_PRECISION = ("allow_fp16_reduced_precision_reduction", "allow_bf16_reduced_precision_reduction")
+
 
 class TorchDialect(Dialect):
     name = "torch"
@@ -40,10 +43,21 @@ class TorchDialect(Dialect):
         "transposed": "x.permute(tuple(range(x.ndim))[::-1]).contiguous().permute(tuple(range(x.ndim))[::-1])",
         "strided": "torch.stack([x, torch.ones_like(x)], -1)[..., 0]",
         "offset": "torch.cat([x.new_ones(1), x.reshape(-1)])[1:].view(x.shape)",
+        "expanded": "x[tuple(slice(1 if a in {axes} else None) for a in range(x.ndim))].clone().expand(x.shape)",
+    }
+    number_operands: ClassVar = {
+        **dict.fromkeys(("add", "sub", "mul", "div", "pow", "float_power", "remainder", "xlogy", "xlog1py"), (0, 1)),
+        **dict.fromkeys(("rsub", "fmod", "copysign", "clamp_min", "clamp_max"), (1,)),
+        **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), (1,)),
+        "where": (1, 2),
     }
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"torch.tensor({elements}, dtype=torch.{value.dtype}).reshape({literal(value.shape)})"
+
+    def viewed_cotangent(self, value: Value, layout: str) -> list[str]:
+        hook = f"lambda x: None if x is None else {self.views[layout]}"
+        return [f"if {value}.requires_grad:", f"    {value}.register_hook({hook})"]
 
     def thread_setting(self, threads: int) -> str:
         return f"torch.set_num_threads({threads:d})"
@@ -79,6 +93,7 @@ class CudaTorchDialect(TorchDialect):
 
     def __init__(self, tf32: bool) -> None:
         self.imports += f"\n\ntorch.set_float32_matmul_precision({literal('high' if tf32 else 'highest')})"
+        self.imports += "".join(f"\ntorch.backends.cuda.matmul.{name} = False" for name in REDUCED_PRECISION)
 
     def tensor(self, value: Value, elements: str) -> str:
         return f"{super().tensor(value, elements)}.cuda()"

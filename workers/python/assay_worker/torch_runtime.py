@@ -12,7 +12,7 @@ from .linux import loaded_blas, mkl_named_in
 from .memory import HostTensor
 from .numpy_runtime import poison_numpy
 from .runtime import Outputs, Poison, Runtime
-from .torch_dialect import CudaTorchDialect, TorchDialect
+from .torch_dialect import REDUCED_PRECISION, CudaTorchDialect, TorchDialect
 
 UNSUPPORTED = re.compile(
     r"not implemented|not (yet |currently )?supported|(does not|doesn't|do not|don't) (currently |yet )?support"
@@ -33,6 +33,10 @@ def _materialised(tensor: Any) -> Any:
     return tensor.clone(memory_format=torch.contiguous_format)
 
 
+def _has_tangent(tensors: Sequence[Any]) -> bool:
+    return any(torch.autograd.forward_ad.unpack_dual(each).tangent is not None for each in tensors)
+
+
 def _compacting(call: Callable[[], Outputs]) -> Callable[[], Outputs]:
     lazy = [_is_lazy(output) for output in call()]
     if not any(lazy):
@@ -41,6 +45,8 @@ def _compacting(call: Callable[[], Outputs]) -> Callable[[], Outputs]:
 
 
 class TorchRuntime(Runtime):
+    rule_callers = ("apply_jvp",)
+
     def __init__(self, threads: int, compile_cache: str | None) -> None:
         torch.set_num_threads(threads)
         torch.set_num_interop_threads(1)
@@ -59,6 +65,7 @@ class TorchRuntime(Runtime):
             raise SystemExit(f"PyTorch {self.version} {cause}")
         self.dialect = CudaTorchDialect(tf32)
         exec(self.dialect.imports, {})
+        self.setup |= dict.fromkeys(REDUCED_PRECISION, "False")
         # CUDA and cuBLAS start at the first product, which must not count against a case.
         ones = torch.ones(2, 2, device="cuda")
         (ones @ ones).cpu()
@@ -115,7 +122,9 @@ class TorchRuntime(Runtime):
             Poison.install(owner, name, poison)
 
     def is_cut_off(self, inputs: Sequence[Any], outputs: Outputs) -> bool:
-        return any(x.requires_grad for x in inputs) and not any(y.requires_grad for y in outputs)
+        if any(x.requires_grad for x in inputs):
+            return not any(y.requires_grad for y in outputs)
+        return not torch.compiler.is_compiling() and _has_tangent(inputs) and not _has_tangent(outputs)
 
     def entered(self, mode: str) -> AbstractContextManager[object]:
         context: AbstractContextManager[object] = torch.inference_mode() if mode == "plain" else nullcontext()
