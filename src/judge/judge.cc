@@ -52,6 +52,22 @@ void note_dtype(const std::vector<Slot>& slots, const std::vector<Tensor>& tenso
   }
 }
 
+// Wide replays of a small case are quick, so only a large one is worth the comparison.
+bool is_float64_right(const Problem& problem, Reference& float64, Reference& wide) {
+  constexpr double least_work = 4096;
+  if (problem.work() < least_work || problem.factorises()) return false;
+  const Field& quick = float64.truth().values;
+  const Truth& truth = wide.truth();
+  const Dtype dtype = coarsest_dtype(problem.test().program);
+  for (std::size_t i = 0; i < quick.size(); ++i) {
+    if (truth.certainties[i] != Certainty::settled) return false;
+    if (has_nan(quick[i]) && has_nan(truth.values[i])) continue;
+    const Extended size = is_finite(truth.values[i]) ? std::abs(truth.values[i]) : 0;
+    if (distance(quick[i], truth.values[i]) > (epsilon(dtype) * size + smallest_normal(dtype)) / 16) return false;
+  }
+  return true;
+}
+
 Entries entries_of(const Case& test, Check check, const std::vector<Tensor>& tensors,
                    std::span<const Declaration> declarations) {
   Entries entries{.got = comparable_field(test, check, tensors), .declarations = declarations};
@@ -176,10 +192,12 @@ std::optional<Verdict> Judge::grade_value(const std::vector<Tensor>& tensors, De
   if (verdict) return verdict;
   if (float64_fits && (is_narrow || !wide_fits))
     verdict = grade_elements(Check::value, Tier::float64, tensors, declarations);
-  // float64 can cancel too, so it only acquits where the wide tier is at hand.
+  // float64 can cancel too, so where the wide tier is at hand it convicts only if the two agree.
   if (!wide_fits) return verdict;
   const bool has_factors = std::ranges::count(raw_factors(test.program), true) > 0;
-  if (!verdict || verdict->grade != Grade::ok || verdict->reason != Reason::none)
+  const bool acquits = verdict && verdict->grade == Grade::ok && verdict->reason == Reason::none;
+  if (!verdict || (!acquits && !is_float64_right(problem_, reference(Check::value, Tier::float64),
+                                                 reference(Check::value, Tier::wide))))
     verdict = grade_elements(Check::value, Tier::wide, tensors, declarations);
   if (!has_factors) return verdict;
   Verdict of_factors = grade_factors(problem_, tensors);

@@ -53,6 +53,9 @@ TEST(Band, AnErrorIsGradedByItsSize) {
 TEST(Band, ATextbookFormIsImpreciseAndANaiveOneIsWrong) {
   EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({0})}).grade, Grade::imprecise);
   EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({1e-12})}).grade, Grade::wrong);
+  Case one_hot = case_of({f32({16, 0})}, {{"softmax"}});
+  one_hot.cotangent = {f32({1, 0})};
+  EXPECT_EQ(verdict_for(one_hot, Check::vjp, {f32({0x1p-23, -std::exp(-16)})}).grade, Grade::imprecise);
   EXPECT_EQ(verdict_for(case_of({f32({-6})}, {{"gelu"}}), Check::value, {f32({0})}).grade, Grade::imprecise);
   EXPECT_EQ(verdict_for(case_of({f32({1e-8})}, {{"expm1"}}), Check::value, {f32({0})}).grade, Grade::wrong);
 }

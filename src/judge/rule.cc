@@ -44,6 +44,7 @@ class Marker {
     for (std::size_t stage = 0; stage < reference_->stages() && !pending_.empty(); ++stage) {
       const Spread& spread = reference_->spread(stage);
       std::erase_if(pending_, [&](Entry entry) { return passes(entry, spread.deviations[entry.index]); });
+      if (stage > 0 && stage + 1 < reference_->stages() && fails_beyond_doubt()) return std::move(marks_);
     }
     for (const Entry entry : pending_) classify(entry);
     if (std::ranges::any_of(marks_, [](const Mark& mark) { return fails(mark.grade); })) return std::move(marks_);
@@ -181,6 +182,25 @@ class Marker {
       mark.grade = mark.error <= band_of(entry) ? Grade::imprecise : Grade::wrong;
       if (mark.grade == Grade::wrong && is_kink(entry)) mark.reason = Reason::outside_kink;
     }
+  }
+
+  // Further replays of a large answer are slow, and cannot clear an error far beyond the band. One op has no jump
+  // inside that only some replays cross.
+  bool fails_beyond_doubt() {
+    constexpr std::size_t least_size = 1024;
+    constexpr Extended doubt = 8;
+    if (pending_.empty() || marks_.size() < least_size || !problem_->is_single_op() || problem_->factorises())
+      return false;
+    // By chance, a few replays leave some of many entries nearly unmoved, so the entry is a typical one.
+    const auto middle = pending_.begin() + std::ssize(pending_) / 2;
+    std::ranges::nth_element(pending_, middle, {}, [&](Entry each) { return badness_of(marks_[each.index]); });
+    Mark& mark = marks_[middle->index];
+    if (8 * pending_.size() < marks_.size() || mark.error <= doubt * band_of(*middle)) return false;
+    const Mark before = mark;
+    classify(*middle);
+    if (fails(mark.grade)) return true;
+    mark = before;
+    return false;
   }
 
   // The standard deviations come from the spreads that are given, and otherwise from one rounding of the result.

@@ -52,7 +52,8 @@ std::vector<Op> trigonometric() {
   return {
       unary({.name = "sin", .special_points = {0, half_pi, 2 * half_pi}}, [](const auto& x) { return sin(x); }),
       unary({.name = "cos", .special_points = {0, half_pi, 2 * half_pi}}, [](const auto& x) { return cos(x); }),
-      unary({.name = "tan", .special_points = {0, half_pi}}, [](const auto& x) { return tan(x); }),
+      unary({.name = "tan", .special_points = {0, half_pi}, .textbook = textbook::tan},
+            [](const auto& x) { return tan(x); }),
       unary({.name = "sinc", .special_points = {0, 1}, .textbook = textbook::sinc},
             [](const auto& x) { return normalised_sinc(x); }),
       unary({.name = "asin",

@@ -10,6 +10,8 @@ template <Real R>
 R exponentiate(Lane<R>& lane) {
   R peak = -infinity;
   for (const R& x : lane.in[0].data) peak = larger(peak, x);
+  // A derivative rule takes the shift for a constant, so the largest element's two terms must cancel.
+  if (lane.perturbation.kind() == Perturbation::textbook) peak -= lane.perturbation.offset(peak);
   Sum<R> sum = lane.sum();
   for (Index i = 0; i < lane.in[0].size(); ++i) {
     lane.in[0][i] -= peak;

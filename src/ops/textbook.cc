@@ -30,6 +30,11 @@ Size tanh_loss(const Site& at, int order) {
              : order * lost_from_approximate(4 * std::exp(-2 * std::abs(at.x.real())), at.stored) * std::norm(at.y);
 }
 
+// The derivative is 1 + y², and y tends to ±i off the real axis.
+Size tan_loss(const Site& at, int order) {
+  return order * lost_from_approximate(4 * std::exp(-2 * std::abs(at.x.imag())), at.stored) * std::norm(at.y);
+}
+
 // The value is x − tanh x, and the derivative 1 − (1 − tanh² x).
 Size tanhshrink_loss(const Site& at, int order) { return at.stored * (order == 0 ? std::abs(at.x - at.y) : order); }
 
@@ -118,6 +123,7 @@ Size bessel_loss(const Site& at, int order, int quotients) {
 
 }  // namespace
 
+const Textbook tan{tan_loss};
 const Textbook tanh{tanh_loss};
 const Textbook tanhshrink{tanhshrink_loss};
 const Textbook sigmoid{sigmoid_loss};

@@ -25,6 +25,7 @@ struct Site {
 // none for its value.
 namespace textbook {
 
+extern const Textbook tan;
 extern const Textbook tanh;
 extern const Textbook tanhshrink;
 extern const Textbook sigmoid;

@@ -32,6 +32,9 @@ void stretch_result(Array<Wide>& result, const Op& op, double bound, Perturbatio
           const Extended size = op.textbook.use_of_result == Textbook::subtracts ? std::abs(to_extended(y)) : 0;
           const Extended reach = std::isfinite(size) ? std::clamp<Extended>(bound * size / 2, bound, 1) : bound;
           perturbation.stretch(y, static_cast<double>(perturbation.remember(reach)));
+          // With p that exponential, the next derivative is p − p².
+          if (op.textbook.use_of_result == Textbook::subtracts)
+            y += perturbation.slip(perturbation.offset(y), {0, 0, bound, bound});
         }
       },
       result);

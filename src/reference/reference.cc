@@ -60,6 +60,14 @@ Truth unpacked(const std::vector<Extended>& numbers, Level& level) {
   return truth;
 }
 
+// Whether the value itself, and not only a derivative, can change under the textbook replay.
+bool has_textbook_value(const Problem& problem) {
+  const Program& program = problem.test().program;
+  return problem.mixes_elements() || has_own_gradient(program) ||
+         std::ranges::any_of(ops_used(program),
+                             [](const std::string& name) { return op_named(name).textbook.loss != nullptr; });
+}
+
 std::string replay_name(Perturbation::Kind kind, int number) {
   return fmt::format("replay {} {}", static_cast<int>(kind), number);
 }
@@ -159,7 +167,8 @@ const Spread& Reference::spread(std::size_t stage) {
 }
 
 const Spread& Reference::textbook_spread() {
-  if (textbook_.replays == 0) widen(textbook_, Perturbation::textbook, replay_stages.at(stages() - 1) / 2);
+  const bool is_idle = quantity_.check() == Check::value && !has_textbook_value(quantity_.problem());
+  widen(textbook_, Perturbation::textbook, is_idle ? 0 : replay_stages.at(stages() - 1) / 2);
   return textbook_;
 }
 
