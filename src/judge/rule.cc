@@ -203,9 +203,17 @@ class Marker {
     return false;
   }
 
-  // The standard deviations come from the spreads that are given, and otherwise from one rounding of the result.
-  std::vector<Deviate> deviates_of(std::size_t slot, std::initializer_list<const Spread*> spreads,
-                                   bool is_final = false) {
+  // The spread's errors are twice as large as a rounding's, which leaves room for the intermediates of a formula. The
+  // value of a lone sum or product has exact operands, and the textbook replay rounds its sum.
+  [[nodiscard]] Extended variance_of(const Spread& spread, Index entry, int lost_replays) const {
+    const bool is_lone_sum =
+        check_ == Check::value && problem_->is_single_op() && problem_->mixes_elements() && !problem_->factorises();
+    return spread.squares[entry] / (spread.replays - lost_replays) / (is_lone_sum ? 4 : 1);
+  }
+
+  // No standard deviation is less than that of one rounding of the result.
+  template <class Variance>
+  std::vector<Deviate> deviates_of(std::size_t slot, Variance variance) {
     std::vector<Deviate> deviates;
     for (Index i = starts_[slot]; i < starts_[slot + 1]; ++i) {
       const Mark& mark = marks_[i];
@@ -213,27 +221,30 @@ class Marker {
           is_decided(mark.grade) && mark.reason == Reason::none && !mark.is_kink && is_finite(mark.right);
       // The zeros of a mask would only thin out the others.
       if (!is_plain || (mark.error == 0 && mark.right == ExtendedComplex())) continue;
-      Extended variance = 0;
-      // Few replays make the mean of 1 / variance too large, which may keep a tensor from passing early but must not
-      // fail it.
-      for (const Spread* spread : spreads)
-        variance += spread->squares[i] / std::max(spread->replays - (is_final ? 2 : 0), 1);
       const Entry entry{i, slot};
       const Extended least = allowance_.epsilon() * magnitude_of(entry) * std::numbers::inv_sqrt3;
       const Extended bias = floor_of(entry) + truth_->uncertainties[i] + backward_sum_loss(entry);
       deviates.push_back(
-          {i, mark.right, std::max<Extended>(mark.error - bias, 0), std::max(std::sqrt(variance), least)});
+          {i, mark.right, std::max<Extended>(mark.error - bias, 0), std::max(std::sqrt(variance(i)), least)});
     }
     return deviates;
   }
 
   void test_whole_tensor(std::size_t slot) {
-    if (!is_floating(entries_->segments[slot].dtype) || !excess_of(deviates_of(slot, {}), allowance_)) return;
+    const auto none = [](Index /*entry*/) { return Extended(0); };
+    if (!is_floating(entries_->segments[slot].dtype) || !excess_of(deviates_of(slot, none), allowance_)) return;
     for (std::size_t stage = 1; stage < reference_->stages(); ++stage) {
-      if (!excess_of(deviates_of(slot, {&reference_->spread(stage)}), allowance_)) return;
+      const Spread& spread = reference_->spread(stage);
+      if (!excess_of(deviates_of(slot, [&](Index i) { return variance_of(spread, i, 0); }), allowance_)) return;
     }
+    const Spread& spread = reference_->full_spread();
+    const Spread& textbook = reference_->textbook_spread();
+    // Few replays make the mean of 1 / variance too large. That may keep a tensor from passing early, but must not fail
+    // it.
     const auto deviates = [&] {
-      return deviates_of(slot, {&reference_->full_spread(), &reference_->textbook_spread()}, true);
+      return deviates_of(slot, [&](Index i) {
+        return variance_of(spread, i, 2) + textbook.squares[i] / std::max(textbook.replays - 2, 1);
+      });
     };
     if (!excess_of(deviates(), allowance_)) return;
     for (const Deviate& each : deviates()) {
