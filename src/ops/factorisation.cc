@@ -184,7 +184,7 @@ std::vector<Op> factorisation_ops() {
        .attributes = {{"mode", Attribute::choice, "reduced", {"reduced", "complete"}}},
        .shape_rule = qr_rule,
        .rounding = Rounding::backward,
-       .gauge = gauge({{{0}, {1, Gauge::rows}}, qr_defects}),
+       .gauge = gauge({{{0}, {1, Gauge::rows}}, qr_defects, 1}),
        .cost = [](const Signature& signature) { return 4 * cubic_cost(signature); },
        .reference = lanewise(matrices, [](auto& lane) { qr(lane); }),
        .examples = {{{{4, 3}}}, {{{2, 2, 3}}}, {{{3, 2}}, {{"mode", "complete"}}}}},

@@ -42,6 +42,8 @@ struct Gauge {
 
   std::vector<FreeResult> free_results;
   std::vector<Defect> (*defects)(const Factors&);
+  // The position of a triangular factor that the derivative rule divides by, so that the rule needs full rank.
+  std::optional<std::size_t> divisor;
 };
 
 // Q^H Q = I.

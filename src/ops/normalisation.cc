@@ -11,7 +11,10 @@ R exponentiate(Lane<R>& lane) {
   R peak = -infinity;
   for (const R& x : lane.in[0].data) peak = larger(peak, x);
   // A derivative rule takes the shift for a constant, so the largest element's two terms must cancel.
-  if (lane.perturbation.kind() == Perturbation::textbook) peak -= lane.perturbation.offset(peak);
+  if (lane.perturbation.kind() == Perturbation::textbook) {
+    // A step that is long for these operands would overflow.
+    if (const R offset = lane.perturbation.offset(peak); abs(offset) < 1) peak -= offset;
+  }
   Sum<R> sum = lane.sum();
   for (Index i = 0; i < lane.in[0].size(); ++i) {
     lane.in[0][i] -= peak;
@@ -22,8 +25,17 @@ R exponentiate(Lane<R>& lane) {
 
 template <Real R>
 void softmax(Lane<R>& lane) {
+  Dense<R> offsets = lane.perturbation.kind() == Perturbation::textbook ? lane.in[0] : Dense<R>();
+  for (R& x : offsets.data) x = lane.perturbation.offset(x);
   const R total = exponentiate(lane);
   for (R& y : lane.out[0].data) y /= total;
+  if (lane.perturbation.kind() != Perturbation::textbook) return;
+  // The derivative rule subtracts the mean of what flows through the row, and that mean is rounded.
+  R mean{};
+  for (Index i = 0; i < offsets.size(); ++i)
+    mean += offsets[i] * from_extended<R>(lane.perturbation.remember(to_extended(lane.out[0][i])));
+  const R slip = lane.perturbation.slip(mean, {0, epsilon(lane.signature.results[0].dtype) / 2, 0, 0});
+  for (R& y : lane.out[0].data) y += slip * from_extended<R>(lane.perturbation.remember(to_extended(y)));
 }
 
 template <Real R>

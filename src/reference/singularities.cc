@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ops/gauge.h"
 #include "reference/dependence.h"
 #include "reference/evaluate.h"
 #include "reference/local_differences.h"
@@ -121,6 +122,27 @@ class OpScan {
     }
   }
 
+  void test_divisor(std::size_t position, Dtype dtype) {
+    const Array<Wide>& factor = (*results_)[position].array;
+    const Shape& shape = std::visit([](const auto& dense) -> const Shape& { return dense.shape; }, factor);
+    const Index columns = shape.back();
+    const Index size = shape[shape.size() - 2] * columns;
+    std::vector<bool> is_deficient;
+    for (Index start = 0; start < size_of(factor); start += size) {
+      Extent extent;
+      Extended least = infinity;
+      for (Index i = 0; i < size; ++i) {
+        extent.include(extended_at(factor, start + i));
+        if (i / columns == i % columns) least = std::min(least, std::abs(extended_at(factor, start + i)));
+      }
+      is_deficient.push_back(least <= extent.largest * epsilon(dtype) * static_cast<Extended>(columns));
+    }
+    const std::vector<Indices> lanes = step_->lane_numbers();
+    for_each_result([&](std::size_t k, Index i) {
+      if (size > 0 && is_deficient[lanes[k][i]]) note(found_->poles, k, i, "has a derivative rule for full rank alone");
+    });
+  }
+
  private:
   // Visits the result elements that depend on an input.
   template <class Visit>
@@ -181,9 +203,13 @@ struct Scan {
     Perturbation none;
     std::vector<Tracked> results = paired(step.run(arrays, none), step.link(members, groups));
     OpScan scan(node, step, results, applied++, order, found);
-    // Raw factors are never smooth at a repeated value, and what is made from them may well be.
-    if (order == 0 || node.op->gauge) return results;
+    if (order == 0) return results;
     const Dtype dtype = coarsest_dtype(plan.program());
+    // Raw factors are never smooth at a repeated value, and what is made from them may well be.
+    if (const auto& gauge = node.op->gauge) {
+      if (const std::optional<std::size_t> divisor = gauge->divisor) scan.test_divisor(*divisor, dtype);
+      return results;
+    }
     std::ranges::any_of(operands, has_infinity) ? scan.test_limit(operands) : scan.test_smoothness(operands);
     if (node.op->rounding != Rounding::none) scan.test_steepness(operands, dtype);
     if (node.op->rounding == Rounding::backward) scan.test_cut_off(arrays, dtype);

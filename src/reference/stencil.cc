@@ -34,7 +34,9 @@ Stencil::Stencil(Problem& problem, Check check, const std::vector<Tensor>& input
                  Perturbation perturbation)
     : plan_(&problem.plan()),
       work_(problem.work()),
-      outputs_(slots_of(problem.test(), check == Check::value ? check : Check::jvp)) {
+      outputs_(slots_of(problem.test(), check == Check::value ? check : Check::jvp)),
+      scatters_losses_(perturbation.kind() == Perturbation::textbook && is_gradient(check) && !problem.is_single_op() &&
+                       problem.mixes_elements()) {
   const Case& test = problem.test();
   for (const Tensor& input : inputs) inputs_.push_back(disturbed<Wide>(input, perturbation));
   for (std::size_t i = 0; direction_order(check) > 0 && i < test.direction.size(); ++i) {
@@ -81,7 +83,17 @@ Arrays<Wide> Stencil::inputs_at(int point) const {
 
 std::vector<WideComplex> Stencil::outputs(Arrays<Wide> inputs) const {
   Perturbation same = perturbation_;
-  return flattened(evaluate(*plan_, std::move(inputs), same));
+  if (!scatters_losses_) return flattened(evaluate(*plan_, std::move(inputs), same));
+  // A fused backward pass may form one sum over the cotangent twice, as flash attention does. The two roundings differ
+  // by a share of the terms, even where the sum itself cancels.
+  std::vector<WideComplex> outputs = flattened(evaluate(*plan_, inputs, same));
+  Perturbation none;
+  const std::vector<WideComplex> exact = flattened(evaluate(*plan_, std::move(inputs), none));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Wide sign = same.random().sign();
+    if (isfinite(outputs[i]) && isfinite(exact[i])) outputs[i] += (outputs[i] - exact[i]) * sign;
+  }
+  return outputs;
 }
 
 std::vector<WideComplex> Stencil::outputs_at(int point) const {

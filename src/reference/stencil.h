@@ -54,6 +54,8 @@ class Stencil {
   std::vector<std::pair<std::size_t, Array<Wide>>> direction_;
   std::vector<WideComplex> cotangent_;
   Perturbation perturbation_;
+  // Whether each output gets its own sign of what the textbook replay loses.
+  bool scatters_losses_;
   Wide step_;
   Wide direction_step_;
   Extended largest_value_ = 0;
