@@ -142,18 +142,25 @@ class Marker {
     return true;
   }
 
-  // Finite differences cannot see the order of a backward pass's sums, so these get the running bound.
-  Extended backward_sum_loss(Entry entry) {
+  // What a derivative rule loses in ways that finite differences cannot replay.
+  Extended rule_loss(Entry entry) {
+    const Extended magnitude = magnitude_of(entry);
+    if (check_ == Check::value || magnitude == 0) return 0;
+    // The order of a backward pass's sums is unknown, so they get the running bound.
     const auto [terms, is_new] = backward_terms_.try_emplace(entry.slot);
     if (is_new) terms->second = circumstances_->longest_backward_sum(entry.slot);
-    return accumulator_epsilon(coarsest_) * terms->second * magnitude_of(entry) / 8;
+    const Extended sums = accumulator_epsilon(coarsest_) * terms->second * magnitude / 8;
+    if (circumstances_->member_of(element_of(entry)) == Groups::none) return sums;
+    // The rule of a factorisation multiplies by inverses, and so loses the condition number a second time.
+    const Extended rounding = marks_[entry.index].allowed - floor_of(entry) - truth_->uncertainties[entry.index];
+    return sums + std::min(rounding * rounding / allowance_.rounding(magnitude, 0) / 4, magnitude / 16);
   }
 
   Extended band_of(Entry entry) {
     const Mark& mark = marks_[entry.index];
     if (!is_floating(dtype_of(entry))) return mark.allowed;
     const Extended known = is_kink(entry) ? truth_->uncertainties[entry.index] : 0;
-    const Extended plain = known + allowance_.band(mark.allowed - known) + backward_sum_loss(entry);
+    const Extended plain = known + allowance_.band(mark.allowed - known) + rule_loss(entry);
     if (mark.error <= plain || is_kink(entry) || !std::isfinite(mark.error)) return plain;
     return plain + allowance_.band(0, reference_->textbook_spread().deviations[entry.index]);
   }
@@ -223,7 +230,7 @@ class Marker {
       if (!is_plain || (mark.error == 0 && mark.right == ExtendedComplex())) continue;
       const Entry entry{i, slot};
       const Extended least = allowance_.epsilon() * magnitude_of(entry) * std::numbers::inv_sqrt3;
-      const Extended bias = floor_of(entry) + truth_->uncertainties[i] + backward_sum_loss(entry);
+      const Extended bias = floor_of(entry) + truth_->uncertainties[i] + rule_loss(entry);
       deviates.push_back(
           {i, mark.right, std::max<Extended>(mark.error - bias, 0), std::max(std::sqrt(variance(i)), least)});
     }

@@ -34,7 +34,7 @@ void stretch_result(Array<Wide>& result, const Op& op, double bound, Perturbatio
           perturbation.stretch(y, static_cast<double>(perturbation.remember(reach)));
           // With p that exponential, the next derivative is p − p².
           if (op.textbook.use_of_result == Textbook::subtracts)
-            y += perturbation.slip(perturbation.offset(y), {0, 0, bound, bound});
+            y += perturbation.slip(perturbation.offset(y), {0, 0, reach, reach});
         }
       },
       result);
