@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 Function = Callable[..., Any] | str
+# The least and the largest value. None leaves that end open.
+Bounds = tuple[float | None, float | None]
 LIBRARIES = ("numpy", "torch", "jax")
 
 
@@ -36,6 +38,17 @@ def _listed(value: Any) -> str | None:
     return None if value is None else getattr(value, "__name__", str(value)).removeprefix("torch.")
 
 
+def _values_text(values: Any) -> str:
+    """Bounds as --values takes them, from its own text, from a pair of numbers, or from a list with one per operand."""
+    if values is None or isinstance(values, str):
+        return values or "any"
+    if not isinstance(values, list | tuple):
+        raise TypeError(f"values takes text, a pair of numbers or a list of them, not {values!r}")
+    if len(values) == 2 and not any(isinstance(end, str | list | tuple) for end in values):
+        return "..".join("" if end is None else repr(float(end)) for end in values)
+    return ";".join(map(_values_text, values))
+
+
 def check_kernel(
     kernel: Function,
     like: Function,
@@ -44,6 +57,7 @@ def check_kernel(
     device: str = "cpu",
     dtype: Any = "float32",
     shapes: str | None = None,
+    values: str | Bounds | Sequence[str | Bounds | None] | None = None,
     attrs: Mapping[str, Any] | None = None,
     checks: str | Sequence[str] | None = None,
     layouts: str | Sequence[str] | None = None,
@@ -53,10 +67,18 @@ def check_kernel(
     seed: int = 0,
     record: str | Path = "assay-record",
 ) -> None:
-    """Runs `assay fuzz` on the kernel in this interpreter's environment. Findings raise an AssertionError."""
+    """Runs `assay fuzz` on the kernel in this interpreter's environment, and prints what was checked.
+
+    Findings raise an AssertionError. A check or a dtype in which nothing was decided raises a RuntimeError.
+    """
     __tracebackhide__ = True
     if arrays not in LIBRARIES:
         raise ValueError(f"arrays must be one of {', '.join(LIBRARIES)}, not {arrays!r}")
+    for option, chosen in {"dtype": dtype, "checks": checks, "layouts": layouts}.items():
+        if _listed(chosen) == "":
+            raise ValueError(f"{option} must not be empty")
+    if cases < 1:
+        raise ValueError(f"cases must be at least 1, not {cases}")
     callers_globals = inspect.stack(0)[1].frame.f_globals
     name = _name_of(kernel, callers_globals)
     options = {
@@ -66,6 +88,7 @@ def check_kernel(
         "device": device,
         "dtype": _listed(dtype),
         "shapes": shapes,
+        "values": None if values is None else _values_text(values),
         "checks": _listed(checks),
         "layouts": _listed(layouts),
         "timeout": timeout,
@@ -96,4 +119,5 @@ def check_kernel(
             advice += '\nThe kernel was given NumPy arrays. For others, pass arrays="torch" or arrays="jax".'
         raise AssertionError(process.stdout + advice)
     if process.returncode != 0:
-        raise RuntimeError(process.stderr)
+        raise RuntimeError(process.stdout + process.stderr)
+    print(process.stdout, end="")

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -5,6 +7,7 @@
 #include "base/error.h"
 #include "cli/search.h"
 #include "fuzz/hunt.h"
+#include "fuzz/interruption.h"
 #include "fuzz/kernel_target.h"
 #include "judge/examination.h"
 #include "program/op_case.h"
@@ -15,6 +18,8 @@ namespace {
 
 constexpr double library_seconds = 60;
 constexpr double kernel_seconds = 10;
+// These have each axis past each limit, and every kind of values.
+constexpr Index least_kernel_cases = 100;
 constexpr double kernel_timeout = 10;
 constexpr double library_timeout = 30;
 
@@ -34,8 +39,8 @@ struct FuzzArguments {
 
 void validate(const FuzzArguments& arguments) {
   const KernelClaim& claim = arguments.claim;
-  if (arguments.kernel.empty() && !(claim.like + claim.attrs + claim.shapes).empty())
-    throw InputError("--like, --attrs and --shapes go with --kernel");
+  if (arguments.kernel.empty() && !(claim.like + claim.attrs + claim.shapes + claim.values).empty())
+    throw InputError("--like, --attrs, --shapes and --values go with --kernel");
   if (!arguments.kernel.empty() && claim.like.empty())
     throw InputError("--kernel needs --like: an op, or FILE.py:FUNCTION");
   if (!arguments.kernel.empty() && (!arguments.ops.empty() || arguments.composed))
@@ -50,6 +55,7 @@ void validate(const FuzzArguments& arguments) {
 Target target_of(const FuzzArguments& arguments, const std::vector<Subject>& subjects) {
   const bool is_kernel = !arguments.kernel.empty();
   Target target{.dtypes = parse_floating_dtypes(arguments.dtypes), .checks = parse_checks(arguments.checks)};
+  target.are_checks_named = !target.checks.empty();
   if (target.dtypes.empty()) target.dtypes = is_kernel ? std::vector{Dtype::float32} : floating_dtypes();
   const auto has_autodiff = [](const Subject& each) {
     return each.entry->library.name != "numpy" && each.mode != Mode::plain;
@@ -62,7 +68,7 @@ Target target_of(const FuzzArguments& arguments, const std::vector<Subject>& sub
         is_kernel ? std::vector{Check::value, Check::vjp} : std::vector(all_checks.begin(), all_checks.end());
     if (!is_differentiable) target.checks = {Check::value};
   }
-  target.layouts.assign(all_layouts.begin(), all_layouts.end());
+  target.layouts = every_layout();
   if (!arguments.layouts.empty()) target.layouts.resize(arguments.layouts.size());
   std::ranges::transform(arguments.layouts, target.layouts.begin(), parse_layout);
 
@@ -83,7 +89,10 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   HuntOptions& options = arguments.options;
   options.triage.seed = common.seed;
   options.cases = arguments.cases;
-  if (options.seconds == 0 && options.cases == 0) options.seconds = is_kernel ? kernel_seconds : library_seconds;
+  if (options.seconds == 0 && options.cases == 0) {
+    options.seconds = is_kernel ? kernel_seconds : library_seconds;
+    options.least_cases = is_kernel ? least_kernel_cases : 0;
+  }
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
   if (options.triage.needs_disagreement && subjects.size() < 2) throw InputError("--on needs two subjects or more");
   const auto compiles = [](const Subject& each) { return each.mode == Mode::compiled || each.is_on_card(); };
@@ -99,10 +108,19 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   prepare_record(common.record);
   Run run(common.arguments, common.seed);
   for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
+  catch_interruption();
   Hunt found = hunt(target, workers, options);
   workers.clear();
-  run.add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}}, found.tallies);
-  return conclude_search(run, std::move(found.findings), waivers, common);
+  add_hunt(run, found, target);
+  const Exit status = conclude_search(run, std::move(found.findings), waivers, common);
+  if (status != Exit::passed) return status;
+  if (is_interrupted()) return fall_short(fmt::format("the search was interrupted after {} cases", found.cases));
+  // A library need not have every dtype, but a kernel's author has named those that it takes.
+  for (std::size_t s = 0; is_kernel && s < subjects.size(); ++s) {
+    if (const std::vector<std::string> missed = found.reaches[s].missed_dtypes(target); !missed.empty())
+      return fall_short(fmt::format("nothing was checked on {} in {}", subjects[s].label, fmt::join(missed, ", ")));
+  }
+  return Exit::passed;
 }
 
 Command command_of(std::string name, std::string summary, std::string example, bool needs_disagreement) {
@@ -118,8 +136,9 @@ Command command_of(std::string name, std::string summary, std::string example, b
                   {"--dtype", &arguments->dtypes, "The dtypes; by default all six, or float32 for a kernel"},
                   {"--checks", &arguments->checks, "The checks; by default all seven, or value and vjp for a kernel"},
                   {"--layouts", &arguments->layouts,
-                   "Of compact, transposed, strided, offset and reversed; by default all"},
-                  {"--seconds", &arguments->options.seconds, "How long to search; by default 60, or 10 for a kernel"},
+                   "Of compact, transposed, strided, offset, reversed and expanded; by default all"},
+                  {"--seconds", &arguments->options.seconds,
+                   "How long to search; by default 60, or for a kernel 10 and at least 100 cases"},
                   {"--cases", &arguments->cases, "How many cases to try at most"},
                   {"--timeout", &arguments->options.timeout,
                    "Seconds after which a call hangs; on the CPU by default 30, or 10 for a kernel"},
@@ -128,6 +147,8 @@ Command command_of(std::string name, std::string summary, std::string example, b
                   {"--attrs", &arguments->claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},
                   {"--shapes", &arguments->claim.shapes,
                    "The shapes that the kernel takes, as in 'M,K=16..256/16;K,N'"},
+                  {"--values", &arguments->claim.values,
+                   "The values that the kernel takes, by operand, as in '-5..5|-inf;0..'"},
                   waivers_option(arguments->waivers),
                   strict_option(arguments->options.triage.strict)},
       .run = [arguments](const CommonOptions& common) { return run_fuzz(*arguments, common); }};

@@ -65,7 +65,8 @@ Sketch composed_sketch(const std::vector<const Op*>& pool, Dtype dtype, Random& 
     const Example& example = random.choice(op.examples);
     const int values = static_cast<int>(sketch.inputs.size() + calls.size());
     Call call{&op, example.attrs, {calls.empty() ? 0 : values - 1}};
-    while (call.operands.size() < example.shapes.size())
+    if (random.chance(0.25)) call.number = drawn_number(call, example.shapes.size(), random);
+    while (call.operands.size() + (call.number ? 1 : 0) < example.shapes.size())
       call.operands.push_back(static_cast<int>(random.below(values)));
     calls.push_back(std::move(call));
     try {

@@ -18,7 +18,7 @@ void add_cuts(std::vector<Cut>& cuts, Index size, Index axis) {
   if (size <= 2) return;
   if (size > 4) cuts.push_back({size, 0, 2, axis});
   // A fault that needs a tail, or a second tile, shows just past a power of two.
-  for (Index tile = 2; tile + 1 < size / 2; tile *= 2) cuts.push_back({size, 0, tile + 1, axis});
+  for (Index tile = 2; tile + 1 < size; tile *= 2) cuts.push_back({size, 0, tile + 1, axis});
   for (const Index length : {(size + 1) / 2, size <= 8 ? size - 1 : size - size / 4}) {
     cuts.push_back({size, 0, length, axis});
     cuts.push_back({size, size - length, length, axis});
@@ -77,6 +77,7 @@ Case cut_case(const Form& form, const Case& test, const Cut& cut) {
   Case part = form.case_for(std::move(inputs));
   validate_indices(part.program, part.inputs);
   part.layouts = test.layouts;
+  part.cotangent_layouts = test.cotangent_layouts;
   part.direction = cut_probes(test.direction, cut, types_of(part.inputs));
   part.cotangent = cut_probes(test.cotangent, cut, part.program.entry().output_types());
   return part;

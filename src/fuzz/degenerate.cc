@@ -20,20 +20,22 @@ std::vector<Entry> small_integers(Index count, bool are_complex, Random& random)
 
 }  // namespace
 
-Tensor degenerate_matrices(const TensorType& type, const Domain& domain, Random& random) {
+Tensor degenerate_matrices(const TensorType& type, const Domain& domain, Index lost, Random& random) {
   enum Kind : std::uint8_t { identity, diagonal, product };
-  const Kind kind = random.choice(std::array{identity, diagonal, product, product});
+  const Kind kind = lost == 0 ? identity : random.choice(std::array{diagonal, product, product});
   const Index rows = type.shape.end()[-2];
   const Index columns = type.shape.back();
   const Index shorter = std::min(rows, columns);
-  const Index rank = std::max<Index>(shorter - 1 - random.below(2), 0);
+  const Index rank = std::max<Index>(shorter - lost, 0);
   const double sign = domain.structure == Domain::positive_definite ? 1 : random.sign();
   const double multiple = sign * random.choice(std::array{1.0, 2.0, 0.5, 3.0});
+  const Index first = random.below(std::max<Index>(shorter, 1));
   Tensor tensor(type);
   for (Index start = 0; start < tensor.size(); start += rows * columns) {
-    for (Index i = 0; kind != product && i < shorter; ++i) {
-      const double entry = i < rank || random.chance(0.3) ? static_cast<double>(1 + random.below(2)) : 0;
-      tensor.set(start + i * columns + i, kind == identity ? multiple : multiple * entry);
+    for (Index i = 0; kind != product && i < rank; ++i) {
+      const double entry = kind == identity ? 1 : static_cast<double>(1 + random.below(2));
+      const Index place = (i + first) % shorter;
+      tensor.set(start + place * columns + place, multiple * entry);
     }
     for (Index k = 0; kind == product && k < rank; ++k) {
       const std::vector<Entry> left = small_integers(rows, is_complex(type.dtype), random);

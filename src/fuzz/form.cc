@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "program/builder.h"
+#include "program/invariants.h"
 #include "program/op_case.h"
 #include "reference/evaluate.h"
 
@@ -28,8 +29,12 @@ Case composed_case(const std::vector<Call>& calls, std::vector<Tensor> inputs, b
     values.push_back(k);
   }
   for (const Call& call : calls) {
-    ValueIds operands;
+    ValueIds operands = call.operands.empty() ? values : ValueIds();
     for (const int position : call.operands) operands.push_back(values.at(position));
+    if (const std::optional<Number>& number = call.number) {
+      const Tensor value({builder.type(operands.back()).dtype, {}}, {number->value});
+      operands.insert(operands.begin() + number->position, builder.constant(value, number->is_bare));
+    }
     values.push_back(builder.apply(call.op->name, operands, attrs_for(call, builder.type(operands[0]).shape)));
   }
   test.output_names = {"y"};
@@ -50,9 +55,13 @@ Case Form::case_for(std::vector<Tensor> inputs) const {
   std::vector<Shape> shapes(inputs.size());
   std::ranges::transform(inputs, shapes.begin(), &Tensor::shape);
   if (accepted && !accepted->allows(shapes)) throw InputError("the kernel does not take these shapes");
-  if (traced) return traced->case_for(std::move(inputs));
-  if (!calls[0].operands.empty()) return composed_case(calls, std::move(inputs), false);
-  return op_case(*calls[0].op, attrs_for(calls[0], shapes.at(0)), std::move(inputs), as_invariants);
+  if (!traced && (!calls[0].operands.empty() || calls[0].number)) return composed_case(calls, std::move(inputs), false);
+  Case test = traced ? traced->case_for(std::move(inputs))
+                     : op_case(*calls[0].op, attrs_for(calls[0], shapes.at(0)), std::move(inputs));
+  std::optional<Case> observed = as_invariants ? through_invariants(test, invariants_seed) : std::nullopt;
+  if (!observed) return test;
+  if (!accepted) observed->kernel_node.reset();
+  return std::move(*observed);
 }
 
 std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs) {

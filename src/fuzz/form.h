@@ -1,21 +1,37 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "fuzz/shape_spec.h"
+#include "fuzz/value_spec.h"
 #include "program/case.h"
 #include "subject/traced_function.h"
 
 namespace assay {
+
+// A constant operand.
+struct Number {
+  int position = 0;
+  double value = 0;
+  // Whether the library gets it as a Python number, and not as a tensor.
+  bool is_bare = true;
+};
 
 struct Call {
   const Op* op = nullptr;
   Attrs attrs;
   // Positions among the inputs and then the first result of each earlier call. Empty for all the inputs.
   std::vector<int> operands;
+  // It goes in among `operands`.
+  std::optional<Number> number;
 };
+
+// Cotangents vary from case to case, so the weights of the invariants need not.
+constexpr std::uint64_t invariants_seed = 0;
 
 // A program whose shapes are still open, so that a failure can be tried again at other sizes.
 struct Form {
@@ -25,6 +41,8 @@ struct Form {
   std::shared_ptr<TracedFunction> traced;
   // Null where any shape will do.
   std::shared_ptr<const ShapeSpec> accepted;
+  // Null where any value will do.
+  std::shared_ptr<const ValueSpec> values;
 
   // The op, the traced function, or several ops joined by '+'.
   [[nodiscard]] std::string topic() const;

@@ -20,7 +20,9 @@ struct Target {
   std::optional<Form> kernel;
   std::vector<Dtype> dtypes;
   std::vector<Check> checks;
+  // Of inputs and cotangents. Only a cotangent is ever `expanded`.
   std::vector<MemoryLayout> layouts{MemoryLayout::compact};
+  bool are_checks_named = false;
 };
 
 struct Drawn {
@@ -32,12 +34,14 @@ struct Drawn {
 // What the cases are sized for: enough to decide each, and little enough to try many.
 JudgingOptions hunting_options(std::uint64_t seed);
 
-// The cases of the form with that number. They share a program, so that a compiling library compiles once.
+// The cases of the form with that number. Most share a program, so that a compiling library compiles once.
 // `pool` has the ops that a composed program may use. Throws an InputError if the target admits no case.
 std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>& pool, std::uint64_t seed,
                               Index number);
 
 // Whether the op has a case in one of the dtypes.
 bool takes_any(const Op& op, const std::vector<Dtype>& dtypes);
+// Whether an output is floating.
+bool is_differentiable(const Case& test);
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <future>
 #include <map>
@@ -12,6 +13,8 @@
 #include "base/stopwatch.h"
 #include "fuzz/composed_forms.h"
 #include "fuzz/confirm.h"
+#include "fuzz/interruption.h"
+#include "fuzz/outline.h"
 #include "subject/allocator.h"
 #include "subject/machine.h"
 
@@ -25,6 +28,8 @@ constexpr double progress_period = 10;
 constexpr double shrinking_share = 1.0 / 3;
 // Checks that no drawn case can have, such as derivatives of comparisons, would otherwise never reach `cases`.
 constexpr Index most_barren_forms = 1000;
+// The most that `least_cases` may prolong a search, as a multiple of its seconds.
+constexpr double overtime = 6;
 
 struct Batch {
   std::vector<Drawn> cases;
@@ -37,6 +42,8 @@ class Search {
   Search(const Target& target, std::vector<Worker>& workers, const HuntOptions& options)
       : target_(&target), options_(options), lanes_(lanes_of(workers)), triage_(lanes_[0], options.triage) {
     result_.tallies.resize(workers.size());
+    result_.reaches.resize(workers.size());
+    set_deadline();
     if (target.composed_period == 1)
       std::ranges::copy_if(target.ops, std::back_inserter(pool_), [](const Op* op) { return is_composable(*op); });
   }
@@ -45,13 +52,16 @@ class Search {
     clock_ = {};
     std::deque<std::future<Batch>> flying;
     for (Index number = 0;;) {
-      while (flying.size() < forms_in_flight && wants_more()) flying.push_back(launch(number++));
+      // A kernel's first case goes alone. At large stated shapes, what it finds spares the others minutes.
+      const std::size_t room = target_->kernel && number == 0 ? 1 : forms_in_flight;
+      while (flying.size() < room && wants_more()) flying.push_back(launch(number++));
       if (flying.empty()) break;
       take(flying.front().get());
       flying.pop_front();
     }
     result_.seconds = elapsed();
     result_.topics.assign(topics_.begin(), topics_.end());
+    ask_for_checks();
     spares_.clear();
     while (triage_.backlog() > 0) shrink_next();
     result_.findings = confirm(std::move(triage_).suspicions(), lanes_[0], options_.triage, options_.timeout);
@@ -69,9 +79,26 @@ class Search {
   }
 
   [[nodiscard]] double elapsed() const { return clock_.seconds(); }
-  [[nodiscard]] bool is_late() const { return options_.seconds > 0 && elapsed() > options_.seconds; }
+  [[nodiscard]] bool is_late() const { return is_interrupted() || (deadline_ > 0 && elapsed() > deadline_); }
   [[nodiscard]] bool wants_more() const {
     return !is_late() && (options_.cases == 0 || drawn_ < options_.cases) && barren_ < most_barren_forms;
+  }
+
+  [[nodiscard]] bool has_found_something() const { return triage_.backlog() + triage_.suspicion_count() > 0; }
+
+  void set_deadline() {
+    const bool is_too_soon = result_.cases < options_.least_cases && !has_found_something();
+    deadline_ = options_.seconds * (is_too_soon ? overtime : 1);
+  }
+
+  // A check that no case had is a shortfall, unless it is a derivative of comparisons that nobody named.
+  void ask_for_checks() {
+    for (const Worker* worker : lanes_[0]) {
+      for (const Check check : target_->checks) {
+        if (check == Check::value || target_->are_checks_named || has_derivatives_)
+          result_.coverage.ask(worker->subject().label, check);
+      }
+    }
   }
 
   std::future<Batch> launch(Index number) {
@@ -100,16 +127,28 @@ class Search {
     drawn_ -= std::ssize(batch.cases) - std::ssize(batch.trials);
     for (std::size_t c = 0; c < batch.trials.size(); ++c) {
       const std::vector<Verdict>& verdicts = batch.trials[c].verdicts;
-      const std::size_t queries = verdicts.size() / result_.tallies.size();
-      for (std::size_t i = 0; i < verdicts.size(); ++i) result_.tallies[i / queries].add(verdicts[i]);
+      count(batch.cases[c], batch.trials[c]);
       const Form& form = batch.cases[c].form;
       const bool was_checked = std::ranges::any_of(verdicts, is_checked, &Verdict::grade);
       if (was_checked && form.calls.size() <= 1 && topics_.insert(form.topic()).second) add_to_pool(form);
       note_slow_checks(form, batch.trials[c]);
       triage_.consider(batch.cases[c], batch.trials[c], ++result_.cases);
     }
+    set_deadline();
     while (triage_.backlog() > 0 && (options_.seconds == 0 || shrinking_ < shrinking_share * elapsed())) shrink_next();
     report_progress();
+  }
+
+  void count(const Drawn& drawn, const Trial& trial) {
+    const std::size_t queries = trial.verdicts.size() / result_.tallies.size();
+    for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
+      const Testimony& testimony = trial.testimonies[i];
+      result_.tallies[i / queries].add(trial.verdicts[i]);
+      result_.coverage.add(drawn.test, testimony.worker->subject().label, testimony.query.check, trial.verdicts[i]);
+    }
+    for (std::size_t s = 0; s < result_.reaches.size(); ++s)
+      result_.reaches[s].add(drawn, std::span(trial.verdicts).subspan(s * queries, queries));
+    has_derivatives_ |= is_differentiable(drawn.test);
   }
 
   void shrink_next() {
@@ -141,6 +180,9 @@ class Search {
   }
 
   void spare_slow_checks(Drawn& drawn) const {
+    // A kernel that has failed cannot pass, so a large derivative is no longer worth its time.
+    if (target_->kernel && has_found_something() && derivative_work(drawn.test) > wide_work)
+      std::erase_if(drawn.test.checks, derivative_order);
     std::vector<std::string> topics = ops_used(drawn.test.program);
     topics.push_back(drawn.form.topic());
     for (const std::string& topic : topics) {
@@ -167,12 +209,21 @@ class Search {
   Index barren_ = 0;
   // By topic, the lowest order of derivative that has timed out.
   std::map<std::string, int> slow_orders_;
+  bool has_derivatives_ = false;
   Stopwatch clock_;
+  // In seconds of `clock_`. Zero for none.
+  std::atomic<double> deadline_ = 0;
   double shrinking_ = 0;
   double last_said_ = 0;
 };
 
 }  // namespace
+
+std::vector<MemoryLayout> every_layout() {
+  std::vector layouts(all_layouts.begin(), all_layouts.end());
+  layouts.push_back(MemoryLayout::expanded);
+  return layouts;
+}
 
 std::vector<MemoryLayout> offered_layouts(std::vector<MemoryLayout> layouts, const std::vector<Worker>& workers) {
   std::erase_if(layouts, [&](MemoryLayout layout) {
@@ -186,13 +237,22 @@ Target library_target(std::vector<const Op*> ops, const std::vector<Dtype>& dtyp
                       const std::vector<Worker>& workers) {
   const int composed_period = ops.size() == op_table().size() ? usual_composed_period : 0;
   std::erase_if(ops, [&](const Op* op) { return !takes_any(*op, dtypes); });
-  return {ops,    composed_period, std::nullopt,
-          dtypes, checks,          offered_layouts({all_layouts.begin(), all_layouts.end()}, workers)};
+  return {ops, composed_period, std::nullopt, dtypes, checks, offered_layouts(every_layout(), workers)};
 }
 
 Hunt hunt(const Target& target, std::vector<Worker>& workers, const HuntOptions& options) {
   keep_freed_memory();
   return Search(target, workers, options).run();
+}
+
+void add_hunt(Run& run, const Hunt& found, const Target& target) {
+  Json summary = {{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}};
+  for (std::size_t s = 0; s < found.reaches.size(); ++s) {
+    Json& reach = summary["reach"].emplace_back(Json{{"subject", run.json()["subjects"][s]["label"]}});
+    reach.update(found.reaches[s].json(target));
+  }
+  run.add_search(std::move(summary), found.tallies);
+  run.add_coverage(found.coverage);
 }
 
 }  // namespace assay

@@ -40,6 +40,8 @@ Form kernel_form(const KernelClaim& claim, std::optional<int> operands) {
   Form form;
   if (!claim.shapes.empty())
     form.accepted = within("--shapes", [&] { return std::make_shared<ShapeSpec>(claim.shapes); });
+  if (!claim.values.empty())
+    form.values = within("--values", [&] { return std::make_shared<ValueSpec>(claim.values); });
   if (claim.like.find(':') != std::string::npos || extension_of(claim.like) == ".py") {
     if (!claim.attrs.empty()) throw InputError("--attrs goes with an op, not with a function");
     form.traced = within("--like", [&] { return std::make_shared<TracedFunction>(parse_function_name(claim.like)); });

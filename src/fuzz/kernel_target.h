@@ -15,6 +15,8 @@ struct KernelClaim {
   std::string attrs;
   // A ShapeSpec. Empty for the usual shapes.
   std::string shapes;
+  // A ValueSpec. Empty for any values.
+  std::string values;
 };
 
 // `operands` is the number that the kernel's signature asks for. Throws an InputError that names the option at fault.

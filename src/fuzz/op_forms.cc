@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "ops/kernel.h"
@@ -15,6 +16,7 @@ std::vector<Shape> broadcasting_shapes(std::size_t count, Sizes& sizes) {
   Random& random = sizes.random();
   // Four vectors of four, and a tail.
   if (sizes.scale() == Scale::generic) return {count, Shape{17}};
+  if (sizes.is_stretching()) return {count, Shape{sizes.next()}};
   Shape full(random.choice(std::array{0, 1, 1, 1, 1, 2, 2, 3}));
   for (Index& size : full) size = &size == &full.back() ? sizes.next(true) : sizes.batch();
   // One element tells little, and so few values are a waste of a compilation.
@@ -36,16 +38,18 @@ std::vector<Shape> resized_shapes(const Op& op, const Example& example, Attrs& a
     for (Index& size : shape) {
       const bool is_batch = op.cost != nullptr && shape.size() > 2 && &size == shape.data();
       if (!replacements.contains(size))
-        replacements[size] = is_batch ? sizes.batch() : sizes.next(size == example.shapes[0].back());
+        replacements[size] =
+            is_batch && !sizes.is_stretching() ? sizes.batch() : sizes.next(size == example.shapes[0].back());
       size = replacements[size];
     }
     return shape;
   };
   // Shapes that are tied in other ways, such as by a product, come only as they are.
-  if (random.chance(sizes.scale() == Scale::generic ? 0.01 : 0.05)) return example.shapes;
+  if (!sizes.is_stretching() && random.chance(sizes.scale() == Scale::generic ? 0.01 : 0.05)) return example.shapes;
   std::vector<Shape> shapes(example.shapes.size());
   std::ranges::transform(example.shapes, shapes.begin(), resized);
   if (attrs.contains("shape")) attrs.set("shape", resized(attrs["shape"].integers()));
+  if (sizes.is_stretching()) return shapes;
   if (random.chance(0.15)) {
     const Index batch = sizes.batch();
     for (Shape& shape : shapes) {
@@ -120,19 +124,44 @@ std::vector<Tensor> inputs_for(const Call& call, Dtype dtype, const std::vector<
   return inputs;
 }
 
-Sketch op_sketch(const Op& op, Dtype dtype, Sizes& sizes) {
+Sketch op_sketch(const Op& op, const Example& example, Dtype dtype, Sizes& sizes) {
   Random& random = sizes.random();
-  const Example& example = random.choice(op.examples);
   Call call{&op, example.attrs};
   const std::vector<Shape> shapes = op.reference->broadcasts_freely()
                                         ? broadcasting_shapes(example.shapes.size(), sizes)
                                         : resized_shapes(op, example, call.attrs, sizes);
   vary_attributes(op, call.attrs, std::ssize(shapes[0]), random);
-  constexpr Index most = 1 << 19;
+  constexpr Index most = 1 << 21;
   if (std::ranges::any_of(shapes, [](const Shape& shape) { return element_count(shape) > most; }))
     throw InputError("too large");
   // GCC 14 destroys a member in bare braces twice if a later one throws.
   return {Form{.calls = {call}}, inputs_for(call, dtype, shapes, random)};
+}
+
+Index free_axes(const Op& op, const Example& example) {
+  std::set<Index> sizes;
+  for (const Shape& shape : example.shapes) sizes.insert(shape.begin(), shape.end());
+  sizes.erase(1);
+  return op.reference->broadcasts_freely() ? 1 : std::ssize(sizes);
+}
+
+std::optional<Number> drawn_number(const Call& call, std::size_t count, Random& random) {
+  const Op& op = *call.op;
+  if (!op.reference->broadcasts_freely() || count < 2 || op.accepts == Accepts::boolean) return std::nullopt;
+  // The last operand is the commonest, as in `x ** 2`.
+  const auto last = static_cast<int>(count) - 1;
+  const int position = random.chance(0.7) ? last : static_cast<int>(random.below(last));
+  if (std::ranges::count(op.auxiliary, position) > 0) return std::nullopt;
+  // Libraries have paths of their own for most of these.
+  const double value = random.choice(std::array{2.0, 2.0, 3.0, 0.5, 1.0, 0.0, -1.0, -2.0, -0.5, 0.1, 1.7, 10.0});
+  const Domain domain = domain_of(op, position, call.attrs);
+  return Number{position, value < domain.low || value > domain.high ? -value : value};
+}
+
+void make_an_operand_a_number(Sketch& sketch, Random& random) {
+  Call& call = sketch.form.calls[0];
+  call.number = drawn_number(call, sketch.inputs.size(), random);
+  if (call.number) sketch.inputs.erase(sketch.inputs.begin() + call.number->position);
 }
 
 Call kernel_call(const Op& op, Attrs attrs) {

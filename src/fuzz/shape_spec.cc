@@ -2,21 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <regex>
 
 #include "base/error.h"
+#include "fuzz/split.h"
 
 namespace assay {
-namespace {
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
-  return parts;
-}
-
-}  // namespace
 
 ShapeSpec::ShapeSpec(const std::string& text) {
   for (const std::string& shape : split(std::regex_replace(text, std::regex(R"([\s\[\]()])"), "") + ";", ';')) {
@@ -64,9 +55,38 @@ bool ShapeSpec::contains(const Ranges& ranges, Index size) {
   return ranges.empty() ? size > 0 : std::ranges::any_of(ranges, holds);
 }
 
+bool ShapeSpec::is_fixed(const Ranges& ranges) {
+  return ranges.size() == 1 && ranges[0].high - ranges[0].low < ranges[0].step;
+}
+
+bool ShapeSpec::is_bounded(const Ranges& ranges) {
+  return !ranges.empty() && std::ranges::max(ranges, {}, &Range::high).high < most_elements;
+}
+
+Index ShapeSpec::free_axes() const {
+  const Index named = std::ranges::count_if(ranges_, [](const auto& each) { return !is_fixed(each.second); });
+  return named + (std::ranges::any_of(operands_, &Operand::is_batched) ? 1 : 0);
+}
+
+Index ShapeSpec::bounded_axes() const {
+  return std::ranges::count_if(ranges_,
+                               [](const auto& each) { return !is_fixed(each.second) && is_bounded(each.second); });
+}
+
+Index ShapeSpec::at_least(const Ranges& ranges, Index wanted) {
+  std::vector<Index> nearest;
+  for (const auto& [low, high, step] : ranges)
+    nearest.push_back(low + std::clamp<Index>((wanted - low + step - 1) / step, 0, (high - low) / step) * step);
+  std::ranges::sort(nearest);
+  return *std::min(std::ranges::lower_bound(nearest, wanted), nearest.end() - 1);
+}
+
 Index ShapeSpec::draw_size(const Ranges& ranges, Sizes& sizes, bool is_last) {
+  if (is_fixed(ranges)) return ranges[0].low;
   const Index wanted = sizes.next(is_last);
   if (ranges.empty()) return wanted;
+  if (sizes.is_stretching())
+    return at_least(ranges, sizes.scale() == Scale::utmost && is_bounded(ranges) ? sizes.cap() : wanted);
   Random& random = sizes.random();
   const Range& range = random.choice(ranges);
   const Index steps = (range.high - range.low) / range.step;
@@ -81,7 +101,7 @@ Index ShapeSpec::draw_size(const Ranges& ranges, Sizes& sizes, bool is_last) {
 
 std::vector<Shape> ShapeSpec::draw(Sizes& sizes) const {
   const bool is_batched = std::ranges::any_of(operands_, &Operand::is_batched);
-  sizes.expect_axes(std::ssize(ranges_) + (is_batched ? 1 : 0));
+  sizes.expect_axes(free_axes());
   std::map<std::string, Index> chosen;
   std::vector<Shape> shapes;
   for (const Operand& operand : operands_) {
@@ -93,7 +113,7 @@ std::vector<Shape> ShapeSpec::draw(Sizes& sizes) const {
     }
   }
   if (!is_batched) return shapes;
-  Shape batch(sizes.random().below(3));
+  Shape batch(sizes.is_stretching() ? 1 : sizes.random().below(3));
   std::ranges::generate(batch, [&] { return sizes.batch(); });
   // Rows are tiled too.
   if (sizes.is_next_long() || sizes.random().chance(0.1)) batch = {sizes.next()};

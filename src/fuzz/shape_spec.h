@@ -15,6 +15,10 @@ class ShapeSpec {
   explicit ShapeSpec(const std::string& text);
 
   [[nodiscard]] std::size_t operands() const { return operands_.size(); }
+  // The axes that may take more than one size. All batch axes count as one.
+  [[nodiscard]] Index free_axes() const;
+  // Those of them that have an upper bound.
+  [[nodiscard]] Index bounded_axes() const;
   [[nodiscard]] std::vector<Shape> draw(Sizes& sizes) const;
   [[nodiscard]] bool allows(const std::vector<Shape>& shapes) const;
 
@@ -33,6 +37,10 @@ class ShapeSpec {
 
   static Ranges parse_ranges(const std::string& text);
   static bool contains(const Ranges& ranges, Index size);
+  static bool is_fixed(const Ranges& ranges);
+  static bool is_bounded(const Ranges& ranges);
+  // The least size from `wanted` up, or failing that the largest.
+  static Index at_least(const Ranges& ranges, Index wanted);
   static Index draw_size(const Ranges& ranges, Sizes& sizes, bool is_last);
   void add_axis(Operand& operand, const std::string& text);
 

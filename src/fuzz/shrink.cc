@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "fuzz/cuts.h"
+#include "fuzz/interruption.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
 
@@ -40,6 +41,17 @@ std::string kind_of_values(const std::vector<Tensor>& inputs) {
   return largest > 8 ? "large values" : has_small ? "small values" : "particular values";
 }
 
+bool has_input_view(const Case& test) {
+  return std::ranges::any_of(test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; });
+}
+
+bool has_cotangent_view(const Case& test) {
+  return std::ranges::any_of(counting(std::ssize(test.cotangent)),
+                             [&](Index k) { return test.cotangent_layout(k) != MemoryLayout::compact; });
+}
+
+bool is_bare_number(const Call& call) { return call.number && call.number->is_bare; }
+
 class Shrinker {
  public:
   Shrinker(Failure failure, const Retry& retry, std::uint64_t seed, double patience)
@@ -50,9 +62,12 @@ class Shrinker {
   Shrunk run() && {
     if (best_.form.calls.size() > 1) shorten_program();
     is_timed_ = false;
-    plain_layouts();
-    plain_probes();
-    plain_values();
+    plain_numbers();
+    if (!all_plain()) {
+      plain_layouts();
+      plain_probes();
+      plain_values();
+    }
     // The trigger rests on the steps so far, so they do not depend on the clock.
     is_timed_ = true;
     while (cut_once()) {
@@ -65,11 +80,11 @@ class Shrinker {
 
  private:
   [[nodiscard]] bool is_spent() const {
-    return retries_ >= most_retries || (is_timed_ && spent_.seconds() > longest_shrinking);
+    return retries_ >= most_retries || (is_timed_ && (spent_.seconds() > longest_shrinking || is_interrupted()));
   }
 
   bool accepts(const Form& form, Case test) {
-    if (is_spent()) return false;
+    if (is_spent() || (form.values && !form.values->allows(test.inputs))) return false;
     const std::vector<TensorType> types = types_of(test.inputs);
     if (types != types_of(best_.test.inputs) && std::ranges::count(tried_, types) == 0) {
       if (spent_.seconds() > patience_ && !tried_.empty()) return false;
@@ -78,6 +93,7 @@ class Shrinker {
     ++retries_;
     test.name = form.topic();
     test.checks = best_.test.checks;
+    test.are_checks_named = best_.test.are_checks_named;
     if (best_.query.check != Check::value) draw_probes(test, seed_);
     Failure candidate{form, std::move(test), best_.query};
     if (!(*retry_)(candidate)) return false;
@@ -91,7 +107,8 @@ class Shrinker {
     edit(test);
     const Case& old = best_.test;
     const bool is_same = test.inputs == old.inputs && test.direction == old.direction &&
-                         test.cotangent == old.cotangent && test.layouts == old.layouts;
+                         test.cotangent == old.cotangent && test.layouts == old.layouts &&
+                         test.cotangent_layouts == old.cotangent_layouts;
     return is_same || accepts(Form(best_.form), std::move(test));
   }
 
@@ -108,9 +125,28 @@ class Shrinker {
     }
   }
 
+  void plain_numbers() {
+    Form form = best_.form;
+    if (std::ranges::none_of(form.calls, is_bare_number)) return;
+    for (Call& call : form.calls) {
+      if (call.number) call.number->is_bare = false;
+    }
+    Case test = best_.test;
+    test.program = form.case_for(test.inputs).program;
+    accepts(form, std::move(test));
+  }
+
   void plain_layouts() {
-    for (std::size_t i = 0; i < best_.test.layouts.size(); ++i)
-      accepts_edit([&](Case& test) { test.layouts[i] = MemoryLayout::compact; });
+    if (!is_gradient(best_.query.check)) best_.test.cotangent_layouts.clear();
+    const bool needs_none = accepts_edit([](Case& test) {
+      std::ranges::fill(test.layouts, MemoryLayout::compact);
+      std::ranges::fill(test.cotangent_layouts, MemoryLayout::compact);
+    });
+    if (needs_none) return;
+    for (const auto layouts : {&Case::layouts, &Case::cotangent_layouts}) {
+      for (std::size_t i = 0; i < (best_.test.*layouts).size(); ++i)
+        accepts_edit([&](Case& test) { (test.*layouts)[i] = MemoryLayout::compact; });
+    }
   }
 
   void plain_probes() {
@@ -125,13 +161,25 @@ class Shrinker {
     });
   }
 
+  void make_ordinary(Case& test, std::size_t i) const {
+    Random random(seed_, test.input_names[i]);
+    if (!is_floating(test.inputs[i].dtype())) return;
+    test.inputs[i] = ordinary_tensor(test.inputs[i].type(), input_domain(test.program, i), random);
+    const Bounds* bounds = best_.form.values ? best_.form.values->bounds_of(i) : nullptr;
+    if (bounds != nullptr) bounds->confine(test.inputs[i], random);
+  }
+
+  // Most faults need nothing special, and a large case is slow to grade, so one try stands for the next three steps.
+  bool all_plain() {
+    return has_plain_values_ = accepts_edit([&](Case& test) {
+             for (std::size_t i = 0; i < test.inputs.size(); ++i) make_ordinary(test, i);
+             test.layouts = test.cotangent_layouts = {};
+             test.direction = test.cotangent = {};
+           });
+  }
+
   void plain_values() {
     if (has_plain_values_) return;
-    const auto make_ordinary = [&](Case& test, std::size_t i) {
-      Random random(seed_, test.input_names[i]);
-      if (is_floating(test.inputs[i].dtype()))
-        test.inputs[i] = ordinary_tensor(test.inputs[i].type(), input_domain(test.program, i), random);
-    };
     const std::size_t count = best_.test.inputs.size();
     has_plain_values_ = accepts_edit([&](Case& test) {
       for (std::size_t i = 0; i < count; ++i) make_ordinary(test, i);
@@ -174,7 +222,9 @@ class Shrinker {
     const Case& test = best_.test;
     if (std::ranges::count(test.inputs, 0, &Tensor::size) > 0) return "an empty tensor";
     std::string words = has_plain_values_ ? plain_trigger : kind_of_values(test.inputs);
-    if (has_view(test)) words += " in a view";
+    if (has_input_view(test)) words += " in a view";
+    if (has_cotangent_view(test)) words += " with a view as cotangent";
+    if (std::ranges::any_of(best_.form.calls, is_bare_number)) words += " with a Python number";
     const auto is_scaled = [](const std::optional<Tensor>& probe) {
       return probe && probe->size() > 0 && std::abs(std::log2(largest_magnitude(*probe))) > 1.5;
     };
@@ -196,9 +246,7 @@ class Shrinker {
 
 }  // namespace
 
-bool has_view(const Case& test) {
-  return std::ranges::any_of(test.layouts, [](MemoryLayout each) { return each != MemoryLayout::compact; });
-}
+bool has_view(const Case& test) { return has_input_view(test) || has_cotangent_view(test); }
 
 Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed, double patience) {
   return Shrinker(std::move(failure), retry, seed, patience).run();

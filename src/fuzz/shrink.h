@@ -32,10 +32,11 @@ constexpr const char* plain_trigger = "ordinary values";
 // Only a subject that hangs or compiles slowly needs this long.
 constexpr double longest_shrinking = 15;
 
+// Whether an input or a cotangent is one.
 bool has_view(const Case& test);
 
 // The smallest and plainest case that a bounded search finds to fail too. After `patience` seconds it tries no new
-// shapes, each of which some libraries must compile.
+// shapes, each of which some libraries must compile. After Ctrl-C it only finds the trigger.
 Shrunk shrink(Failure failure, const Retry& retry, std::uint64_t seed, double patience);
 
 }  // namespace assay

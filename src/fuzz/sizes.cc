@@ -20,7 +20,13 @@ Index tile(Index most, Random& random) {
 
 Index Sizes::next(bool is_last) {
   Random& random = *random_;
-  if (scale_ == Scale::long_axis) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
+  if (scale_ == Scale::long_reduction) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
+  if (is_stretching()) {
+    const double share = random.uniform(0, 1);
+    if (scale_ == Scale::utmost || turn_-- != 0) return share < 0.5 ? 2 : 3;
+    // Enough elements past the limit for their loss to show in a sum.
+    return cap_ + 1 + static_cast<Index>((1 + share) * static_cast<double>(cap_) / 64);
+  }
   if (scale_ == Scale::generic) return std::min<Index>(4 + random.below(2), cap_);
   if (scale_ == Scale::one_long) {
     const auto longest = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(cap_)));
@@ -44,10 +50,10 @@ Index Sizes::next(bool is_last) {
 }
 
 Index Sizes::batch() {
-  if (scale_ == Scale::generic) return 2;
+  if (scale_ == Scale::generic || is_stretching()) return 2;
   if (scale_ == Scale::ragged || scale_ == Scale::one_long) return 2 + random_->below(2);
   if (may_be_empty_ && random_->chance(0.04)) return 0;
-  return scale_ == Scale::long_axis ? 1 : std::min(random_->choice(std::array<Index, 5>{1, 2, 2, 3, 7}), cap_);
+  return scale_ == Scale::long_reduction ? 1 : std::min(random_->choice(std::array<Index, 5>{1, 2, 2, 3, 7}), cap_);
 }
 
 }  // namespace assay

@@ -9,19 +9,21 @@ namespace assay {
 
 // The sizes that the axes of one case take.
 enum class Scale : std::uint8_t {
-  tiny,      // 1 to 7
-  medium,    // Tiny, or at and beside the vector widths up to 64
-  large,     // Tiny, or at and beside the powers of two up to 1,024
-  generic,   // 4 or 5: the least that is beyond closed forms for small matrices
-  ragged,    // Beside a power of two and never 1, so that every loop has a tail
-  one_long,  // Ragged, with many tiles along one axis and few along the others
-  long_axis  // One axis holds more elements than float16 can count
+  tiny,            // 1 to 7
+  medium,          // Tiny, or at and beside the vector widths up to 64
+  large,           // Tiny, or at and beside the powers of two up to 1,024
+  generic,         // 4 or 5: the least that is beyond closed forms for small matrices
+  ragged,          // Beside a power of two and never 1, so that every loop has a tail
+  one_long,        // Ragged, with many tiles along one axis and few along the others
+  long_reduction,  // The last axis holds more elements than float16 can count
+  past_limit,      // One axis is just longer than the cap, and the others are 2 or 3
+  utmost           // The same for every axis that has an upper bound
 };
 
 // Draws the sizes of one case's axes.
 class Sizes {
  public:
-  // Apart from the long axis, none exceeds `cap`.
+  // Apart from a long axis, none exceeds `cap`.
   // Successive values of `turn` give each axis its turn to be the long one.
   Sizes(Scale scale, Index cap, bool may_be_empty, Random& random, Index turn = 0)
       : scale_(scale), cap_(cap), may_be_empty_(may_be_empty), random_(&random), turn_(turn) {}
@@ -32,7 +34,10 @@ class Sizes {
   Index next(bool is_last = false);
   // For an axis that only counts independent rows or matrices.
   Index batch();
-  [[nodiscard]] bool is_next_long() const { return scale_ == Scale::one_long && turn_ == 0; }
+  [[nodiscard]] bool is_next_long() const {
+    return (scale_ == Scale::one_long || scale_ == Scale::past_limit) && turn_ == 0;
+  }
+  [[nodiscard]] bool is_stretching() const { return scale_ == Scale::past_limit || scale_ == Scale::utmost; }
   [[nodiscard]] Scale scale() const { return scale_; }
   [[nodiscard]] Index cap() const { return cap_; }
   Random& random() { return *random_; }

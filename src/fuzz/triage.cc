@@ -32,6 +32,15 @@ std::string look_of(std::size_t subject, const Form& form, const Case& test, con
                      symptom_of(verdict));
 }
 
+// Whether a fault that shows on ordinary values must show in the other case too.
+bool hides(const Case& plain, const Case& other) {
+  const auto is_few = [](const Tensor& input) { return input.size() <= few_elements; };
+  const auto fits_in = [](const Tensor& a, const Tensor& b) {
+    return std::ranges::equal(a.shape(), b.shape(), std::less_equal());
+  };
+  return std::ranges::all_of(plain.inputs, is_few) || std::ranges::equal(plain.inputs, other.inputs, fits_in);
+}
+
 }  // namespace
 
 Dtype main_dtype(const Case& test) {
@@ -101,7 +110,8 @@ void Triage::investigate_next(double patience) {
   backlog_.pop_front();
   const auto known =
       by_look_.find(look_of(sighting.subject, failure.form, failure.test, failure.query, failure.verdict));
-  sighting.suspicion = known != by_look_.end() ? known->second : investigate(sighting, std::move(failure), patience);
+  const bool is_known = known != by_look_.end() && hides(suspicions_[known->second].failure.test, failure.test);
+  sighting.suspicion = is_known ? known->second : investigate(sighting, std::move(failure), patience);
 }
 
 std::vector<Suspicion> Triage::suspicions() && {
@@ -139,8 +149,7 @@ std::size_t Triage::investigate(const Sighting& sighting, Failure original, doub
       fmt::format("{} {} {} {} {}", subject, failure.form.topic(), derivative_order(check), symptom, trigger);
   const auto [entry, is_new] =
       by_cause_.try_emplace(fmt::format("{} {} {}", cause, name_of(check), name_of(dtype)), suspicions_.size());
-  const auto is_small = [](const Tensor& input) { return input.size() <= few_elements; };
-  if (trigger == plain_trigger && std::ranges::all_of(failure.test.inputs, is_small))
+  if (trigger == plain_trigger)
     by_look_[look_of(subject, failure.form, failure.test, failure.query, failure.verdict)] = entry->second;
   if (is_new) {
     const int group = groups_.try_emplace(cause, groups_.size() + 1).first->second;

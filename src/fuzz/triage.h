@@ -81,7 +81,7 @@ class Triage {
   std::deque<Failure> backlog_;
   std::vector<Suspicion> suspicions_;
   std::map<std::string, int> groups_;
-  // Both give positions in `suspicions_`. The first has the faults that show on any values.
+  // Both give positions in `suspicions_`. The first has the faults that show on ordinary values.
   std::map<std::string, std::size_t> by_look_;
   std::map<std::string, std::size_t> by_cause_;
 };

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "fuzz/degenerate.h"
+#include "fuzz/spoil.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
 #include "wide/real.h"
@@ -49,6 +50,7 @@ std::vector<double> special_points_of(const Program& program) {
   std::vector<double> points{0};
   for (const Function& function : program.functions) {
     for (const Node& node : function.nodes) {
+      if (node.is_number && std::isfinite(node.data->at(0).real())) points.push_back(node.data->at(0).real());
       if (node.kind != Node::table_op) continue;
       points.insert(points.end(), node.op->special_points.begin(), node.op->special_points.end());
       for (const auto& [name, value] : node.attrs) {
@@ -89,7 +91,7 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
       return [reach, &random] { return static_cast<double>(random.below(2 * reach + 1) - reach); };
     }
     case Filling::special: {
-      const double distance = theme.chance(0.6) ? 0 : std::pow(epsilon(dtype), theme.uniform(0.1, 1));
+      const double distance = theme.chance(0.4) ? 0 : std::pow(epsilon(dtype), theme.uniform(0.1, 1));
       return [=, &random] {
         const double point = random.choice(points);
         return point + sign() * distance * std::max(std::abs(point), 1.0);
@@ -111,6 +113,19 @@ Draw element_draw(Filling filling, Dtype dtype, const std::vector<double>& point
       };
     case Filling::mixed:
       return [=, &random] { return band(std::exp2(random.uniform(-7, 7)), 0)(); };
+    case Filling::positive: {
+      // No term of a sum cancels, and where all are equal no rounding error does either.
+      const double low = theme.chance(0.2) ? theme.uniform(0.1, 1) : 0;
+      return [low, &random] { return low > 0 ? low : random.uniform(0, 1); };
+    }
+    case Filling::offset: {
+      const double centre = std::pow(epsilon(dtype), -theme.uniform(0.35, 0.6));
+      return [centre = common_sign < 0 ? -centre : centre, &random] { return centre + random.uniform(-1, 1); };
+    }
+    case Filling::tiny: {
+      const double centre = std::max(std::pow(epsilon(dtype), theme.uniform(0.6, 1.5)), 8 * smallest_normal(dtype));
+      return [=, &random] { return band(centre * std::exp2(random.uniform(-3, 3)), 0)(); };
+    }
     default:
       return [&random] {
         return random.chance(0.85) ? random.uniform(-2, 2)
@@ -132,16 +147,44 @@ void make_hermitian(Tensor& tensor, bool is_definite) {
   }
 }
 
+Tensor ordinary_input(const TensorType& type, const Domain& domain, Random& theme, Random& random) {
+  const double reach = theme.choice(std::array{1.0, 1.0, 2.0, 5.0});
+  if (domain.structure != Domain::any) return ordinary_tensor(type, domain, random);
+  const double margin = std::min(domain.high - domain.low, 2.0) / 16;
+  const double low = std::max(domain.low + margin, -reach);
+  return uniform_tensor(type, low, std::min(domain.high - margin, low + 2 * reach), random);
+}
+
+// Nothing for a filling that is not one of degenerate matrices.
+std::optional<Index> ranks_lost(Filling filling, const Shape& shape, Random& random) {
+  if (shape.size() < 2) return std::nullopt;
+  switch (filling) {
+    case Filling::identity:
+      return 0;
+    case Filling::one_rank_short:
+      return 1;
+    case Filling::two_ranks_short:
+      return 2;
+    case Filling::low_rank:
+      return std::max<Index>(std::min(shape.back(), shape.end()[-2]) - random.below(3), 1);
+    default:
+      return std::nullopt;
+  }
+}
+
+// Whether most elements stay ordinary.
+bool starts_ordinary(Filling filling) {
+  constexpr std::array all{Filling::ordinary,       Filling::kinks,           Filling::masked,
+                           Filling::stray_nan,      Filling::uneven,          Filling::identity,
+                           Filling::one_rank_short, Filling::two_ranks_short, Filling::low_rank};
+  return std::ranges::count(all, filling) > 0;
+}
+
 Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling, const std::vector<double>& points,
                    Random theme, Random& random) {
-  if (filling == Filling::degenerate && type.rank() >= 2) return degenerate_matrices(type, domain, random);
-  if (filling == Filling::ordinary || filling == Filling::degenerate) {
-    const double reach = theme.choice(std::array{1.0, 1.0, 2.0, 5.0});
-    if (domain.structure != Domain::any) return ordinary_tensor(type, domain, random);
-    const double margin = std::min(domain.high - domain.low, 2.0) / 16;
-    const double low = std::max(domain.low + margin, -reach);
-    return uniform_tensor(type, low, std::min(domain.high - margin, low + 2 * reach), random);
-  }
+  if (const auto lost = ranks_lost(filling, type.shape, random))
+    return degenerate_matrices(type, domain, *lost, random);
+  if (starts_ordinary(filling)) return ordinary_input(type, domain, theme, random);
   const Draw draw = element_draw(filling, type.dtype, points, theme, random);
   const bool stays_inside = filling != Filling::special && filling != Filling::nonfinite && theme.chance(0.9);
   const Index complex_form = theme.below(3);
@@ -163,35 +206,64 @@ Tensor drawn_input(const TensorType& type, const Domain& domain, Filling filling
   return tensor;
 }
 
+// A matrix is first scaled, which keeps it definite or of low rank.
+void confine(Tensor& tensor, const Bounds& bounds, const Domain& domain, bool is_matrix, Random& random) {
+  constexpr int most_halvings = 12;
+  Tensor scaled = tensor;
+  for (int count = 0; is_matrix && count < most_halvings && !bounds.allows(tensor); ++count) {
+    for (Index i = 0; i < scaled.size(); ++i) scaled.set(i, scaled.at(i) / 2.0);
+    if (bounds.allows(scaled)) tensor = scaled;
+  }
+  bounds.confine(tensor, random);
+  if (wants_hermitian(domain) && tensor.size() > 0) make_hermitian(tensor, false);
+}
+
 }  // namespace
 
 std::vector<Filling> fillings_for(const Case& test) {
-  std::vector<Filling> fillings{Filling::ordinary, Filling::integers, Filling::band, Filling::band, Filling::mixed};
+  std::vector<Filling> fillings{Filling::ordinary, Filling::integers, Filling::band,  Filling::band,
+                                Filling::mixed,    Filling::positive, Filling::uneven};
   if (factorises(test.program)) {
     // LAPACK promises nothing for NaN and Inf.
-    fillings.insert(fillings.end(), 5, Filling::degenerate);
-    fillings.insert(fillings.end(), {Filling::ordinary, Filling::range_edges});
+    for (const Filling twice : {Filling::one_rank_short, Filling::two_ranks_short})
+      fillings.insert(fillings.end(), 2, twice);
+    fillings.insert(fillings.end(), {Filling::identity, Filling::low_rank, Filling::uneven, Filling::range_edges});
     return fillings;
   }
   for (const Filling twice : {Filling::special, Filling::exponential_edges, Filling::range_edges})
     fillings.insert(fillings.end(), 2, twice);
+  fillings.insert(fillings.end(), {Filling::offset, Filling::tiny, Filling::kinks});
   // Libraries share no convention for complex infinities.
-  if (std::ranges::none_of(test.inputs, is_complex, &Tensor::dtype)) fillings.push_back(Filling::nonfinite);
+  if (std::ranges::none_of(test.inputs, is_complex, &Tensor::dtype))
+    fillings.insert(fillings.end(), {Filling::nonfinite, Filling::masked, Filling::stray_nan});
   return fillings;
 }
 
-void fill_inputs(Case& test, Filling filling, Random& random) {
-  const std::vector<double> points = special_points_of(test.program);
-  // The inputs are alike, or independent, or all but one are ordinary.
-  const Index relation = random.below(3);
-  const Index chosen = random.below(std::max<Index>(std::ssize(test.inputs), 1));
+void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random) {
+  Indices floating = counting(std::ssize(test.inputs));
+  std::erase_if(floating, [&](Index i) { return !is_floating(test.inputs[i].dtype()); });
+  if (floating.empty()) return;
+  enum Relation : std::uint8_t { alike, independent, one_alone };
+  Relation relation = random.choice(std::array{alike, independent, one_alone});
+  if (filling == Filling::masked || filling == Filling::stray_nan) relation = one_alone;
+  if (filling == Filling::positive) relation = independent;
+  const Index chosen = random.choice(floating);
   const Random common(random.bits());
-  for (Index i = 0; i < std::ssize(test.inputs); ++i) {
-    if (!is_floating(test.inputs[i].dtype())) continue;
-    const Random theme = relation == 0 ? common : Random(random.bits());
-    const Filling own = relation == 2 && i != chosen ? Filling::ordinary : filling;
-    test.inputs[i] = drawn_input(test.inputs[i].type(), input_domain(test.program, i), own, points, theme, random);
-    if (is_extreme(own) && factorises(test.program)) leave_headroom(test.inputs[i]);
+  const bool has_matrices = factorises(test.program);
+  for (const Index i : floating) {
+    Tensor& input = test.inputs[i];
+    const Domain domain = input_domain(test.program, i);
+    const Bounds* own_bounds = bounds != nullptr ? bounds->bounds_of(i) : nullptr;
+    std::vector<double> points = special_points_of(test.program);
+    if (own_bounds != nullptr) std::ranges::copy(own_bounds->ends(input.dtype()), std::back_inserter(points));
+    const Filling own = relation == one_alone && i != chosen ? Filling::ordinary : filling;
+    input = drawn_input(input.type(), domain, own, points, relation == alike ? common : Random(random.bits()), random);
+    if (own == Filling::kinks) scatter(input, points, 0.3, random);
+    if (own == Filling::stray_nan) scatter(input, {not_a_number}, 0, random);
+    if (own == Filling::masked) mask_rows(input, random);
+    if (own == Filling::uneven) make_uneven(input, domain, has_matrices, random);
+    if (is_extreme(own) && has_matrices) leave_headroom(input);
+    if (own_bounds != nullptr) confine(input, *own_bounds, domain, has_matrices, random);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "fuzz/value_spec.h"
 #include "program/case.h"
 #include "tensor/random.h"
 
@@ -17,8 +18,18 @@ enum class Filling : std::uint8_t {
   mixed,
   exponential_edges,
   range_edges,
-  degenerate,
-  nonfinite
+  identity,
+  one_rank_short,
+  two_ranks_short,
+  low_rank,
+  nonfinite,
+  positive,
+  offset,
+  tiny,
+  kinks,
+  masked,
+  stray_nan,
+  uneven
 };
 
 // Those that make sense for the program.
@@ -28,7 +39,8 @@ std::vector<Filling> fillings_for(const Case& test);
 constexpr bool is_extreme(Filling filling) { return filling == Filling::band || filling == Filling::range_edges; }
 
 // Replaces the elements of every floating input. They follow from the domains and special points of the program's ops.
-void fill_inputs(Case& test, Filling filling, Random& random);
+// `bounds` may be null. They can be at odds with a matrix's symmetry, so the caller must ask whether they were kept.
+void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random);
 
 // Multiplies the cotangent or the direction by a large or small power of two.
 void scale_probes(Case& test, Random& random);

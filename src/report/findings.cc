@@ -56,6 +56,24 @@ std::string extent_of(const Json& run) {
                      as_number(search["seconds"]));
 }
 
+// The longest axes of a kernel, and the dtypes and ops in which nothing was decided.
+std::string reach_text(const Json& reach) {
+  constexpr std::size_t most_named = 8;
+  const std::string subject = as_text(reach["subject"]);
+  std::string text;
+  std::vector<std::string> shapes;
+  for (const Json& shape : reach.value("longest_axes", Json::array())) shapes.push_back(describe(shape.get<Shape>()));
+  if (!shapes.empty()) text += fmt::format("{}: the longest axes were {}\n", subject, fmt::join(shapes, ", "));
+  for (const char* key : {"missed_dtypes", "missed_ops"}) {
+    auto names = reach[key].get<std::vector<std::string>>();
+    const std::string more = names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
+    names.resize(std::min(names.size(), most_named));
+    if (!names.empty())
+      text += fmt::format("{}: nothing was decided for {}{}\n", subject, fmt::join(names, ", "), more);
+  }
+  return text;
+}
+
 std::string ratios_markdown(const Json& search) {
   std::vector<Row> rows;
   for (const Json& each : search["ratios"]) {
@@ -113,6 +131,7 @@ std::string search_text(const Json& run, const std::filesystem::path& folder) {
   }
   text += fmt::format("{}{}\n", text.empty() ? "" : "\n", extent_of(run));
   for (const auto& [label, tally] : digest_of(run).tallies) text += fmt::format("{}: {}\n", label, tally.text());
+  for (const Json& reach : run["search"].value("reach", Json::array())) text += reach_text(reach);
   return text;
 }
 

@@ -44,9 +44,9 @@ void hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Wai
   const Breadth breadth = breadth_of(campaign.quick);
   std::vector<Worker> workers = start_workers(shard.subjects);
   run.add_subject(workers[0].subject(), workers[0].identity());
-  Hunt found = hunt(library_target(campaign.ops, breadth.dtypes, breadth.checks, workers), workers,
-                    {.cases = campaign.hunt_cases, .triage = {campaign.seed}});
-  run.add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}}, found.tallies);
+  const Target target = library_target(campaign.ops, breadth.dtypes, breadth.checks, workers);
+  Hunt found = hunt(target, workers, {.cases = campaign.hunt_cases, .triage = {campaign.seed}});
+  add_hunt(run, found, target);
   for (Finding& finding : found.findings) {
     finding.waiver = waivers.reason_for(finding);
     run.add_finding(finding);

@@ -1,0 +1,271 @@
+#include "fuzz/outline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "base/error.h"
+#include "fuzz/composed_forms.h"
+#include "reference/evaluate.h"
+
+namespace assay {
+namespace {
+
+constexpr double float64_work = 1e6;
+// A long axis gets its derivative checked up to this `derivative_work`.
+constexpr double long_derivative_work = 1e5;
+// What a case may cost where that takes an axis past a limit.
+constexpr double long_work = 1e7;
+constexpr double most_input_elements = 1 << 24;
+constexpr int attempts = 400;
+// Every other one of an op's first forms is the kind that shows most faults, since a short hunt gets no further.
+constexpr Index surveying_turns = 12;
+// A kernel's first cases give each axis many tiles, and cost little.
+constexpr Index opening_cases = 8;
+// The plain ones among these have each layout of the cotangent.
+constexpr Index differentiated_cases = 10;
+
+// A size at which blocks, grids or 16-bit counters commonly end, and the values that an axis past it gets.
+struct Limit {
+  Index size;
+  Filling filling;
+};
+// The largest is second, so that even a kernel with many axes gets it soon.
+constexpr std::array<Limit, 3> limits{
+    {{4096, Filling::ordinary}, {65536, Filling::ordinary}, {8192, Filling::positive}}};
+
+using Sketcher = std::function<Sketch(Sizes&)>;
+
+// What one form is drawn from.
+struct Turn {
+  const Target* target;
+  // Null for a traced function.
+  const Op* op;
+  Dtype dtype;
+  // How many forms of the op came before.
+  Index count;
+};
+
+Scale drawn_scale(const Turn& turn, Random& random) {
+  const Op* op = turn.op;
+  const bool reduces = op == nullptr || (op->reference->mixes_elements() && op->rounding == Rounding::relative);
+  if (reduces && random.chance(is_half(turn.dtype) ? 0.1 : 0.02)) return Scale::long_reduction;
+  if (random.chance(turn.target->kernel ? 0.3 : 0.65)) return Scale::tiny;
+  return random.choice(std::array{Scale::medium, Scale::medium, Scale::large, Scale::ragged});
+}
+
+double budget_for(const Turn& turn, Scale scale, Random& random) {
+  const bool needs_wide =
+      real_dtype(turn.dtype) == Dtype::float64 || (turn.op != nullptr && turn.op->rounding == Rounding::backward);
+  if (scale == Scale::long_reduction && !needs_wide) return float64_work;
+  const bool may_need_derivatives = turn.target->kernel && (turn.count < differentiated_cases || turn.count % 2 == 1) &&
+                                    std::ranges::any_of(turn.target->checks, derivative_order);
+  const double most = may_need_derivatives ? wide_work / 2 : float64_work;
+  if (may_need_derivatives && needs_wide) return wide_work / 8;
+  const bool is_large = scale == Scale::large || scale == Scale::ragged || scale == Scale::one_long;
+  return needs_wide || !is_large || (scale != Scale::one_long && random.chance(0.4)) ? std::min(wide_work, most) : most;
+}
+
+Sketch kernel_sketch(const Form& form, Dtype dtype, Sizes& sizes) {
+  const std::vector<Shape> shapes = form.accepted->draw(sizes);
+  for (const Shape& shape : shapes) {
+    if (static_cast<double>(element_count(shape)) > most_input_elements)
+      throw InputError("it is too large for the reference");
+  }
+  if (!form.traced) return {form, inputs_for(form.calls[0], dtype, shapes, sizes.random())};
+  Sketch sketch{form};
+  for (const Shape& shape : shapes) sketch.inputs.emplace_back(TensorType{dtype, shape});
+  return sketch;
+}
+
+Sketch library_sketch(const Turn& turn, const Example& example, Sizes& sizes) {
+  Sketch sketch = op_sketch(*turn.op, example, turn.dtype, sizes);
+  // Raw factors have no derivative to check, and large ones no truth.
+  const bool needs_invariants = turn.count == 0 || sizes.scale() == Scale::past_limit;
+  sketch.form.as_invariants = turn.op->gauge && (needs_invariants || sizes.random().chance(0.6));
+  if (turn.count % 4 == 3 && sizes.scale() != Scale::past_limit) make_an_operand_a_number(sketch, sizes.random());
+  return sketch;
+}
+
+// Draws smaller and smaller shapes until the program takes them and the budget does.
+Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
+  const std::optional<Form>& kernel = turn.target->kernel;
+  const double budget = budget_for(turn, scale, random);
+  std::optional<Outline> cheapest;
+  std::string objection = "it is too large for the reference";
+  double least_work = most_work;
+  double cap = largest_tile;
+  const int enough = kernel && kernel->accepted->free_axes() == 0 ? 1 : attempts / 10;
+  for (int attempt = 0; attempt < (cheapest ? enough : attempts) && least_work > budget; ++attempt) {
+    if (scale == Scale::long_reduction && attempt == 3) scale = Scale::large;
+    // Some ops fix a size, as `cross` does.
+    if (!cheapest && attempt == attempts / 4) scale = Scale::tiny;
+    // The first form of an op must decide every check, however short the hunt.
+    Sizes sizes(scale, static_cast<Index>(cap), !kernel && turn.count > 0, random, turn.count / 2);
+    cap = std::max(cap * 0.8, 7.0);
+    try {
+      Sketch sketch = kernel ? kernel_sketch(*kernel, turn.dtype, sizes)
+                             : library_sketch(turn, random.choice(turn.op->examples), sizes);
+      Case test = sketch.form.case_for(std::move(sketch.inputs));
+      const double work = evaluation_work(test.program);
+      if (work >= least_work) continue;
+      least_work = work;
+      cheapest = {std::move(sketch.form), std::move(test), scale, turn.count};
+    } catch (const InputError& error) {
+      objection = error.what();
+    }
+  }
+  if (!cheapest) throw InputError("no case can be drawn: {}", objection);
+  return std::move(*cheapest);
+}
+
+struct Stretched {
+  std::optional<Outline> outline;
+  bool is_past_limit = false;
+};
+
+// Doubles an axis until it is past the limit. Where the work grows too fast for that, as with the side of a square
+// matrix, it settles for a size that costs little. To try the limit at once could have a traced function fill the
+// memory.
+Stretched stretched(const Sketcher& sketcher, Scale scale, Index axis, const Limit& limit, std::uint64_t seed) {
+  std::optional<Outline> last;
+  std::optional<Outline> modest;
+  double work = 0;
+  double growth = 1;
+  try {
+    for (Index cap = 4; cap <= limit.size; cap *= 2) {
+      Random random(seed);
+      Sizes sizes(scale, cap, false, random, axis);
+      Sketch sketch = sketcher(sizes);
+      if (last && types_of(sketch.inputs) == types_of(last->test.inputs)) continue;
+      if (work * growth > 2 * long_work) return {std::move(modest)};
+      Case test = sketch.form.case_for(std::move(sketch.inputs));
+      const double earlier = std::exchange(work, evaluation_work(test.program));
+      if (work > long_work) return {std::move(modest)};
+      growth = last ? work / earlier : 1;
+      last = {std::move(sketch.form), std::move(test), scale, 0, limit.filling};
+      if (work <= float64_work) modest = last;
+    }
+  } catch (const InputError&) {
+    return {std::move(modest)};
+  }
+  return {std::move(last), true};
+}
+
+// Each axis past each limit, and then all the axes that have an upper bound at that bound.
+std::optional<Outline> long_kernel_outline(const Turn& turn, Random& random) {
+  const Form& kernel = *turn.target->kernel;
+  const Index axes = kernel.accepted->free_axes();
+  const Index steps = axes * std::ssize(limits) + (kernel.accepted->bounded_axes() > 1 ? 1 : 0);
+  if (steps == 0 || turn.count < opening_cases || turn.count % 4 != 0) return std::nullopt;
+  Index step = (turn.count - opening_cases) / 4;
+  // These cases are slow, so after the first round they come more rarely.
+  constexpr Index rarity = 8;
+  const bool is_first_round = step < steps;
+  if (!is_first_round && step % rarity != 0) return std::nullopt;
+  if (!is_first_round) step = step / rarity % steps;
+  const Sketcher sketcher = [&](Sizes& sizes) { return kernel_sketch(kernel, turn.dtype, sizes); };
+  const bool is_utmost = step / axes == std::ssize(limits);
+  std::optional<Outline> outline = stretched(sketcher, is_utmost ? Scale::utmost : Scale::past_limit, step % axes,
+                                             limits.at(is_utmost ? 1 : step / axes), random.bits())
+                                       .outline;
+  if (outline)
+    outline->needs_derivatives =
+        is_first_round && (step < axes || is_utmost) && derivative_work(outline->test) <= long_derivative_work;
+  return outline;
+}
+
+std::vector<Outline> long_library_outlines(const Turn& turn, Random& random) {
+  // Drawn attributes may not fit, and some ops fix a size.
+  constexpr int tries = 4;
+  const Example& example = random.choice(turn.op->examples);
+  const Sketcher sketcher = [&](Sizes& sizes) { return library_sketch(turn, example, sizes); };
+  std::vector<Outline> outlines;
+  for (Index axis = 0; axis < free_axes(*turn.op, example); ++axis) {
+    for (const Limit& limit : limits) {
+      Stretched found;
+      for (int i = 0; i < tries && !found.outline; ++i)
+        found = stretched(sketcher, Scale::past_limit, axis, limit, random.bits());
+      if (found.outline) outlines.push_back(std::move(*found.outline));
+      if (!found.is_past_limit && &limit == limits.data()) break;
+    }
+  }
+  return outlines;
+}
+
+// Each run of turns has every dtype once.
+Turn turn_of(const Target& target, const Op* op, Index count, std::uint64_t seed) {
+  const std::vector<Dtype> dtypes = dtypes_for(op, target.dtypes);
+  const Index run = std::ssize(dtypes);
+  Indices order = Random(seed, fmt::format("{} {}", op != nullptr ? op->name : "", count / run)).permutation(run);
+  // A library that compiles may get only a few forms. Least can hide in the wide dtypes, and the second form, which has
+  // the long axes, is quickest to grade in float32.
+  constexpr std::array leading{Dtype::float64, Dtype::float32, Dtype::complex128};
+  if (count < run && !target.kernel && target.ops.size() == 1)
+    std::ranges::stable_sort(order, {}, [&](Index i) { return std::ranges::find(leading, dtypes[i]); });
+  return {&target, op, dtypes[order[count % run]], count};
+}
+
+// Every other case has ordinary values and sizes that show a fault in the tiling.
+Outline kernel_outline(const Target& target, std::uint64_t seed, Index number, Random& random) {
+  const Turn turn = turn_of(target, target.kernel->traced ? nullptr : target.kernel->calls[0].op, number, seed);
+  if (std::optional<Outline> outline = long_kernel_outline(turn, random)) return std::move(*outline);
+  const bool is_plain = number % 2 == 0;
+  Outline outline = fitting_outline(turn, is_plain ? Scale::one_long : drawn_scale(turn, random), random);
+  if (is_plain) outline.filling = Filling::ordinary;
+  outline.needs_derivatives = is_plain && number < differentiated_cases;
+  if (outline.form.values) within("--values", [&] { outline.form.values->validate(outline.test.inputs); });
+  return outline;
+}
+
+std::vector<Outline> library_outlines(const Target& target, std::uint64_t seed, Index single, Random& random) {
+  const Index sweep = single / std::ssize(target.ops);
+  const Indices order = Random(seed, fmt::format("sweep {}", sweep)).permutation(std::ssize(target.ops));
+  const Index position = order[single % std::ssize(target.ops)];
+  const Turn turn = turn_of(target, target.ops[position], sweep, seed);
+  // The ops of a sweep have their long axes at different turns, so that no sweep is slow. The period is odd, so that
+  // they come in every dtype.
+  constexpr Index long_period = 61;
+  if (sweep % long_period == 1 + 2 * position % surveying_turns) {
+    if (std::vector<Outline> outlines = long_library_outlines(turn, random); !outlines.empty()) return outlines;
+  }
+  const bool is_surveying = sweep < surveying_turns && sweep % 2 == 0;
+  return {fitting_outline(turn, is_surveying ? Scale::generic : drawn_scale(turn, random), random)};
+}
+
+}  // namespace
+
+double derivative_work(const Case& test) {
+  // Invariants cost several times as much as the factors.
+  return evaluation_work(test.program) * (factorises(test.program) ? 4 : 1);
+}
+
+std::vector<Dtype> dtypes_for(const Op* op, std::vector<Dtype> dtypes) {
+  if (op == nullptr) return dtypes;
+  if (op->accepts == Accepts::boolean) return {Dtype::boolean};
+  std::erase_if(dtypes, [&](Dtype dtype) { return !accepts(*op, dtype); });
+  return dtypes;
+}
+
+std::vector<Outline> outlines_of(const Target& target, const std::vector<const Op*>& pool, std::uint64_t seed,
+                                 Index number, Random& random) {
+  if (target.kernel) return {kernel_outline(target, seed, number, random)};
+  const Index period = target.composed_period;
+  if (period > 0 && number % period == period - 1 && !pool.empty()) {
+    // What 16-bit rounding does over ten steps leaves too little signal.
+    std::vector<Dtype> dtypes = target.dtypes;
+    if (!std::ranges::all_of(dtypes, is_half)) std::erase_if(dtypes, is_half);
+    try {
+      Sketch sketch = composed_sketch(pool, random.choice(dtypes), random);
+      Case test = sketch.form.case_for(std::move(sketch.inputs));
+      return {Outline{std::move(sketch.form), std::move(test)}};
+    } catch (const InputError&) {
+      if (period == 1) throw;
+    }
+  }
+  return library_outlines(target, seed, number - (period > 1 ? number / period : 0), random);
+}
+
+}  // namespace assay
