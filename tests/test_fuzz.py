@@ -112,8 +112,7 @@ def test_a_singular_point_is_no_fault_of_the_library(assay, subject, content):
     assert {each["grade"] for each in results} <= {"ok", "undecided"}
 
 
-def test_a_short_hunt_is_not_spent_on_one_empty_tensor(assay):
-    # This seed's first form is an empty batch.
+def test_a_short_hunt_is_not_spent_on_empty_tensors(assay):
     counts = assay.json("fuzz", "--on", "numpy", "--op", "det", "--cases", 4, "--seed", 0)["counts"]
-    assert counts["vacuous"] == 1
+    assert counts["vacuous"] == 0
     assert counts["ok"] > 0

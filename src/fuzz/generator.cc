@@ -19,7 +19,6 @@ constexpr Index most_extreme_elements = 70;
 constexpr double further_work = 3000;
 constexpr int most_further_rounds = 3;
 constexpr double usual_derivative_work = 1500;
-// A hunt's first forms have every order, so that even a short one decides each check.
 constexpr Index thorough_forms = 4;
 
 bool is_derivative(Check check) { return check != Check::value; }
@@ -29,7 +28,8 @@ std::vector<Check> drawn_checks(const Target& target, const Outline& outline, In
   if (target.kernel) return target.checks;
   int order = random.choice(outline.scale == Scale::tiny ? std::array{1, 2, 2, 3, 3} : std::array{0, 0, 1, 1, 2});
   if (outline.scale == Scale::generic) order = outline.turn % 4 == 0 ? 2 : 3;
-  if (outline.is_small() && number < thorough_forms) order = 3;
+  // A hunt's first forms take turns the other way, so that even a short one decides each check.
+  if (outline.scale == Scale::generic && number < thorough_forms) order = outline.turn == 0 ? 3 : 2;
   if (outline.scale == Scale::past_limit) order = 1;
   order = std::max(order, derivative_order(std::ranges::min(target.checks, {}, derivative_order)));
   const bool has_raw_factors = outline.form.calls[0].op->gauge && !outline.form.as_invariants;

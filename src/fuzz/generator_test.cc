@@ -166,6 +166,17 @@ TEST(Generator, DifferentiatesAKernelsFactorsThroughInvariants) {
   }
 }
 
+TEST(Generator, DrawsAnEmptyTensorOnceForItsForm) {
+  int empty_forms = 0;
+  for (Index number = 0; number < 200; ++number) {
+    const std::vector<Drawn> cases = draw_cases(target_of({&op_named("det")}), {}, 0, number);
+    if (cases.empty() || cases[0].test.inputs[0].size() > 0) continue;
+    ++empty_forms;
+    EXPECT_EQ(cases.size(), 1) << number;
+  }
+  EXPECT_GT(empty_forms, 0);
+}
+
 TEST(Generator, GivesALibraryPythonNumbers) {
   const auto has_number = [](const Case& test) {
     return std::ranges::any_of(test.program.entry().nodes, &Node::is_number);

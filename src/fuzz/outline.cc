@@ -180,10 +180,14 @@ std::optional<Outline> long_kernel_outline(const Turn& turn, Random& random) {
 std::vector<Outline> long_library_outlines(const Turn& turn, Random& random) {
   // Drawn attributes may not fit, and some ops fix a size.
   constexpr int tries = 4;
-  const Example& example = random.choice(turn.op->examples);
+  const std::vector<Example>& examples = turn.op->examples;
+  const auto axes_of = [&](const Example& each) { return free_axes(*turn.op, each); };
+  // The first time, it is the example with the most axes.
+  const Example& example =
+      turn.count < surveying_turns ? *std::ranges::max_element(examples, {}, axes_of) : random.choice(examples);
   const Sketcher sketcher = [&](Sizes& sizes) { return library_sketch(turn, example, sizes); };
   std::vector<Outline> outlines;
-  for (Index axis = 0; axis < free_axes(*turn.op, example); ++axis) {
+  for (Index axis = 0; axis < axes_of(example); ++axis) {
     for (const Limit& limit : limits) {
       Stretched found;
       for (int i = 0; i < tries && !found.outline; ++i)
