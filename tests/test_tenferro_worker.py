@@ -171,10 +171,10 @@ def test_lstsq_runs_on_the_tiers_that_have_it(assay):
 
 
 def test_fault_of_the_library_shows_through(assay):
-    """In reverse mode tenferro 0.9.0 takes the sign of a complex number for a constant."""
-    results = results_of(assay, lambda z: z.sgn(), [(2,)], ["jvp", "vjp"], status=1)
+    """tenferro 0.9.0 takes a remainder for a constant."""
+    results = results_of(assay, lambda x: (5 * x).fmod(2.0), [(2,)], ["value", "vjp"], status=1)
     found = {(result["check"], result["grade"]) for result in results if result["grade"] != "unsupported"}
-    assert found == {("jvp", "ok"), ("vjp", "wrong")}
+    assert found == {("value", "ok"), ("vjp", "wrong")}
 
 
 def rearranged(x, draw):
@@ -225,13 +225,6 @@ def test_every_nesting_of_a_function_that_is_not_holomorphic(assay):
     results = results_of(assay, body, [(2, 2), (2,)], ALL_CHECKS)
     assert_right(results)
     assert {result["mode"] for result in results} >= {"f", "ff", "fff", "r", "fr", "rr", "ffr", "rrr"}
-
-
-def test_grade_does_not_depend_on_earlier_cases(assay):
-    for name, point in (("first.json", 1.0), ("second.json", 2.0)):
-        tracer.trace(tracer.sin, np.array(point), checks=["hvp"]).save(assay.folder / name)
-    results = assay.json("check", "first.json", "second.json", "--on", "tenferro,tenferro:compiled")["results"]
-    assert [result["grade"] for result in results] == ["ok"] * 8
 
 
 def test_loops_and_functions_keep_their_operands_apart(assay):

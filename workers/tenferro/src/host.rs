@@ -92,7 +92,7 @@ impl HostTensor {
     }
 
     /// The tensor of which this one is that view, with zeros elsewhere.
-    pub fn behind(self, view: Option<View>) -> Self {
+    pub fn behind(self, view: Option<&View>) -> Self {
         let Some(view) = view else { return self };
         let (mut whole, size) = (Self::zeros(self.dtype, &view.shape_behind(&self.shape)), name_and_size(self.dtype).1);
         for (element, place) in self.bytes.chunks_exact(size).zip(view.places(&self.shape)) {
@@ -102,7 +102,7 @@ impl HostTensor {
     }
 
     /// The inverse of `behind`. A tensor of another shape stays as it is, for assay to judge.
-    pub fn seen_through(self, view: Option<View>, shape: &[usize]) -> Self {
+    pub fn seen_through(self, view: Option<&View>, shape: &[usize]) -> Self {
         let Some(view) = view.filter(|view| view.shape_behind(shape) == self.shape) else { return self };
         let size = name_and_size(self.dtype).1;
         let bytes = view.places(shape).flat_map(|place| &self.bytes[place * size..][..size]).copied().collect();

@@ -82,7 +82,11 @@ impl Library {
             "blas": Engine::BLAS,
             "device": Engine::NAME,
             "threads": self.threads,
-            "layouts": ["transposed", "strided", "offset"],
+            "layouts": ["transposed", "strided", "offset", "expanded"],
+            "declarations": [
+                {"op": "lstsq", "kind": "full_column_rank", "source": "the documentation of tenferro_linalg::lstsq"},
+                {"op": "sgn", "kind": "zero_derivative", "source": "tenferro's AD contract, under Complex Abs and Sign"},
+            ],
             "setup": setup,
         })
     }

@@ -13,7 +13,7 @@ pub struct SharedTensor {
     pub dtype: String,
     pub shape: Vec<usize>,
     pub offset: u64,
-    #[serde(default, skip_serializing)]
+    #[serde(flatten, skip_serializing)]
     pub layout: Option<View>,
 }
 
@@ -50,10 +50,14 @@ pub struct Run {
 }
 
 impl Run {
-    /// By input. Only the eager tier has lazy views, and a tensor without axes or elements has but one layout.
+    /// Only the eager tier has lazy views, and a tensor without axes or elements has but one layout.
+    pub fn view_of(&self, tensor: &SharedTensor) -> Option<View> {
+        tensor.layout.clone().filter(|_| self.mode == Mode::Eager && tensor.shape.iter().min() > Some(&0))
+    }
+
+    /// By input.
     pub fn views(&self) -> Vec<Option<View>> {
-        let matters = |input: &SharedTensor| self.mode == Mode::Eager && input.shape.iter().min() > Some(&0);
-        self.inputs.iter().map(|input| input.layout.filter(|_| matters(input))).collect()
+        self.inputs.iter().map(|input| self.view_of(input)).collect()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::failure::{Failure, Result, catching_panics};
 use crate::function::{Function, Value};
 use crate::host::{HostTensor, SharedMemory};
 use crate::library::Library;
-use crate::lower::{lower, through_views};
+use crate::lower::{lower, through_views, viewer};
 use crate::protocol::{Load, Mode, Request, Run, SharedTensor, Time, Timer};
 use crate::tier::{self, Loaded, Point, recording, timer};
 use crate::view::View;
@@ -84,10 +84,14 @@ impl Server {
     }
 
     fn point(&self, run: &Run, function: &Function) -> Result<Point> {
+        let views: Vec<_> = run.cotangent.iter().map(|seed| run.view_of(seed.as_ref()?)).collect();
+        let viewers: Vec<_> = one_each(&views, &function.outputs)?.map(|(view, y)| viewer(y, view.clone())).collect();
+        let behind: Vec<_> = viewers.iter().map(|viewer| viewer.parameters[0].clone()).collect();
         Ok(Point {
             inputs: self.read(&run.inputs, &function.parameters, &run.views())?,
             directions: self.read_seeds(&run.direction, &function.parameters, &run.views())?,
-            cotangents: self.read_seeds(&run.cotangent, &function.outputs, &[])?,
+            cotangents: self.read_seeds(&run.cotangent, &behind, &views)?,
+            viewers,
         })
     }
 
@@ -153,7 +157,7 @@ impl Server {
         Ok(reply)
     }
 
-    fn read_one(&self, tensor: &SharedTensor, value: &Value, view: Option<View>) -> Result<Tensor> {
+    fn read_one(&self, tensor: &SharedTensor, value: &Value, view: Option<&View>) -> Result<Tensor> {
         self.memory.read(tensor)?.behind(view).to_tensor(&value.layout)
     }
 
@@ -179,8 +183,8 @@ impl Server {
     }
 }
 
-fn view_at(views: &[Option<View>], position: usize) -> Option<View> {
-    views.get(position).copied().flatten()
+fn view_at(views: &[Option<View>], position: usize) -> Option<&View> {
+    views.get(position)?.as_ref()
 }
 
 fn one_each<'a, T>(entries: &'a [T], values: &'a [Value]) -> Result<impl Iterator<Item = (&'a T, &'a Value)>> {

@@ -49,6 +49,7 @@ pub fn through_views(function: Rc<Function>, views: &[Option<View>]) -> Rc<Funct
     for ((x, wanted), view) in parameters.iter().zip(&function.parameters).zip(views) {
         arguments.push(match view {
             Some(View::Transposed) => builder.transposed(x, &wanted.layout),
+            Some(View::Expanded { .. }) => builder.broadcast(x, &wanted.shape, &wanted.layout),
             Some(view) => {
                 let (mut starts, mut steps) = (vec![0; x.rank()], vec![1; x.rank()]);
                 (starts[x.rank() - 1], steps[x.rank() - 1]) = view.start_and_step();
@@ -61,6 +62,13 @@ pub fn through_views(function: Rc<Function>, views: &[Option<View>]) -> Rc<Funct
     builder.missing_rule = function.missing_rule.clone();
     builder.push(Action::Invoke(function), &arguments.iter().collect::<Vec<_>>(), &outputs);
     Rc::new(builder.finish(parameters, outputs, false))
+}
+
+/// A function that takes the tensor behind a view, and returns the view, with the type and layout of `model`.
+pub fn viewer(model: &Value, view: Option<View>) -> Rc<Function> {
+    let mut builder = Builder::default();
+    let x = builder.value(model.dtype, &model.shape, model.layout.clone());
+    through_views(Rc::new(builder.finish(vec![x.clone()], vec![x], false)), &[view])
 }
 
 struct Lowering<'a> {

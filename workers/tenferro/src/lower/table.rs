@@ -128,6 +128,10 @@ pub fn rule(node: &Node) -> Result<Rule> {
             Some(rtol) => factors(call!(pinv_with_rtol(a; rtol)), &[2]),
             None => factors(call!(pinv(a)), &[2]),
         },
+        "pinverse" => {
+            let rcond: f64 = node.get("rcond")?;
+            factors(call!(pinv_with_rtol(a; rcond)), &[2])
+        }
         "svd" => Rule::new(Matrices, linalg::svd),
         "eig" => Rule::new(Matrices, linalg::eig),
         "qr" => Rule::new(Matrices, linalg::qr),

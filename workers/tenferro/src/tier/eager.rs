@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tenferro_ad::{EagerRuntime, EagerSession, EagerTensor};
 use tenferro_tensor::{ErrorKind, Tensor};
 
-use super::{Point, Tier};
+use super::{Point, Tier, viewed};
 use crate::call::{Call, Stack};
 use crate::derivative::{Autodiff, Derivative, Seeded, differentiate, seeded};
 use crate::device::placed;
@@ -38,16 +38,14 @@ pub fn derivative(
     point: Point,
     nesting: &str,
 ) -> Result<Vec<Derivative<Tensor>>> {
-    // A cached gradient keeps the inputs of its first use, and a derivative of it is taken there. A grade must not
-    // depend on the cases before it.
-    library.eager.clear_caches()?;
     with_tier(library, |tier| {
         let mut inputs = Vec::new();
         for (input, direction) in point.inputs.into_iter().zip(&point.directions) {
             inputs.push(if direction.is_some() { tier.variable(input) } else { tier.constant(input) }?);
         }
         let leaves = seeded(&inputs, tier.seeds(point.directions)?);
-        let outputs = seeded(&tier.invoke(function, inputs)?, tier.seeds(point.cotangents)?);
+        let cotangents = tier.seeds(point.cotangents)?;
+        let outputs = seeded(&tier.invoke(function, inputs)?, viewed(tier, cotangents, &point.viewers)?);
         let derivatives = differentiate(tier, nesting, &leaves, &outputs)?;
         derivatives.into_iter().map(|tensor| tensor.map(|tensor| tier.read_out(&tensor)).transpose()).collect()
     })

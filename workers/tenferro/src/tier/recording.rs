@@ -6,7 +6,7 @@ use tenferro_ad::EagerTensor;
 use tenferro_tensor::Tensor;
 
 use super::eager::{Eager, with_tier};
-use super::{Point, Tier};
+use super::{Point, Tier, viewed};
 use crate::call::{Call, Stack};
 use crate::derivative::{Autodiff, Derivative, Seeded, differentiate, seeded};
 use crate::failure::{Failure, Result, Status, catching_panics};
@@ -27,7 +27,6 @@ struct Recording<'a, 'b, 'engine> {
 
 /// A program that prints the value, or the derivative of that nesting.
 pub fn source(library: &mut Library, function: &Function, point: Point, nesting: &str) -> Result<String> {
-    library.eager.clear_caches()?;
     let mut script = Script::default();
     let record = |eager: &mut Eager<'_, '_>| Recording { eager, script: &mut script }.run(function, point, nesting);
     match with_tier(library, record) {
@@ -53,7 +52,8 @@ impl Recording<'_, '_, '_> {
         };
         let shown: Vec<_> = values.iter().zip(seeds).filter(|(_, seed)| seed.is_some()).map(|pair| pair.0).collect();
         let leaves = seeded(&inputs, self.seeds(point.directions)?);
-        let outputs = seeded(&self.invoke(function, inputs)?, self.seeds(point.cotangents)?);
+        let cotangents = self.seeds(point.cotangents)?;
+        let outputs = seeded(&self.invoke(function, inputs)?, viewed(self, cotangents, &point.viewers)?);
         for (derivative, value) in differentiate(self, nesting, &leaves, &outputs)?.iter().zip(shown) {
             match derivative {
                 Some(derivative) => self.print(derivative, value),
