@@ -94,6 +94,12 @@ def hunted(assay, library, op, checks, cases):
     return assay.folder / assay.json("fuzz", "--on", library, *options, status=1)["run"]
 
 
+def test_a_wrong_value_and_a_crash_of_tenferro_hold_when_run_again(assay):
+    done = checked(assay, hunted(assay, "tenferro", "fmod,cat", "value,vjp", 300))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {"holds: tenferro wrong", "holds: tenferro crashed"} <= set(re.findall(r"holds: \w+ \w+", done.stdout))
+
+
 def test_a_finding_of_torch_holds_and_one_that_blames_a_right_answer_does_not(assay):
     folder = hunted(assay, "torch", "cholesky_inverse", "jvp", 8)
     run = json.loads((folder / "run.json").read_text())
