@@ -65,6 +65,17 @@ std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slo
   return std::nullopt;
 }
 
+void note_unrepeatable(const Answer& answer, Verdict& verdict) {
+  if (!answer.watch || verdict.grade != Grade::wrong || verdict.reason != Reason::none || !verdict.evidence) return;
+  for (std::size_t k = 0; k < answer.watch->again.size(); ++k) {
+    const Tensor& again = answer.watch->again[k];
+    for (Index i = 0; i < std::min(again.size(), answer.tensors[k].size()); ++i) {
+      if (std::abs(again.at(i) - answer.tensors[k].at(i)) > verdict.evidence->error / 16)
+        verdict.reason = Reason::not_repeatable;
+    }
+  }
+}
+
 void note_unwritten(const std::vector<Slot>& slots, const Answer& answer, Verdict& verdict) {
   for (std::size_t k = 0; k < slots.size() && answer.watch && verdict.grade == Grade::nonfinite; ++k) {
     if (const std::optional<Index> position = first_poisoned(answer.tensors[k])) {

@@ -16,4 +16,7 @@ std::optional<Verdict> misconduct(const Case& test, const std::vector<Slot>& slo
 // Gives a `nonfinite` verdict its reason, where the kernel returned memory that it never wrote.
 void note_unwritten(const std::vector<Slot>& slots, const Answer& answer, Verdict& verdict);
 
+// Gives a `wrong` verdict its reason, where a second call differed from the first by a good part of the error.
+void note_unrepeatable(const Answer& answer, Verdict& verdict);
+
 }  // namespace assay

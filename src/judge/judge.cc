@@ -127,6 +127,7 @@ std::optional<Verdict> Judge::grade(Check check, const Answer& answer) {
   }
   name_cause(check, answer.declarations, *verdict);
   note_dtype(slots, answer.tensors, *verdict);
+  note_unrepeatable(answer, *verdict);
   note_unwritten(slots, answer, *verdict);
   return verdict;
 }

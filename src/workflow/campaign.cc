@@ -134,7 +134,7 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Commi
     } else {
       check_builtins(campaign.ops, shard.subjects, breadth_of(campaign.quick), campaign.seed, run);
     }
-    if (shard.kind != Shard::suite && !run.coverage().empty()) outcome.anomaly = run.coverage().shortfall();
+    if (shard.kind != Shard::suite) outcome.anomaly = run.coverage().shortfall();
   } catch (const RunError& error) {
     outcome.anomaly = fit_for_record(error.what());
   }
