@@ -58,6 +58,15 @@ Finding finding_of(CarriedOver carried, int group) {
   return finding;
 }
 
+// Those of `assay check`, which must reach as far as the hunt's did.
+JudgingOptions confirming_options(std::uint64_t seed, const Suspicion& suspicion) {
+  const JudgingOptions hunting = hunting_options(seed);
+  JudgingOptions options{.seed = seed, .ratios = suspicion.ratios};
+  options.float64_allowance = hunting.float64_allowance * hunting.work_limit / options.work_limit;
+  options.projection_allowance = hunting.projection_allowance * hunting.work_limit / options.work_limit;
+  return options;
+}
+
 std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, const std::vector<Worker*>& workers,
                                  const TriageOptions& options) {
   const Failure& failure = suspicion.failure;
@@ -71,7 +80,7 @@ std::optional<Finding> confirmed(const Suspicion& suspicion, Worker& fresh, cons
   }
   testimonies.push_back({&fresh, failure.query, failure.answer});
   const std::vector<Verdict> verdicts =
-      grade_all(finding.test, testimonies, {.seed = options.seed, .ratios = suspicion.ratios});
+      grade_all(finding.test, testimonies, confirming_options(options.seed, suspicion));
 
   finding.is_confirmed = fails(verdicts[suspicion.subject].grade, options.strict);
   const Verdict& verdict = finding.is_confirmed ? verdicts[suspicion.subject] : verdicts.back();

@@ -9,6 +9,7 @@
 #include "fuzz/interruption.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
+#include "reference/evaluate.h"
 
 namespace assay {
 namespace {
@@ -61,6 +62,8 @@ class Shrinker {
 
   Shrunk run() && {
     if (best_.form.calls.size() > 1) shorten_program();
+    while (is_dear() && cut_once()) {
+    }
     is_timed_ = false;
     plain_numbers();
     if (!all_plain()) {
@@ -83,9 +86,16 @@ class Shrinker {
     return retries_ >= most_retries || (is_timed_ && (spent_.seconds() > longest_shrinking || is_interrupted()));
   }
 
+  // Grading a large derivative takes many seconds, which simpler values are not worth.
+  [[nodiscard]] bool is_dear() const {
+    constexpr double most_cheap_work = 5e4;
+    return best_.query.check != Check::value && evaluation_work(best_.test.program) > most_cheap_work;
+  }
+
   bool accepts(const Form& form, Case test) {
     if (is_spent() || (form.values && !form.values->allows(test.inputs))) return false;
     const std::vector<TensorType> types = types_of(test.inputs);
+    if (types == types_of(best_.test.inputs) && is_dear()) return false;
     if (types != types_of(best_.test.inputs) && std::ranges::count(tried_, types) == 0) {
       if (spent_.seconds() > patience_ && !tried_.empty()) return false;
       tried_.push_back(types);

@@ -148,8 +148,7 @@ bool overflows_backward(const Lapse& lapse) {
   if (order_of(lapse) == 0) return false;
   // Partial sums reach a few times the root of the terms' squares.
   if (!is_finite(lapse.got) && 4 * size_of_terms(lapse) > largest_finite(lapse.dtype)) return true;
-  return may_have_lost_terms(lapse) &&
-         (reaches(Cause::extreme_power, lapse) || (!problem_of(lapse).is_single_op() && reaches(Cause::steep, lapse)));
+  return may_have_lost_terms(lapse) && (reaches(Cause::extreme_power, lapse) || reaches(Cause::steep, lapse));
 }
 
 // At a kink every rule picks some finite slope, so a kink excuses no NaN.

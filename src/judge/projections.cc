@@ -11,6 +11,8 @@ constexpr double search_allowance = 10;
 // One projection can miss an error by chance, so a tensor gets at least this many, and each group at least two.
 constexpr Index fewest_projections = 3;
 
+Extended finite_size(ExtendedComplex z) { return is_finite(z) ? std::abs(z) : 0; }
+
 class Projector {
  public:
   Projector(Problem& problem, Check check, Circumstances& circumstances, const Entries& elements,
@@ -21,7 +23,9 @@ class Projector {
 
   Verdict grade() {
     const std::vector<Projection> projections = draw();
-    const Marked marked = mark(projections);
+    Reference reference = reference_for(projections);
+    if (std::optional<Verdict> verdict = gross_failure(projections, reference)) return *verdict;
+    const Marked marked = mark(projections, reference);
     std::vector<Slot> slots = slots_of(problem_->test(), check_);
     for (std::size_t k = 0; k < slots.size(); ++k) {
       slots[k].name = "projections of " + slots[k].name;
@@ -92,8 +96,29 @@ class Projector {
     return {*problem_, check_, Tier::wide, settling_allowance * options_.work_limit, projections};
   }
 
+  // Where a projection has no right digit, most of its elements have none, and one of those is far cheaper to replay.
+  [[nodiscard]] std::optional<Verdict> gross_failure(const std::vector<Projection>& projections,
+                                                     Reference& reference) const {
+    const Truth& truth = reference.truth();
+    const Projection* worst = nullptr;
+    Extended worst_error = 0;
+    for (std::size_t i = 0; i < projections.size(); ++i) {
+      const Extended error = distance(projected(projections[i]), truth.values[i]);
+      if (truth.certainties[i] != Certainty::settled || error <= std::max(worst_error, std::abs(truth.values[i]) / 2))
+        continue;
+      worst = &projections[i];
+      worst_error = error;
+    }
+    // A projection can be near zero by chance, so its error must be large beside the others too.
+    if (worst == nullptr || 16 * worst_error < std::abs(std::ranges::max(truth.values, {}, finite_size)))
+      return std::nullopt;
+    Verdict verdict = grade_element((*worst)[worst->size() / 2].first);
+    return fails(verdict.grade) ? std::optional(std::move(verdict)) : std::nullopt;
+  }
+
   // The projections come in the order of their tensors.
-  [[nodiscard]] Marked mark(const std::vector<Projection>& projections, Extended least_magnitude = 0) const {
+  [[nodiscard]] Marked mark(const std::vector<Projection>& projections, Reference& reference,
+                            Extended least_magnitude = 0) const {
     Entries entries{.declarations = elements_->declarations};
     for (const Segment& segment : elements_->segments) entries.segments.push_back({real_dtype(segment.dtype), 0});
     for (const Projection& projection : projections) {
@@ -107,7 +132,6 @@ class Projector {
       entries.projected.push_back(
           {first, std::max(std::isfinite(squares) ? std::sqrt(squares) : 0, least_magnitude), std::ssize(projection)});
     }
-    Reference reference = reference_for(projections);
     std::vector<Mark> marks = mark_entries(reference, *circumstances_, entries);
     return {std::move(entries), std::move(marks)};
   }
@@ -123,7 +147,8 @@ class Projector {
       const bool sets_scale = i == element || (member != Groups::none && circumstances_->member_of(i) == member);
       if (sets_scale && is_finite(got[i])) least = std::max(least, std::abs(got[i]));
     }
-    const std::vector<Mark> marks = mark(parts, least).marks;
+    Reference reference = reference_for(parts);
+    const std::vector<Mark> marks = mark(parts, reference, least).marks;
     Mark worst = marks[worst_of(marks)];
     worst.right = {marks.front().right.real(), has_parts ? marks.back().right.real() : 0};
     return verdict_of(worst, got[element], element, slots_of(problem_->test(), check_), Basis::projections);

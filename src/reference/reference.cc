@@ -152,7 +152,10 @@ void Reference::widen(Spread& spread, Perturbation::Kind kind, int replays) {
 }
 
 std::size_t Reference::stages() const {
-  const bool is_costly = tier_ == Tier::wide && quantity_.work() > most_work_for_all_stages;
+  const bool is_costly =
+      tier_ == Tier::wide &&
+      (quantity_.work() > most_work_for_all_stages ||
+       (quantity_.check() != Check::value && quantity_.problem().work() > most_work_for_all_stages / 100));
   return replay_stages.size() - (is_costly ? 1 : 0);
 }
 

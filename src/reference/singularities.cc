@@ -76,7 +76,7 @@ class OpScan {
   void test_smoothness(const std::vector<const Tracked*>& operands) {
     test_line(operands, nullptr);
     // A kink in one operand and a jump in another can cancel on every other line, as in copysign(0, 0).
-    if (operands.size() != 2 && operands.size() != 3) return;
+    if (operands.size() < 2 || operands.size() > 3 || node_->op->reference->mixes_elements()) return;
     for (const Tracked* alone : operands) test_line(operands, alone);
   }
 
@@ -187,6 +187,7 @@ class OpScan {
 struct Scan {
   const Plan& plan;
   int order;
+  bool has_several_ops = true;
   Groups groups{1};
   Singularities found;
   Index applied = 0;
@@ -211,7 +212,7 @@ struct Scan {
       return results;
     }
     std::ranges::any_of(operands, has_infinity) ? scan.test_limit(operands) : scan.test_smoothness(operands);
-    if (node.op->rounding != Rounding::none) scan.test_steepness(operands, dtype);
+    if (node.op->rounding != Rounding::none && has_several_ops) scan.test_steepness(operands, dtype);
     if (node.op->rounding == Rounding::backward) scan.test_cut_off(arrays, dtype);
     return results;
   }
@@ -303,7 +304,7 @@ Singularities find_singularities(Problem& problem, Check check) {
     Tracked& input = inputs.emplace_back(Scan::constant(test.inputs[k]));
     if (k < test.direction.size() && test.direction[k]) std::ranges::fill(input.groups, 0);
   }
-  Scan scan{problem.plan(), order};
+  Scan scan{problem.plan(), order, !problem.is_single_op()};
   walk(problem.plan(), problem.plan().entry(), std::move(inputs), scan);
   Singularities found = std::move(scan.found);
   if (order > 0 && problem.has_gauge()) {

@@ -12,7 +12,7 @@ struct Singularities {
   Causes kinks;
   // Anything worse, such as a NaN in the branch that `where` drops.
   Causes poles;
-  // The slope is so large that a product of such slopes can leave the dtype's range.
+  // The slope is so large that a product of such slopes can leave the dtype's range. Empty for a lone op.
   Causes steep;
   // The first kink or pole found, in words.
   std::string description;
