@@ -9,6 +9,7 @@
 #include "fuzz/outline.h"
 #include "program/invariants.h"
 #include "reference/evaluate.h"
+#include "reference/problem.h"
 
 namespace assay {
 namespace {
@@ -48,11 +49,16 @@ std::vector<Filling> shuffled_fillings(const Case& test, Random& random) {
 }
 
 // A kernel has one case for each form. It gets every kind of values in turn, so that none is left to chance.
-Filling toured_filling(const Case& test, std::uint64_t seed, Index number) {
+Filling toured_filling(const Outline& outline, std::uint64_t seed, Index number) {
+  const Case& test = outline.test;
   const Index stop = number / 2;
   const Index stops = std::ssize(fillings_for(test));
   Random tour(seed, fmt::format("tour {}", stop / stops));
-  return shuffled_fillings(test, tour)[stop % stops];
+  const Filling filling = shuffled_fillings(test, tour)[stop % stops];
+  // A fused reduction, as in PyTorch's attention, takes a NaN only where its author says so.
+  const Problem problem(test, false);
+  const bool refuses_nan = !outline.form.values && !problem.is_single_op() && problem.mixes_elements();
+  return refuses_nan && (filling == Filling::nonfinite || filling == Filling::stray_nan) ? Filling::masked : filling;
 }
 
 std::vector<Filling> library_fillings(const Outline& outline, Random& random) {
@@ -125,7 +131,7 @@ void add_cases(const Target& target, Outline outline, std::uint64_t seed, Index 
                Random& random) {
   outline.test.checks = drawn_checks(target, outline, number, random);
   std::vector<Filling> fillings = outline.filling ? std::vector{*outline.filling}
-                                  : target.kernel ? std::vector{toured_filling(outline.test, seed, number)}
+                                  : target.kernel ? std::vector{toured_filling(outline, seed, number)}
                                                   : library_fillings(outline, random);
   const std::size_t with_derivatives = fillings.size();
   if (!target.kernel && !outline.filling)

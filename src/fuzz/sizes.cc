@@ -10,6 +10,7 @@ namespace {
 // Closed forms for small matrices end at 3 or 4.
 constexpr std::array<Index, 8> tiny_sizes{1, 2, 2, 3, 3, 4, 5, 7};
 constexpr Index widest_vector = 64;
+constexpr Index limit_with_many_results = 8192;
 
 // A power of two from 4 to `most`.
 Index tile(Index most, Random& random) {
@@ -23,7 +24,9 @@ Index Sizes::next(bool is_last) {
   if (scale_ == Scale::long_reduction) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
   if (is_stretching()) {
     const double share = random.uniform(0, 1);
-    if (scale_ == Scale::utmost || turn_-- != 0) return share < 0.5 ? 2 : 3;
+    // At one limit the other axes are longer, so that a narrow accumulator's errors are enough to judge together.
+    const Index least = cap_ == limit_with_many_results ? 4 : 2;
+    if (scale_ == Scale::utmost || turn_-- != 0) return least + (share < 0.5 ? 0 : 1);
     // Enough elements past the limit for their loss to show in a sum.
     return cap_ + 1 + static_cast<Index>((1 + share) * static_cast<double>(cap_) / 64);
   }
