@@ -23,7 +23,7 @@ Case drawn_case(const Op& op, const Shape& shape) {
   const Form form{.calls = {kernel_call(op, {})}};
   Case test = form.case_for(
       inputs_for(form.calls[0], Dtype::float32, {static_cast<std::size_t>(op.fewest_operands), shape}, random));
-  fill_inputs(test, Filling::ordinary, random);
+  fill_inputs(test, Filling::ordinary, nullptr, random);
   return test;
 }
 
