@@ -28,7 +28,7 @@ def test_known_cases_get_their_outcome(assay, subject):
             case "flagged":
                 assert grades & (FAILING | {"imprecise"}), path.name
             case _:
-                assert grades in ({"ok"}, {"undecided"}, {"ok", "undecided"}), path.name
+                assert grades == {"ok"}, path.name
 
 
 @pytest.mark.parametrize("path", [path for path in KNOWN if "right" in notes_of(path)], ids=lambda path: path.stem)
@@ -55,7 +55,7 @@ def scaled(factor, dtype):
 
 
 @pytest.mark.parametrize(
-    ("excess", "grade", "status"), [(0, "ok", 0), (2**-52, "ok", 0), (1e-12, "imprecise", 0), (1e-6, "wrong", 1)]
+    ("excess", "grade", "status"), [(0, "ok", 0), (2**-52, "ok", 0), (5e-15, "imprecise", 0), (1e-12, "wrong", 1)]
 )
 def test_a_planted_error_is_graded_by_its_size(assay, excess, grade, status):
     write_entries(assay, fake_entry("none"))

@@ -14,6 +14,7 @@ from passes import dev_cache
 NUMBER = r"\d+(\.\d+)?"
 # By script: the constants that make it brief, its arguments, and the end of what it prints.
 BRIEF = {
+    "benchmarks/false_alarms.py": ("", "--only ^exp$ --cases 12 --long 0", "0 false alarms in 12 cases of 1 kernels"),
     "benchmarks/gate_trials.py": (
         "UNCHANGED_RUNS, POLICY = 1, 'oracles.ops = [\"sin\"]\\nhunt.cases = 1\\noverhead.workloads = []\\n'\n"
         "POLICY += 'benchmarks.workloads = []'",
@@ -22,6 +23,7 @@ BRIEF = {
     ),
     "benchmarks/grading_speed.py": ("", "relu --shape 8 8", f"median {NUMBER}, largest {NUMBER}"),
     "benchmarks/hunt_memory.py": ("", "fuzz --on numpy --op neg --seconds 2", r"largest MB in each tenth:( \d+)+"),
+    "benchmarks/independent_check.py": ("", "--on torch --op cholesky_inverse --seconds 2 --findings 1", "1 of 1 hold"),
     "benchmarks/input_scaling.py": (
         "KINDS = {kind: (case, 2) for kind, (case, _) in KINDS.items()}",
         "",
@@ -36,7 +38,6 @@ BRIEF = {
     "benchmarks/replay_speed.py": ("", "records.jsonl {torch} --rounds 1", f"from {NUMBER} to {NUMBER}"),
     "benchmarks/report_scaling.py": ("ENTRIES, SIZES = 2, (1, 2)", "", f"ratio of times: {NUMBER}"),
     "benchmarks/worker_overhead.py": ("", "numpy:eager --restarts 3", rf"numpy:eager .* at {NUMBER} ns an op"),
-    "record/confirm_findings.py": ("SAMPLE = 1", "", "1 of 1 hold"),
     "tests/kill_trials.py": ("KILLS = 2", "", "'lost or damaged': 0, .*"),
     "tests/planted_trials.py": (
         "CAUSES, WORKLOADS, TRIALS = ['dispatch'], ['transfer/n2'], 1",

@@ -20,7 +20,7 @@ def test_a_command_gives_the_status_that_is_due(assay, line):
     process = assay(*arguments, status=None)
     assert str(process.returncode) in due.split(","), process.stdout + process.stderr
     # A kernel that cannot even run would fail too, and show nothing of the judge.
-    assert "crashed" not in process.stdout or "lost_backward" in line
+    assert "crashed" not in process.stdout or "lost_backward" in line or "without_autograd" in line
 
 
 def test_planted_errors_fail_and_right_answers_do_not(assay):

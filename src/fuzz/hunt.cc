@@ -103,7 +103,10 @@ class Search {
 
   std::future<Batch> launch(Index number) {
     Batch batch{draw_cases(*target_, pool_, options_.triage.seed, number)};
-    for (Drawn& drawn : batch.cases) spare_slow_checks(drawn);
+    for (Drawn& drawn : batch.cases) {
+      spare_slow_checks(drawn);
+      demand_known_rules(drawn.test);
+    }
     std::erase_if(batch.cases, [](const Drawn& drawn) { return drawn.test.checks.empty(); });
     if (options_.cases > 0) batch.cases.resize(std::min(std::ssize(batch.cases), options_.cases - drawn_));
     drawn_ += std::ssize(batch.cases);
@@ -144,6 +147,7 @@ class Search {
     for (std::size_t i = 0; i < trial.verdicts.size(); ++i) {
       const Testimony& testimony = trial.testimonies[i];
       result_.tallies[i / queries].add(trial.verdicts[i]);
+      if (is_decided(trial.verdicts[i].grade)) answered_checks_.insert(testimony.query.check);
       result_.coverage.add(drawn.test, testimony.worker->subject().label, testimony.query.check, trial.verdicts[i]);
     }
     for (std::size_t s = 0; s < result_.reaches.size(); ++s)
@@ -191,6 +195,12 @@ class Search {
     }
   }
 
+  // A kernel that has a backward rule on some inputs fails where it lacks one, as on a fast path that drops autograd.
+  void demand_known_rules(Case& test) const {
+    const auto is_known = [&](Check check) { return check == Check::value || answered_checks_.contains(check); };
+    if (target_->kernel && std::ranges::all_of(test.checks, is_known)) test.are_checks_named = true;
+  }
+
   // A program with one op that the subject lacks would test nothing.
   void add_to_pool(const Form& form) {
     if (target_->composed_period > 1 && is_composable(*form.calls[0].op)) pool_.push_back(form.calls[0].op);
@@ -204,6 +214,7 @@ class Search {
   Triage triage_;
   std::vector<const Op*> pool_;
   std::set<std::string> topics_;
+  std::set<Check> answered_checks_;
   Hunt result_;
   Index drawn_ = 0;
   Index barren_ = 0;

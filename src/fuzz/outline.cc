@@ -18,6 +18,9 @@ constexpr double float64_work = 1e6;
 constexpr double long_derivative_work = 1e5;
 // What a case may cost where that takes an axis past a limit.
 constexpr double long_work = 1e7;
+// What the one case with every stated axis at its end may cost, and what it may cost with its derivative.
+constexpr double utmost_work = 2e8;
+constexpr double utmost_derivative_work = 3e6;
 constexpr double most_input_elements = 1 << 24;
 constexpr int attempts = 400;
 // Every other one of an op's first forms is the kind that shows most faults, since a short hunt gets no further.
@@ -134,16 +137,17 @@ Stretched stretched(const Sketcher& sketcher, Scale scale, Index axis, const Lim
   std::optional<Outline> modest;
   double work = 0;
   double growth = 1;
+  const double most = scale == Scale::utmost ? utmost_work : long_work;
   try {
     for (Index cap = 4; cap <= limit.size; cap *= 2) {
       Random random(seed);
       Sizes sizes(scale, cap, false, random, axis);
       Sketch sketch = sketcher(sizes);
       if (last && types_of(sketch.inputs) == types_of(last->test.inputs)) continue;
-      if (work * growth > 2 * long_work) return {std::move(modest)};
+      if (work * growth > 2 * most) return {std::move(modest)};
       Case test = sketch.form.case_for(std::move(sketch.inputs));
       const double earlier = std::exchange(work, evaluation_work(test.program));
-      if (work > long_work) return {std::move(modest)};
+      if (work > most) return {std::move(modest)};
       growth = last ? work / earlier : 1;
       last = {std::move(sketch.form), std::move(test), scale, 0, limit.filling};
       if (work <= float64_work) modest = last;
@@ -173,7 +177,8 @@ std::optional<Outline> long_kernel_outline(const Turn& turn, Random& random) {
                                        .outline;
   if (outline)
     outline->needs_derivatives =
-        is_first_round && (step < axes || is_utmost) && derivative_work(outline->test) <= long_derivative_work;
+        is_first_round && (step < axes || is_utmost) &&
+        derivative_work(outline->test) <= (is_utmost ? utmost_derivative_work : long_derivative_work);
   return outline;
 }
 

@@ -74,11 +74,14 @@ class Projector {
       for (Indices& group : groups_of(slot)) {
         if (has_nonfinite_input)
           std::erase_if(group, [&](Index i) { return circumstances_->varies_nonfinite_input(i); });
-        // A NaN would hide the others, so one is graded alone.
+        // A NaN would hide the others, so the first and the last are graded alone.
         const auto nonfinite =
             std::ranges::stable_partition(group, [&](Index i) { return is_finite(elements_->got[i]); });
         if (!nonfinite.empty()) projections.push_back({{nonfinite.front(), 1}});
+        if (nonfinite.size() > 1) projections.push_back({{nonfinite.back(), 1}});
         group.erase(nonfinite.begin(), nonfinite.end());
+        // In 16 bits the rounding of a long row hides one lost element, and a tail mask loses the last.
+        if (is_half(elements_->segments[slot].dtype) && !group.empty()) projections.push_back({{group.back(), 1}});
         const Index count = problem_->groupings()[slot].count > 1 ? 2 : fewest_projections;
         for (Index n = 0; n < count && !group.empty(); ++n) {
           Projection& projection = projections.emplace_back();
