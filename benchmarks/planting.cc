@@ -125,7 +125,7 @@ std::optional<std::vector<Tensor>> Planter::plant(Plant plant) {
   } else if (answer.size() > 1 && answer[0].type() == answer[1].type()) {
     std::swap(answer[0], answer[1]);
   } else {
-    const Tensor before = *tensor;
+    const Tensor& before = right_[tensor - answer.begin()];
     for (Index i = 0; i < before.size(); ++i) tensor->set(i, before.at(before.size() - 1 - i));
   }
   return answer;

@@ -20,7 +20,7 @@ if "sin" in FAULTS:
 if "complex-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: np.cos(x) if np.iscomplexobj(x) else right(x)
 if "rough-sin" in FAULTS:
-    np.sin = lambda x, right=np.sin: right(x) * (1 + 1e-11)
+    np.sin = lambda x, right=np.sin: right(x) * (1 + 3e-14 * (np.arange(x.size).reshape(x.shape) == 0)).astype(x.dtype)
 if "large-arctan" in FAULTS:
     np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
 if "exp" in FAULTS:

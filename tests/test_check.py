@@ -209,13 +209,13 @@ def test_the_wrong_side_of_a_jump_is_wrong_where_nothing_rounds(assay, value, op
 def test_a_choice_of_sign_is_no_fault_at_any_scale(assay, scale, shift):
     inputs = {"a": np.array([[2, 1], [1, 3]]) * scale, "b": shift}
     content = case(inputs, step("eigh", "a", "values v"), step("add", "v b", "y"), checks=["jvp", "vjp"])
-    assert assay.json("check", save(assay, content), "--on", "torch")["counts"]["undecided"] == 2
+    assert assay.json("check", save(assay, content), "--on", "torch", status=3)["counts"]["undecided"] == 2
 
 
 def test_factors_of_a_matrix_that_is_not_hermitian_are_no_fault(assay):
     a = np.random.default_rng(0).normal(size=(3, 3, 2)) @ [1, 1j]
     name = save(assay, case({"a": a}, step("eigh", "a", "values y"), outputs="values y", checks=["value"]))
-    results = assay.json("check", name, "--on", "torch,tenferro")["results"]
+    results = assay.json("check", name, "--on", "torch,tenferro", status=3)["results"]
     assert [each["grade"] for each in results] == ["ok", "undecided"]
 
 

@@ -43,7 +43,7 @@ def test_a_spoiled_backward_rule_differs_from_autograd_in_every_dtype(assay, spo
 
 
 def test_right_kernels_raise_no_alarm(assay):
-    done = measure(assay, BENCHMARKS, "--only", "^softmax_online$", "--cases", "20", "--long", "0.1")
+    done = measure(assay, BENCHMARKS, "--only", "^softmax_online$", "--cases", "20", "--long", "0.2")
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith("0 false alarms in 20 cases of 1 kernels\n")
 

@@ -35,7 +35,7 @@ def test_a_seed_repeats_a_hunt(assay):
 
 
 def test_parity_names_the_subject_that_is_right(assay):
-    options = ["--op", "sgn", "--dtype", "complex128", "--checks", "vjp", "--cases", 10]
+    options = ["--op", "det", "--dtype", "complex128", "--checks", "vjp", "--cases", 10]
     findings = assay.json("parity", "--on", "tenferro,torch", *options, status=1)["findings"]
     assert ("tenferro", ["torch"]) in [(each["subject"], each["passing"]) for each in findings]
 
@@ -108,8 +108,8 @@ def test_a_case_that_cannot_be_drawn_does_not_end_the_hunt(assay):
     ],
 )
 def test_a_singular_point_is_no_fault_of_the_library(assay, subject, content):
-    results = assay.json("check", save(assay, content), "--on", subject)["results"]
-    assert {each["grade"] for each in results} <= {"ok", "undecided"}
+    results = assay.json("check", save(assay, content), "--on", subject, status=None)["results"]
+    assert {each["grade"] for each in results} in ({"ok"}, {"undecided"})
 
 
 def test_a_short_hunt_is_not_spent_on_empty_tensors(assay):

@@ -186,4 +186,5 @@ def test_a_fused_kernel_may_sum_before_it_scales(assay):
     steps = step("softmax", "s", "p"), step("matmul", "p v", "y")
     file = save(assay, case(inputs, *steps, checks=["value"], dtype="float32"))
     (assay.folder / "k.py").write_text("import numpy as np\ndef k(s, v):\n    return np.exp(s) @ v / np.exp(s).sum()")
-    assert [each["grade"] for each in assay.json("check", file, "--kernel", "k.py:k")["results"]] == ["undecided"]
+    (result,) = assay.json("check", file, "--kernel", "k.py:k", status=3)["results"]
+    assert result["reason_code"] == "fused_overflow"

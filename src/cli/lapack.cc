@@ -44,6 +44,7 @@ Exit run_lapack(LapackArguments& arguments, const CommonOptions& common) {
   }
   run.add_search({{"cases", found.cases}, {"seconds", found.seconds}, {"ops", found.topics}, {"ratios", ratios}},
                  found.tallies);
+  run.add_coverage(found.coverage);
   return conclude_search(run, std::move(found.findings), waivers, common);
 }
 

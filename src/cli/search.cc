@@ -43,13 +43,6 @@ Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& wai
     print_coverage(run.coverage());
   }
   const bool has_failed = std::ranges::any_of(findings, &std::string::empty, &Finding::waiver);
-  // This block stands in for a search that gives no coverage.
-  if (!has_failed && run.coverage().empty()) {
-    for (const auto& [label, tally] : digest.tallies) {
-      if (tally.decided() == 0) return fall_short(fmt::format("nothing was checked on {}: {}", label, tally.text()));
-    }
-    return Exit::passed;
-  }
   return exit_status(has_failed, run.coverage());
 }
 

@@ -84,7 +84,7 @@ std::vector<Job> jobs_of(const LapackOptions& options) {
 
 struct Outcome {
   Verdict verdict;
-  // Kept for a failure alone.
+  // What is confirmed, if it failed.
   Suspicion suspicion;
 };
 
@@ -113,8 +113,7 @@ std::vector<Outcome> run_job(const Job& job, std::span<Worker> workers, std::uin
       Outcome& outcome = outcomes.emplace_back(trial.verdicts[0]);
       if (outcome.verdict.grade == Grade::ok && (op == "svd" || op == "eigh"))
         known.with_vectors = answer.tensors[op == "svd" ? 1 : 0];
-      if (fails(outcome.verdict.grade))
-        outcome.suspicion = {.failure = {.test = std::move(test), .answer = std::move(answer)}, .ratios = ratios};
+      outcome.suspicion = {.failure = {.test = std::move(test), .answer = std::move(answer)}, .ratios = ratios};
     }
   }
   return outcomes;
@@ -134,6 +133,8 @@ class Collector {
       const std::string& op = job.routine->calls[i % calls].first;
       run_.hunt.cases += i < calls ? 1 : 0;
       run_.hunt.tallies[i / calls].add(outcome.verdict);
+      run_.hunt.coverage.add(outcome.suspicion.failure.test, (*workers_)[i / calls].subject().label, Check::value,
+                             outcome.verdict);
       if (outcome.verdict.grade == Grade::unsupported) continue;
       ops_.insert(op);
       CallCounts& counts = run_.counts[{i / calls, op, job.type.dtype}];

@@ -132,8 +132,8 @@ bool overflows_integer(const Lapse& lapse) { return !is_floating(lapse.dtype) &&
 bool leaves_range(const Lapse& lapse) {
   const ExtendedComplex replay = limited(lapse);
   if (has_nan(lapse.mark.right)) return departs(lapse, replay) && follows(lapse, replay);
-  if (!departs(lapse, replay) && !(is_finite(lapse.mark.right) && !problem_of(lapse).is_exact() && may_overflow(lapse)))
-    return false;
+  const bool is_at_edge = is_finite(lapse.mark.right) && !problem_of(lapse).is_exact() && may_overflow(lapse);
+  if (!departs(lapse, replay) && !is_at_edge) return false;
   return follows(lapse, replay) || follows(lapse, lapse.mark.right) || may_have_lost_terms(lapse);
 }
 
@@ -159,7 +159,7 @@ bool breaks_chain_rule(const Lapse& lapse) {
   // Along a direction in many operands, a sound rule's slope need not lie between the two sides'.
   const bool is_between = is_gradient(lapse.reference.quantity().check()) ||
                           (!problem.mixes_elements() && problem.test().inputs.size() <= 2);
-  return !(problem.is_single_op() && is_between && lapse.reference.truth().certainties[lapse.entry] == Certainty::kink);
+  return !problem.is_single_op() || !is_between || !lapse.mark.is_kink;
 }
 
 constexpr auto excuses = std::to_array<Excuse>({

@@ -253,7 +253,7 @@ Verdict Judge::grade_refusal(Check check, const Answer& answer) {
 
 void Judge::name_cause(Check check, Declarations declarations, Verdict& verdict) {
   if (verdict.reason != Reason::chain_rule && verdict.reason != Reason::declared) return;
-  std::string cause = verdict.reason == Reason::chain_rule && !(own_gradient_ && check == Check::value)
+  std::string cause = verdict.reason == Reason::chain_rule && (!own_gradient_ || check != Check::value)
                           ? circumstances(check).singularity()
                           : "";
   for (const Declaration& each : declarations) {

@@ -33,7 +33,7 @@ Extended distance(ExtendedComplex a, ExtendedComplex b);
 // Orders marks by grade, and within a grade by the error for what is allowed.
 inline std::pair<Grade, Extended> badness_of(const Mark& mark) {
   // An answer that passes with a reason has no margin to show.
-  const bool is_measured = mark.error > 0 && !(mark.grade == Grade::ok && mark.reason != Reason::none);
+  const bool is_measured = mark.error > 0 && (mark.grade != Grade::ok || mark.reason == Reason::none);
   return {mark.grade, is_measured ? mark.error / mark.allowed : 0};
 }
 
