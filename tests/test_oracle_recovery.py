@@ -36,9 +36,10 @@ def differenced(op, function, **inputs):
 
 
 def assert_reference_agrees(fresh, entry):
-    """Differences are `imprecise` at worst. Another order, sign or pivot would be `wrong`."""
-    counts = fresh.json("oracle", "audit", write_records(fresh, entry))["counts"]
-    assert counts["ok"] + counts["imprecise"] == sum(counts.values()) >= 2
+    """Differences have some nine right digits. Another order, sign or pivot would leave none."""
+    reply = fresh.json("oracle", "audit", write_records(fresh, entry), status=None)
+    assert reply["counts"]["ok"] + len(reply["off"]) == sum(reply["counts"].values()) >= 2
+    assert all(each["overall_digits"] > 7 for each in reply["off"])
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-CHOICE = ["--op", "exp,sgn,tan", "--dtype", "float16,complex128"]
+CHOICE = ["--op", "exp,det,tan", "--dtype", "float16,complex128"]
 
 
 def test_a_manifest_is_measured_and_then_holds(assay):
@@ -12,7 +12,7 @@ def test_a_manifest_is_measured_and_then_holds(assay):
     path = assay.folder / "support.json"
     manifest = json.loads(path.read_text())
     ops = manifest["ops"]
-    assert (ops["exp"]["complex128"]["vjp"], ops["sgn"]["complex128"]["vjp"]) == ("supported", "failing")
+    assert (ops["exp"]["complex128"]["vjp"], ops["det"]["complex128"]["vjp"]) == ("supported", "failing")
     assert set(ops["exp"]["float16"].values()) == set(ops["tan"]["complex128"].values()) == {"unsupported"}
     assert assay.json("support", "--check", path, *CHOICE)["differences"] == []
 
@@ -27,7 +27,7 @@ def test_a_manifest_is_measured_and_then_holds(assay):
 
 
 def test_without_a_file_the_manifest_is_a_line_for_each_dtype(assay):
-    (line,) = assay("support", "numpy", "--op", "exp", "--dtype", "float64").stdout.splitlines()
+    (line,) = assay("support", "numpy", "--op", "exp", "--dtype", "float64").stdout.split("\n\n")[0].splitlines()
     assert line.split()[:5] == ["exp", "float64", "supported:", "value;", "unsupported:"]
 
 

@@ -41,6 +41,8 @@ def built(assay, scripts):
 def test_a_reproducer_compiles_and_shows_its_finding(assay):
     options = ["--op", "fmod,cat,prod", "--dtype", "float64", "--checks", "value,vjp,hvp", "--cases", 400]
     findings = assay.json("fuzz", "--on", "tenferro", *options, status=1)["findings"]
+    # A fault that needs an earlier case has its case file alone.
+    findings = [each for each in findings if each["op"] != "carry-over"]
     assert {each["grade"] for each in findings} >= {"wrong", "crashed"}
     binary = built(assay, [each["reproducer"] for each in findings])
     for at, finding in enumerate(findings):

@@ -37,7 +37,7 @@ struct Limit {
 };
 // The largest is second, so that even a kernel with many axes gets it soon.
 constexpr std::array<Limit, 3> limits{
-    {{4096, Filling::ordinary}, {65536, Filling::ordinary}, {8192, Filling::positive}}};
+    {{4096, Filling::ordinary}, {65536, Filling::positive}, {8192, Filling::ordinary}}};
 
 using Sketcher = std::function<Sketch(Sizes&)>;
 

@@ -29,7 +29,7 @@ Allowance::Allowance(Dtype coarsest, int order, bool is_exact) : epsilon_(assay:
 }
 
 Extended Allowance::together(Index count) const {
-  return together_ * (1 + 3 / std::sqrt(static_cast<Extended>(count)));
+  return together_ * (1 + 1.5 / std::sqrt(static_cast<Extended>(count)));
 }
 
 // The largest of a few replays is about two standard deviations.

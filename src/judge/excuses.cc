@@ -137,11 +137,13 @@ bool leaves_range(const Lapse& lapse) {
   return follows(lapse, replay) || follows(lapse, lapse.mark.right) || may_have_lost_terms(lapse);
 }
 
-// A fused kernel may move a factor of the program from before a sum to after it.
+// A fused kernel may move a factor of the program from before a sum to after it. It may also take a row that overflowed
+// for one that is masked, and give zeros.
 bool overflows_when_fused(const Lapse& lapse) {
   const Problem& problem = problem_of(lapse);
-  return !is_finite(lapse.got) && !problem.is_single_op() && problem.mixes_elements() &&
-         reaches(Cause::huge_input, lapse);
+  if (problem.is_single_op() || !problem.mixes_elements() || has_nan(lapse.mark.right)) return false;
+  if (is_finite(lapse.got) && lapse.got != ExtendedComplex()) return false;
+  return reaches(Cause::huge_input, lapse) || (is_finite(lapse.mark.right) && !is_finite(limited(lapse)));
 }
 
 bool overflows_backward(const Lapse& lapse) {

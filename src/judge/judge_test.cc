@@ -60,6 +60,24 @@ TEST(Band, ATextbookFormIsImpreciseAndANaiveOneIsWrong) {
   EXPECT_EQ(verdict_for(case_of({f32({1e-8})}, {{"expm1"}}), Check::value, {f32({0})}).grade, Grade::wrong);
 }
 
+TEST(Band, NoTextbookFormHidesALostDigitOnOrdinaryInputs) {
+  for (const Op& op : op_table()) {
+    if (op.textbook.loss == nullptr) continue;
+    const std::vector inputs(op.fewest_operands, f64({-1.5, -0.5, 0.75, 2}));
+    const Case test = case_of(inputs, {{op.name, op.fewest_operands == 1 ? ValueIds{0} : ValueIds{0, 1}}});
+    for (const Check check : {Check::value, Check::jvp, Check::jvp2, Check::jvp3}) {
+      Problem problem(test, false);
+      Reference reference(problem, check, Tier::wide, 1e7);
+      for (std::size_t off = 0; off < 4; ++off) {
+        std::vector<std::complex<double>> elements(reference.truth().values.begin(), reference.truth().values.end());
+        elements[off] += 1e-10 * (1 + std::abs(elements[off]));
+        EXPECT_EQ(verdict_for(test, check, tensors_of(test, check, elements)).grade, Grade::wrong)
+            << op.name << " " << name_of(check);
+      }
+    }
+  }
+}
+
 TEST(Band, APlainLoopOverEqualTermsPassesAndALostTileDoesNot) {
   constexpr Index count = 131072;
   const Case test = case_of({f32(std::vector(count, 0.1))}, {{"sum"}});

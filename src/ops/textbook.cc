@@ -44,7 +44,7 @@ Size sigmoid_loss(const Site& at, int order) {
 }
 
 // With s the sigmoid of z, the derivative is s or exp(z − y), and the next one is s (1 − s).
-Size softplus_loss(Size z, Size epsilon, int order) {
+Size rectifier_loss(Size z, Size epsilon, int order) {
   if (order == 0 || z < 0) return 0;
   return lost_from(std::exp(-z), epsilon * z) + (order == 1 ? 0 : epsilon);
 }
@@ -121,19 +121,27 @@ Size bessel_loss(const Site& at, int order, int quotients) {
   return at.stored * (std::abs(at.y) + (quotients > 0 && at.size > 0 ? quotient_terms(at.size, quotients) : 0));
 }
 
+Size logsigmoid_loss(const Site& at, int order) {
+  return rectifier_loss(-at.x.real(), at.stored, order) + (order > 1 ? lost_from(std::exp(-at.size), at.stored) : 0);
+}
+
+Size softplus_loss(const Site& at, int order) {
+  const Size beta = at.parameters->front();
+  return std::pow(std::abs(beta), order - 1) * rectifier_loss(beta * at.x.real(), at.stored, order);
+}
+
+Size i0_loss(const Site& at, int order) { return bessel_loss(at, order, order - 2); }
+
+Size i1_loss(const Site& at, int order) { return bessel_loss(at, order, order - 1); }
+
 }  // namespace
 
 const Textbook tan{tan_loss};
 const Textbook tanh{tanh_loss};
 const Textbook tanhshrink{tanhshrink_loss};
 const Textbook sigmoid{sigmoid_loss};
-const Textbook logsigmoid{[](const Site& at, int order) {
-  return softplus_loss(-at.x.real(), at.stored, order) + (order > 1 ? lost_from(std::exp(-at.size), at.stored) : 0);
-}};
-const Textbook softplus{[](const Site& at, int order) {
-  const Size beta = at.parameters->front();
-  return std::pow(std::abs(beta), order - 1) * softplus_loss(beta * at.x.real(), at.stored, order);
-}};
+const Textbook logsigmoid{logsigmoid_loss};
+const Textbook softplus{softplus_loss};
 const Textbook silu{silu_loss};
 const Textbook mish{mish_loss};
 const Textbook gelu{gelu_loss, 3};
@@ -146,7 +154,7 @@ const Textbook direction{direction_loss, 2, true};
 const Textbook erfcx{erfcx_loss};
 const Textbook ndtr{ndtr_loss};
 const Textbook log_ndtr{log_ndtr_loss, 2};
-const Textbook i0{[](const Site& at, int order) { return bessel_loss(at, order, order - 2); }};
-const Textbook i1{[](const Site& at, int order) { return bessel_loss(at, order, order - 1); }};
+const Textbook i0{i0_loss};
+const Textbook i1{i1_loss};
 
 }  // namespace assay::textbook

@@ -36,7 +36,12 @@ Grouping grouping_of(const Case& test, const Plan& plan, const Slot& slot) {
 }
 
 // The policy of `walk` in which each lane of a factorisation starts a group.
-struct Membership : Linking {
+struct Membership {
+  const Plan& plan;
+  Groups& groups;
+
+  static Indices constant(const Tensor& tensor) { return Linking::constant(tensor); }
+
   [[nodiscard]] std::vector<Indices> apply(const Node& node, const Step& step,
                                            const std::vector<const Indices*>& operands) const {
     if (node.op->rounding != Rounding::backward) return step.link(operands, groups);
@@ -51,7 +56,7 @@ struct Membership : Linking {
   }
 
   [[nodiscard]] std::vector<Indices> differentiate(const Node& node, const std::vector<Indices>& operands) const {
-    std::vector<Indices> results = Linking::differentiate(node, operands);
+    std::vector<Indices> results = Linking{plan, groups}.differentiate(node, operands);
     const Index all = groups.add(1);
     for (Indices& result : results) std::ranges::fill(result, all);
     return results;
@@ -68,7 +73,7 @@ std::vector<Grouping> input_groupings(const Case& test, const Plan& plan) {
 
 std::vector<Indices> output_members(const Case& test, const Plan& plan) {
   Groups groups(0);
-  Membership membership{{plan, groups}};
+  Membership membership{plan, groups};
   std::vector<Indices> outputs = walk(plan, plan.entry(), ungrouped_inputs(test), membership);
   for (Indices& output : outputs) {
     for (Index& member : output) member = groups.root(member);

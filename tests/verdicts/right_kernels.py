@@ -1,6 +1,5 @@
 """PyTorch's own product, as a kernel."""
 
 
-
 def matmul(a, b):
     return a @ b

@@ -1,6 +1,5 @@
 """The packed weight is cached by address, so it is stale after the optimizer's first step."""
 
-
 _packed = {}
 
 
