@@ -23,8 +23,8 @@ def test_a_command_gives_the_status_that_is_due(assay, line):
     assert "crashed" not in process.stdout or "lost_backward" in line or "without_autograd" in line
 
 
-def test_planted_errors_fail_and_right_answers_do_not(assay):
-    command = [Path(os.environ["ASSAY_BUILD"], "recall"), "--share", "0.04", "--forms", "1", "--json", "--misses"]
+def test_errors_planted_in_built_in_cases_fail_and_right_answers_do_not(assay):
+    command = [Path(os.environ["ASSAY_BUILD"], "recall"), "--share", "0.05", "--forms", "0", "--json", "--misses"]
     process = subprocess.run(command, capture_output=True, text=True, check=True)
     tables = json.loads(process.stdout)
     assert [counts["failed"] for counts in tables["right answers"].values()] == [0, 0], process.stderr

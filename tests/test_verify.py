@@ -7,7 +7,8 @@ from pathlib import Path
 from subject_helpers import fake_entry, write_entries
 
 # Each is shown without assay in record/README.md.
-TORCH_FAULTS = {"cholesky_inverse", "cond", "hardsigmoid"}
+# The last three lose digits in float64 that other formulas keep.
+TORCH_FAULTS = {"cholesky_inverse", "cond", "hardsigmoid", "digamma", "polygamma", "logcumsumexp"}
 FAILING = {"wrong", "nonfinite", "crashed"}
 
 
