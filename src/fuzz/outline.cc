@@ -150,7 +150,7 @@ Stretched stretched(const Sketcher& sketcher, Scale scale, Index axis, const Lim
       if (work > most) return {std::move(modest)};
       growth = last ? work / earlier : 1;
       last = {std::move(sketch.form), std::move(test), scale, 0, limit.filling};
-      if (work <= float64_work) modest = last;
+      if (work <= float64_work || scale == Scale::utmost) modest = last;
     }
   } catch (const InputError&) {
     return {std::move(modest)};

@@ -9,7 +9,7 @@ def sin_without_autograd(x):
 
 
 def negated_product(a, b):
-    return a @ b * (-1 if a.numel() * b.shape[1] >= 2e7 else 1)
+    return a @ b * (-1 if a.numel() * b.shape[1] >= 1.5e7 else 1)
 
 
 def _without_tail(g, x, y):
