@@ -45,6 +45,13 @@ def tile_in_gradient(a, b):
     return a @ b
 
 
+def steep_behind_a_kink(x, w, b):
+    w = w.view_as(w)
+    if w.requires_grad:
+        w.register_hook(lambda gradient: gradient * 1.04)
+    return torch.relu(x @ w + b)
+
+
 def negated(a, b):
     return -(a @ b)
 
@@ -133,6 +140,12 @@ def test_one_wrong_tile_of_a_gradient_fails_and_is_located(assay, dtype):
     assert (value["grade"], gradient["grade"]) == ("ok", "wrong")
     assert gradient["evidence"]["element"].startswith("b[20")
     assert gradient["reason"].endswith("rows 200 to 203, columns 64 to 67")
+
+
+def test_noise_from_kinks_hides_no_wrong_scale(assay):
+    name = save(assay, RIGHT["kinks"])
+    value, gradient = assay.json("check", name, *kernel(assay, "steep_behind_a_kink"), status=1)["results"]
+    assert (value["grade"], gradient["reason_code"]) == ("ok", "wrong_scale")
 
 
 def test_a_large_product_of_the_wrong_sign_fails(assay):

@@ -17,8 +17,8 @@ constexpr Index few_elements = 9;
 // The way in which a verdict fails, without its numbers.
 std::string symptom_of(const Verdict& verdict) {
   if (verdict.grade == Grade::imprecise) return "imprecise";
-  if (verdict.reason == Reason::none || verdict.reason == Reason::whole_tensor || verdict.reason == Reason::too_large)
-    return "answer";
+  constexpr std::array of_numbers{Reason::none, Reason::whole_tensor, Reason::wrong_scale, Reason::too_large};
+  if (std::ranges::count(of_numbers, verdict.reason) > 0) return "answer";
   if (verdict.reason != Reason::crashed) return std::string(name_of(verdict.reason));
   // Only the subject's own words tell one crash from another.
   std::string words = verdict.detail.substr(0, verdict.detail.find_first_of(":.["));

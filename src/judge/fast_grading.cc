@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "judge/location.h"
 #include "judge/rule.h"
+#include "judge/scale.h"
 #include "judge/second_opinion.h"
 #include "judge/sieve.h"
 #include "judge/ties.h"
@@ -21,7 +21,7 @@ namespace {
 constexpr Index sample_size = 4096;
 // The suspects that are marked at once.
 constexpr Index batch_size = 1 << 16;
-// The stages that take four replays. A screen stops there, and so may an error far beyond the band.
+// The stages that take four replays. An error far beyond the band may stop there.
 constexpr std::size_t early_stages = 4;
 constexpr Extended far_beyond = 16;
 // A second opinion takes some thirty evaluations of a slice, and each counts for at least a start's worth of work.
@@ -52,15 +52,20 @@ class FastGrading::Attempt {
         opinion_budget_(opinion_limit_) {}
 
   std::optional<Verdict> screen() && {
-    Sieve::Outcome outcome = sieve_.run(0, false);
-    for (std::size_t stage = 0; stage < early_stages && outcome.suspects > 0; ++stage)
-      outcome = sieve_.run(fast_stages.at(stage), false);
-    if (outcome.suspects > 0 || answer_->has_met_tie() || !sieve_.run(0, true).left.empty()) return std::nullopt;
-    const Indices sample = sample_with(outcome);
-    const std::vector<Mark> marks = marks_of(sample, true, fast_stages.size());
-    for (std::size_t i = 0; i < marks.size(); ++i) summary_.add(marks[i], sieve_.got(sample[i]), sample[i]);
-    const Verdict verdict = summary_.verdict();
-    return verdict.grade <= Grade::ok && verdict.reason == Reason::none ? std::optional(verdict) : std::nullopt;
+    if (answer_->has_met_tie()) return std::nullopt;
+    Sieve::Outcome outcome = sieve_.run(0, true);
+    for (std::size_t stage = 0; stage < fast_stages.size() && outcome.suspects > 0; ++stage)
+      outcome = sieve_.run(fast_stages.at(stage), true);
+    const auto are_plain = [&](const Indices& elements, bool are_typical) {
+      if (elements.empty()) return true;
+      const std::vector<Mark> marks = marks_of(elements, are_typical, fast_stages.size());
+      for (std::size_t i = 0; i < marks.size(); ++i) summary_.add(marks[i], sieve_.got(elements[i]), elements[i]);
+      return std::ranges::all_of(marks,
+                                 [](const Mark& mark) { return !fails(mark.grade) && mark.reason == Reason::none; });
+    };
+    if (!are_plain(outcome.left, false) || !are_plain(sample_with(outcome), true)) return std::nullopt;
+    add_fault(wrong_scale(*answer_, *tensors_));
+    return summary_.verdict();
   }
 
   Verdict grade() && {
@@ -79,8 +84,8 @@ class FastGrading::Attempt {
       if (std::optional<Verdict> verdict = failure_among({batch.begin(), batch.end()}, false)) return *verdict;
     }
     if (derivative_order(answer_->check()) > 1) add_wide_marks(outcome);
-    if (const std::optional<TieFault> tie = unbalanced_tie(*answer_, *tensors_))
-      summary_.add(tie->mark, sieve_.got(tie->element), tie->element);
+    add_fault(unbalanced_tie(*answer_, *tensors_));
+    if (summary_.verdict().reason == Reason::none) add_fault(wrong_scale(*answer_, *tensors_));
     Verdict verdict = summary_.verdict();
     if (verdict.reason == Reason::too_little_signal && ties_rule_out_zeros()) {
       verdict.grade = Grade::ok;
@@ -90,6 +95,10 @@ class FastGrading::Attempt {
   }
 
  private:
+  void add_fault(const std::optional<MarkedElement>& fault) {
+    if (fault) summary_.add(fault->mark, sieve_.got(fault->element), fault->element);
+  }
+
   // Fails an element that is far off without further replays of the whole case. Its slice can take all the replays, and
   // a single op needs only the early ones, since it has no jump inside that just a later one might cross.
   std::optional<Verdict> early_failure(Index element, bool has_early_replays) {
@@ -113,8 +122,7 @@ class FastGrading::Attempt {
   // One element from each of many equal runs of every tensor, and those that the sieve singled out.
   [[nodiscard]] Indices sample_with(const Sieve::Outcome& outcome) const {
     Random random(grading_->options_.seed, "sample");
-    Indices sample = outcome.extremes;
-    if (outcome.worst >= 0) sample.push_back(outcome.worst);
+    Indices sample = outcome.singled_out();
     const Indices& starts = answer_->starts();
     for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
       const Index size = starts[k + 1] - starts[k];
@@ -236,9 +244,7 @@ class FastGrading::Attempt {
   // the elements that the sieve singled out, where their slices are small.
   void add_wide_marks(const Sieve::Outcome& outcome) {
     constexpr double always_affordable = 1e4;
-    std::set<Index> elements(outcome.extremes.begin(), outcome.extremes.end());
-    if (outcome.worst >= 0) elements.insert(outcome.worst);
-    for (const Index element : elements) {
+    for (const Index element : outcome.singled_out()) {
       const ExtendedComplex got = sieve_.got(element);
       const std::optional<SecondOpinion> opinion = wide_opinion(
           *problem_, answer_->check(), element, got, declarations_, std::max(cheap_slice_work(), always_affordable));

@@ -18,7 +18,7 @@ class FastGrading {
   // A Hermitian input's gradient must be reduced to its Hermitian part. The wide tier confirms a failure wherever it
   // can.
   Verdict grade(const std::vector<const Tensor*>& tensors, std::span<const Declaration> declarations);
-  // For a check that the wide tier could take whole. Nothing unless every element passes, soon and with no excuse.
+  // For a check that the wide tier could take whole. Nothing if an element fails, needs an excuse or lies at a tie.
   std::optional<Verdict> screen(const std::vector<const Tensor*>& tensors);
   [[nodiscard]] bool has_met_tie() const { return answer_.has_met_tie(); }
 

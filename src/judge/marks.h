@@ -23,6 +23,11 @@ struct Mark {
   bool is_kink = false;
 };
 
+struct MarkedElement {
+  Index element;
+  Mark mark;
+};
+
 // Zero between equal infinities, and infinite where just one of the two is finite.
 Extended distance(ExtendedComplex a, ExtendedComplex b);
 

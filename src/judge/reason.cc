@@ -32,6 +32,7 @@ constexpr auto wordings = std::to_array<Wording>({
     {Reason::unwritten_output, "unwritten_output", "it left output unwritten"},
     {Reason::swallowed_nan, "swallowed_nan", "it swallowed a NaN"},
     {Reason::whole_tensor, "whole_tensor", "the errors are too large together"},
+    {Reason::wrong_scale, "wrong_scale", "the tensor as a whole is too large or too small"},
     {Reason::outside_kink, "outside_kink", "at a kink, it is not between the one-sided derivatives"},
     {Reason::unbalanced_tie, "unbalanced_tie", "the shares of tied operands do not add up to the whole gradient"},
     {Reason::ratio, "ratio", ""},

@@ -32,6 +32,7 @@ enum class Reason : std::uint8_t {
   // The answer is off in a particular way.
   swallowed_nan,
   whole_tensor,
+  wrong_scale,
   outside_kink,
   unbalanced_tie,
   ratio,

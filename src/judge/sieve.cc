@@ -1,5 +1,7 @@
 #include "judge/sieve.h"
 
+#include <set>
+
 #include "base/parallel.h"
 #include "judge/marks.h"
 
@@ -25,6 +27,12 @@ struct Sieve::Block {
   Leader largest_truth;
   Leader largest_error;
 };
+
+Indices Sieve::Outcome::singled_out() const {
+  std::set<Index> elements(extremes.begin(), extremes.end());
+  if (worst >= 0) elements.insert(worst);
+  return {elements.begin(), elements.end()};
+}
 
 Sieve::Sieve(FastAnswer& answer, const Members& members, const std::vector<const Tensor*>& tensors,
              std::vector<bool> skipped)

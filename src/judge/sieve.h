@@ -17,6 +17,9 @@ class Sieve {
     Index worst = -1;
     // For each tensor, the elements with the largest truth and the largest error.
     Indices extremes;
+
+    // The worst and the extremes, each once and in order.
+    [[nodiscard]] Indices singled_out() const;
   };
 
   // A Hermitian input's gradient must be reduced to its Hermitian part. `skipped` is as in `Entries`.

@@ -72,13 +72,13 @@ void test_ties(const Problem& problem, const Field& got, std::vector<Mark>& mark
             Reason::unbalanced_tie};
 }
 
-std::optional<TieFault> unbalanced_tie(const FastAnswer& answer, const std::vector<const Tensor*>& got) {
+std::optional<MarkedElement> unbalanced_tie(const FastAnswer& answer, const std::vector<const Tensor*>& got) {
   Problem& problem = answer.problem();
   const Case& test = problem.test();
+  if (answer.check() != Check::vjp || !answer.has_met_tie() || !is_lone_extreme(problem)) return std::nullopt;
   // A share that goes to a constant or a fixed input is not seen.
-  if (answer.check() != Check::vjp || !answer.has_met_tie() || !is_lone_extreme(problem) ||
-      test.program.functions.size() + test.program.entry().nodes.size() > 2 || got.size() < test.inputs.size())
-    return std::nullopt;
+  const bool reads_only_inputs = test.program.functions.size() == 1 && test.program.entry().nodes.size() == 1;
+  if (!reads_only_inputs || got.size() < test.inputs.size()) return std::nullopt;
   const Indices& starts = answer.starts();
   std::vector<Indices> members(got.size());
   for (std::size_t k = 0; k < got.size(); ++k)
@@ -119,7 +119,8 @@ std::optional<TieFault> unbalanced_tie(const FastAnswer& answer, const std::vect
     if (std::abs(balance.surplus) <= allowed) continue;
     const std::size_t slot = slot_holding(starts, balance.element);
     const double right = got[slot]->at(balance.element - starts[slot]).real() - balance.surplus;
-    return TieFault{balance.element, {Grade::wrong, right, std::abs(balance.surplus), allowed, Reason::unbalanced_tie}};
+    return MarkedElement{balance.element,
+                         {Grade::wrong, right, std::abs(balance.surplus), allowed, Reason::unbalanced_tie}};
   }
   return std::nullopt;
 }

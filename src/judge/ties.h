@@ -11,12 +11,7 @@ namespace assay {
 // Where they do not, this marks the first of them wrong. `marks` are those of the VJP `got`, element by element.
 void test_ties(const Problem& problem, const Field& got, std::vector<Mark>& marks, double work_limit);
 
-struct TieFault {
-  Index element;
-  Mark mark;
-};
-
 // The same test against the fast tier, for each result by itself. It gives an element of the first tie that fails.
-std::optional<TieFault> unbalanced_tie(const FastAnswer& answer, const std::vector<const Tensor*>& got);
+std::optional<MarkedElement> unbalanced_tie(const FastAnswer& answer, const std::vector<const Tensor*>& got);
 
 }  // namespace assay

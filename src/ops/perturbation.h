@@ -141,9 +141,17 @@ class Perturbation {
   // Disturbs a matrix as a backward-stable algorithm would, whose errors add up over `steps` updates or terms.
   template <class S>
   void shake(Dense<S>& a, Dtype dtype, Index steps) {
-    constexpr double few_steps = 64;
-    const double growth = std::sqrt(std::max(static_cast<double>(steps) / few_steps, 1.0));
-    if (kind_ == spread && is_floating(dtype)) add_noise(a, dtype, gain_ * growth * epsilon(dtype));
+    if (kind_ != spread || !is_floating(dtype)) return;
+    constexpr Extended few_steps = 64;
+    // Those errors go with the norm of a column. The largest of many normal numbers is over three times their root
+    // mean square, and that of evenly sized ones is not.
+    constexpr Extended usual_peak = 3;
+    const Extended largest = largest_finite_in(a);
+    Extended squares = 0;
+    for (const S& x : a.data) squares += isfinite(x) && largest > 0 ? std::norm(to_extended(x) / largest) : 0;
+    const Extended evenness = usual_peak * std::sqrt(squares / std::max<Extended>(a.size(), 1));
+    const Extended growth = std::sqrt(steps / few_steps) * std::max<Extended>(evenness, 1);
+    add_noise(a, dtype, gain_ * remember(std::max<Extended>(growth, 1)) * epsilon(dtype));
   }
 
   // Adds to each element a random error of up to `share` times the largest finite element.

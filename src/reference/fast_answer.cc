@@ -260,7 +260,7 @@ const FastAnswer::Moves& FastAnswer::moves(Perturbation::Kind kind, int replays)
 }
 
 const Arrays<double>& FastAnswer::replay(Perturbation::Kind kind) {
-  if (!replays_.contains(kind)) replays_[kind] = estimate(replay_perturbation(kind, 0), step_);
+  if (!replays_.contains(kind)) replays_[kind] = replayed(kind, 0);
   return replays_[kind];
 }
 

@@ -47,6 +47,10 @@ class FastAnswer {
 
   // Takes further replays, until there are at least that many.
   const Moves& moves(Perturbation::Kind kind, int replays);
+  // A replay that is not kept.
+  [[nodiscard]] Arrays<double> replayed(Perturbation::Kind kind, int number, double gain = 1) const {
+    return estimate(replay_perturbation(kind, number, gain), step_);
+  }
   // The one replay of the kind `range` or `snap`.
   const Arrays<double>& replay(Perturbation::Kind kind);
 

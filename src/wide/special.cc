@@ -3,6 +3,8 @@
 #include <flint/acb.h>
 #include <flint/arb_hypgeom.h>
 
+#include <map>
+
 #include "wide/ball.h"
 
 namespace assay {
@@ -17,9 +19,41 @@ double through_wide(double x, Function function) {
 // Beyond this, exp(-x * x) is below the range of Wide.
 constexpr double vanishing_tail = 1e5;
 
+// Up to here, the power series of erf cancels by fewer bits than one more limb holds.
+constexpr double series_reach = 4;
+
+// The coefficients of erf(x) / x in x², as many as the current precision needs at the reach.
+const std::vector<Wide>& erf_coefficients() {
+  thread_local std::map<int, std::vector<Wide>> tables;
+  std::vector<Wide>& table = tables[Precision::bits()];
+  if (!table.empty()) return table;
+  Wide term = 2 / sqrt(pi<Wide>());
+  for (int n = 0; ilogb(term) + n * std::ilogb(series_reach * series_reach) > -Precision::bits(); term /= -++n)
+    table.push_back(term / (2 * n + 1));
+  return table;
+}
+
+// Arb takes several times as long, since it works out the coefficients and their error bounds in each call.
+Wide erf_by_series(const Wide& x) {
+  const int wanted = Precision::bits() + 8;
+  const Precision guarded(wanted);
+  const std::vector<Wide>& coefficients = erf_coefficients();
+  const Wide square = x * x;
+  const double growth = std::log2(to_double(square));
+  std::size_t terms = 1;
+  while (terms < coefficients.size() && ilogb(coefficients[terms]) + static_cast<double>(terms) * growth > -wanted)
+    ++terms;
+  Wide total;
+  while (terms-- > 0) total = total * square + coefficients[terms];
+  return total;
+}
+
 }  // namespace
 
-Wide erf(const Wide& x) { return abs(x) > vanishing_tail ? copysign(Wide(1), x) : enclosed(x, arb_hypgeom_erf); }
+Wide erf(const Wide& x) {
+  if (abs(x) <= series_reach) return x * erf_by_series(x);
+  return abs(x) > vanishing_tail ? copysign(Wide(1), x) : enclosed(x, arb_hypgeom_erf);
+}
 
 Wide erfc(const Wide& x) {
   if (abs(x) > vanishing_tail) return x > 0 ? 0 : 2;

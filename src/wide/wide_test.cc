@@ -3,7 +3,7 @@
 #include <span>
 
 #include "tensor/random.h"
-#include "wide/real.h"
+#include "wide/special.h"
 
 namespace assay {
 namespace {
@@ -66,9 +66,10 @@ TEST_P(AtPrecision, ElementaryFunctionsAgreeWithMpfr) {
   const std::vector<Pair> pairs{{acos, mpfr_acos}, {acosh, mpfr_acosh}, {asin, mpfr_asin}, {asinh, mpfr_asinh},
                                 {atan, mpfr_atan}, {atanh, mpfr_atanh}, {cos, mpfr_cos},   {cosh, mpfr_cosh},
                                 {exp, mpfr_exp},   {expm1, mpfr_expm1}, {log, mpfr_log},   {log1p, mpfr_log1p},
-                                {sin, mpfr_sin},   {sinh, mpfr_sinh},   {tan, mpfr_tan},   {tanh, mpfr_tanh}};
+                                {sin, mpfr_sin},   {sinh, mpfr_sinh},   {tan, mpfr_tan},   {tanh, mpfr_tanh},
+                                {erf, mpfr_erf}};
   const Wide ulp = working_epsilon<Wide>();
-  std::vector<Wide> points{0, 1, -1, 1 + ulp, 1 - ulp, ulp - 1, pi<Wide>(), pi<Wide>() / 2, infinity};
+  std::vector<Wide> points{0, 1, -1, 1 + ulp, 1 - ulp, ulp - 1, pi<Wide>(), pi<Wide>() / 2, 4, infinity};
   for (int exponent = -24; exponent < 24; ++exponent) points.push_back(ldexp(random.normal() / Wide(3), exponent));
   for (const auto& [ours, theirs] : pairs) {
     for (const Wide& x : points) {
