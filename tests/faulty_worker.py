@@ -57,7 +57,7 @@ if "no-dtypes" in FAULTS:
     numpy_dialect.NumpyDialect.missing_dtypes += ("float32", "float64", "complex64", "complex128")
 
 
-def break_the_protocol(worker, line, answer=server.Server._answer):
+def break_the_protocol(worker, line, answer=server.Server.answer):
     request = json.loads(line)
     kind = request["request"]
     if "early-write" in FAULTS:
@@ -80,9 +80,14 @@ def break_the_protocol(worker, line, answer=server.Server._answer):
     return reply
 
 
-server.Server._answer = break_the_protocol
-hello = server.Server._hello
-server.Server._hello = lambda *arguments: {**hello(*arguments), "library": LIBRARY, "version": VERSION, "commit": None}
+server.Server.answer = break_the_protocol
+hello = server.Server.greeting
+server.Server.greeting = lambda *arguments: {
+    **hello(*arguments),
+    "library": LIBRARY,
+    "version": VERSION,
+    "commit": None,
+}
 SECONDS = 0.2 if "slow" in FAULTS else 0.1
 if "erratic" in FAULTS:
     # Processes are fast and slow in turn, so no number of them gives a narrow interval.

@@ -5,6 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+from passes import dev_cache
+
 ROOT = Path(__file__).parent.parent
 FAKE_WORKER = ROOT / "tests" / "fake_worker.py"
 
@@ -27,3 +29,8 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def interpreter_of(assay, library):
+    assay("doctor", library)
+    return min(dev_cache().parent.glob(f"environments/{library}-*/.assay-complete")).parent / "bin/python"

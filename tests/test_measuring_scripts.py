@@ -6,10 +6,8 @@ import sys
 
 import pytest
 from oracle_helpers import exp_record, write_records
-from subject_helpers import ROOT
+from subject_helpers import ROOT, interpreter_of
 from test_manual import PAGES
-
-from passes import dev_cache
 
 NUMBER = r"\d+(\.\d+)?"
 # By script: the constants that make it brief, its arguments, and the end of what it prints.
@@ -28,6 +26,11 @@ BRIEF = {
         "KINDS = {kind: (case, 2) for kind, (case, _) in KINDS.items()}",
         "",
         f"20 functions +{NUMBER} s +{NUMBER} MB",
+    ),
+    "benchmarks/kernelbench.py": (
+        "",
+        ". --cases 4",
+        f"1 of 1 pass and fail as they should; the median takes {NUMBER} s",
     ),
     "benchmarks/real_sizes.py": (
         "START_UPS, SUITE = 1, [Problem('product', 'float32', {'a': [16, 16], 'b': [16, 16]}, 256)]",
@@ -64,16 +67,14 @@ sys.exit(module.main())
 """
 
 
-def torch_interpreter(assay):
-    assay("doctor", "torch")
-    return min(dev_cache().parent.glob("environments/torch-*/.assay-complete")).parent / "bin/python"
-
-
 @pytest.mark.parametrize("script", BRIEF)
 def test_it_runs_to_its_figure(assay, script):
     constants, arguments, ending = BRIEF[script]
     write_records(assay, exp_record(provenance={"source_file": "common_methods_invocations.py"}))
-    words = [torch_interpreter(assay) if word == "{torch}" else word for word in arguments.split()]
+    (assay.folder / "KernelBench/level1").mkdir(parents=True)
+    module = (ROOT / "examples/torch_module.py").read_text().replace("Block", "Model")
+    (assay.folder / "KernelBench/level1/block.py").write_text(module)
+    words = [interpreter_of(assay, "torch") if word == "{torch}" else word for word in arguments.split()]
     command = [sys.executable, "-c", DRIVER, ROOT / script, constants, *words]
     done = subprocess.run(command, cwd=assay.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0, done.stdout

@@ -76,7 +76,7 @@ def test_a_cotangent_comes_from_a_file_beside_the_case(assay):
         ({"file": "text.npz"}, "cannot be read as a zip archive"),
         ({"file": "text.safetensors"}, "is not a whole file in the safetensors format"),
         ({"file": "cut.safetensors"}, "its data lie outside the file"),
-        ({"file": "bytes.npy"}, "its dtype 'u1' is none of"),
+        ({"file": "bytes.npy"}, "its dtype 'u2' is none of"),
         ({"file": "objects.npy"}, "its dtype 'O' is none of"),
         ({"file": "huge.npy"}, "holds an integer beyond"),
         ({"file": "two.npz"}, "holds 2 tensors, so give a 'name', such as weight, bias"),
@@ -89,7 +89,7 @@ def test_a_cotangent_comes_from_a_file_beside_the_case(assay):
 def test_a_bad_file_is_refused_with_its_cause(assay, source, said):
     for name, array in {
         "x": X,
-        "bytes": np.zeros(2, "u1"),
+        "bytes": np.zeros(2, "u2"),
         "objects": np.array([{}]),
         "huge": np.array([2**60]),
     }.items():

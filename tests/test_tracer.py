@@ -86,7 +86,7 @@ def test_subscripts_choose_what_numpy_does(assay):
 def test_every_op_of_the_table_is_a_function_and_a_method():
     names = tracer._core.op_names()
     assert {"svd", "einsum", "erfcx", "concatenate"} <= set(names) <= set(dir(tracer))
-    assert not set(names) & set(tracer.__all__)
+    assert set(names) & set(tracer.__all__) == {"trace"}
 
     def body(x):
         assert all(callable(getattr(x, name)) for name in names if name not in ("real", "imag"))
@@ -217,27 +217,18 @@ def leak(x):
     ("body", "message"),
     [
         (lambda x: x @ x[:2], "matmul: cannot multiply shapes [3, 3] and [2, 3]"),
-        (lambda x: x.sum(keepdims=True), "sum: unknown attribute 'keepdims'; did you mean 'keepdim'?"),
+        (lambda x: x.sum(kepdim=True), "sum: unknown attribute 'kepdim'; did you mean 'keepdim'?"),
         (lambda x: x.sum(0, dim=1), "sum: attribute 'dim' is given twice"),
         (lambda x: x.exp(2), "exp: unexpected argument 2"),
         (lambda x: x.layer_norm([3], bias=x[0]), "operands are passed by position"),
         (lambda x: tracer.cat([x, "x"]), "expected a tensor, an array or a number, found 'x'"),
-        (lambda x: x if x.sum() > 0 else -x, "cannot branch on a tensor's value"),
-        (lambda x: float(x[0, 0]), "has no values"),
-        (np.linalg.det, "has no values, so NumPy's det cannot take it; write assay.det"),
-        (lambda x: np.tensordot(A, x), "write assay.einsum"),
-        (lambda x: np.swapaxes(x, 0, 1), "write assay.swapaxes"),
-        (np.exp, "has no values, so only assay's ops take it"),
-        (tracer.trace, "a matrix's trace is x.diagonal().sum()"),
-        (lambda x: x[None].transpose(2, 0, 1), "x.permute reorders them all"),
-        (lambda x: x[x > 0], "cannot index with a mask"),
-        (lambda x: x[True], "cannot index with True"),
         (lambda x: x[:, -4], "index -4 is out of range for axis 1, of size 3"),
         (lambda x: x[[0, 3]], "index 3 is out of range"),
         (lambda x: x[0, 0, 0], "too many for a tensor of rank 2"),
-        (lambda x: x[[0], [1]], "one list or tensor of indices"),
+        (lambda x: x.relu()[[0], [1]], "one list or tensor of indices"),
+        (lambda x: x.relu()[x > 0], "a mask for axis 0 must have shape [3], not [3, 3]"),
         (lambda x: x.to("int32") + 2**40, "does not fit int32"),
-        (lambda x: x + np.ones(3, np.uint8), "unknown dtype 'uint8'"),
+        (lambda x: x + np.ones(3, np.uint16), "unknown dtype 'uint16'"),
         (lambda x: x + np.array(2**53), "beyond 2**53 - 1"),
         (lambda x: tracer.constant(1j, "float64"), "float64 cannot hold complex128 values"),
         (lambda x: x + tracer.normal(3), "a random tensor is an input"),
@@ -263,8 +254,14 @@ def test_misspelt_op_gets_a_suggestion():
         tracer.trace(lambda x: x.rehsape(9), A)
 
 
-def test_a_habit_from_numpy_gets_its_equivalent_and_not_the_nearest_spelling():
+def test_expm_is_not_taken_for_exp():
     with pytest.raises(AttributeError, match=r"write assay\.matrix_exp"):
         tracer.trace(lambda x: tracer.expm(x), A)
-    with pytest.raises(AttributeError, match=r"write x\.mH"):
-        tracer.trace(lambda x: x.H, A)
+
+
+@pytest.mark.parametrize(
+    ("body", "op"),
+    [(np.linalg.det, "det"), (np.exp, "exp"), (tracer.trace, "trace"), (lambda x: x.sum(keepdims=True), "sum")],
+)
+def test_a_function_for_numpy_is_recorded_as_one(body, op):
+    assert op in steps_of(tracer.trace(body, A).json)

@@ -9,7 +9,7 @@ import torch
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice
-from triton.language.extra.cuda.libdevice import tanh
+from triton.language.extra.cuda.libdevice import erfcx, tanh
 """
 
 # The second operand chooses the formula, so that one process tries them all.
@@ -19,7 +19,7 @@ def larger(a, b):
     return tl.where(a > b, a, b)
 
 @triton.jit
-def _compute(x_at, y_at, FORMULA: tl.constexpr):
+def _compute(x_at, y_at, two, FORMULA: tl.constexpr):
     i = tl.arange(0, 16)
     at = i[:, None] * 16 + i[None, :]
     x = tl.load(x_at + at)
@@ -42,18 +42,22 @@ def _compute(x_at, y_at, FORMULA: tl.constexpr):
         tl.atomic_add(y_at + at // 2 * 2 + 1, x)
         y = tl.load(y_at + at)
     elif FORMULA == 9:
-        y = libdevice.tanh(x.to(tl.float32)) * 2
+        y = libdevice.erfcx(x.to(tl.float32)) * 2
     elif FORMULA == 10:
-        y = tanh(x.to(tl.float32))
+        y = erfcx(x.to(tl.float32))
     elif FORMULA == 11:
         y = tl.inline_asm_elementwise("tanh.approx.f32 $0, $1;", "=r,r", [x], tl.float32, True, 1)
+    elif FORMULA == 13:
+        y = tanh(x.to(tl.float32))
+    elif FORMULA == 14:
+        y = libdevice.pow(x.to(tl.float32), two.to(tl.float32))
     else:
         y = x + undefined
     tl.store(y_at + at, y)
 
 def k(x, formula):
     y = torch.zeros_like(x)
-    _compute[(1,)](x, y, len(formula))
+    _compute[(1,)](x, y, 2.0, len(formula))
     return y
 """
 
@@ -100,10 +104,15 @@ def test_bfloat16_is_computed_as_numbers(assay):
     assert [each["grade"] for each in results_of(assay, formulas, 0)] == ["ok"] * 8
 
 
+def test_common_functions_of_libdevice_and_float_arguments_work(assay):
+    formulas = {13: [step("tanh", "x", "y")], 14: [step("square", "x", "y")]}
+    assert [each["grade"] for each in results_of(assay, formulas, 0)] == ["ok"] * 2
+
+
 def test_what_needs_a_gpu_is_unsupported_and_a_fault_of_the_kernel_is_not(assay):
     results = results_of(assay, {number: [step("tanh", "x", "y")] for number in (9, 10, 11, 12)}, 1)
     assert [each["grade"] for each in results] == ["unsupported"] * 3 + ["crashed"]
-    for each, lacking in zip(results, ["libdevice.tanh", "libdevice.tanh", "inline_asm"], strict=False):
+    for each, lacking in zip(results, ["libdevice.erfcx", "libdevice.erfcx", "inline_asm"], strict=False):
         assert f"Triton's interpreter has no {lacking};" in each["reason"]
 
 

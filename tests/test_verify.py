@@ -8,7 +8,7 @@ from subject_helpers import fake_entry, write_entries
 
 # Each is shown without assay in record/README.md.
 # The last three lose digits in float64 that other formulas keep.
-TORCH_FAULTS = {"cholesky_inverse", "cond", "hardsigmoid", "digamma", "polygamma", "logcumsumexp"}
+TORCH_FAULTS = {"cholesky_inverse", "scatter_reduce", "cond", "hardsigmoid", "digamma", "polygamma", "logcumsumexp"}
 FAILING = {"wrong", "nonfinite", "crashed"}
 
 

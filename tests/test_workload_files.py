@@ -77,7 +77,6 @@ def test_file_is_read_however_it_was_saved(file):
     [
         ("x.sum()", "x.reshape(3)", "mine.py:7: reshape: cannot reshape [2] to [3] (in a/é)"),
         ("x.sum()", "x[:0].reshape(0, -1)", "mine.py:7: reshape: -1 could be any size in [0, -1]"),
-        ("x.sum()", "np.linalg.norm(x)", "mine.py:7: a traced tensor has no values"),
         ("x.sum()", "y", "mine.py:7: NameError: name 'y' is not defined"),
         ("x.sum()", "double(x)", "RecursionError"),
         ("x.sum()", "x", "mine.py:11: expect: 'sum' must be a real scalar, not Tensor(float64[2])"),

@@ -8,7 +8,6 @@ from ._case import Case, trace
 from ._control import function, loop, value_and_grad
 from ._core import TraceError
 from ._data import Random, normal, uniform
-from ._habits import unknown_name
 from ._tensor import Tensor, constant, op
 from ._workload import Near, near, workload
 
@@ -33,8 +32,11 @@ __all__ = [
 
 def __getattr__(name: str) -> Callable[..., Any]:
     """Every op of the table is a function of this module."""
+    if name == "expm":
+        # The nearest spelling, exp, would run and be wrong.
+        raise AttributeError("unknown op 'expm'; write assay.matrix_exp")
     if name not in _core.op_names():
-        raise AttributeError(unknown_name("op", name, __dir__()))
+        raise AttributeError(_core.unknown_name("op", name, __dir__()))
     return op(name)
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import TypeAlias
 
 class TraceError(ValueError):
     """A step that no program can hold."""
@@ -14,6 +15,7 @@ class Op:
 
     @property
     def attributes(self) -> list[str]: ...
+    def takes(self, dtype: str, /) -> bool: ...
     @property
     def takes_any_number(self) -> bool: ...
     @property
@@ -25,7 +27,10 @@ def op_names() -> list[str]:
 def op_named(name: str, /) -> Op: ...
 
 class Program:
-    def __init__(self) -> None: ...
+    def __init__(self, original: Program = ..., /) -> None: ...
+    def wire_text(self, known_ops: Sequence[str], /) -> str:
+        """As a worker gets it, with simpler ops in place of those that are not known."""
+
     def case_text(
         self, name: str, inputs: Sequence[str], outputs: Sequence[str], checks: Sequence[str] | None, /
     ) -> str:
@@ -38,6 +43,24 @@ class Builder:
 
     def type(self, value: int, /) -> tuple[str, list[int]]: ...
     def finish(self, outputs: Sequence[int], /) -> int: ...
+
+# A dtype, a shape, and the bytes of the elements.
+HeldTensor: TypeAlias = tuple[str, Sequence[int], bytes]
+
+def grade(
+    case: str,
+    inputs: Sequence[HeldTensor],
+    cotangents: Sequence[HeldTensor | None],
+    got: Sequence[HeldTensor],
+    strict: bool,
+    /,
+) -> str:
+    """The verdict on the value, or given cotangents on the VJP, as JSON with `text`, `fails` and `is_decided` too."""
+
+def time_ratio(
+    subject: Sequence[Sequence[float]], baseline: Sequence[Sequence[float]], /
+) -> tuple[float, float, float, str]:
+    """From paired times by block and round: the ratio, the ends of its 95% interval, and the verdict."""
 
 def promote(a: str, b: str, /) -> str: ...
 def unknown_name(kind: str, name: str, known: Sequence[str], /) -> str:

@@ -23,6 +23,11 @@ def kind_of(dtype: str) -> int:
     return next(at for at, kind in enumerate(KINDS) if kind in dtype)
 
 
+def is_floating(dtype: str) -> bool:
+    """Whether ops compute in it. 8-bit floats are only stored."""
+    return kind_of(dtype) >= kind_of("float") and not dtype.startswith("float8")
+
+
 def dtype_name(dtype: Any) -> str:
     name = dtype if isinstance(dtype, str) else np.dtype(dtype).name
     return _core.promote(name, name)
@@ -82,7 +87,7 @@ class Random:
     parameters: dict[str, float]
 
     def __post_init__(self) -> None:
-        if kind_of(self.dtype) < kind_of("float"):
+        if not is_floating(self.dtype):
             raise TraceError(f"only floating inputs can be drawn, not {self.dtype}; pass an array")
         if not all(map(math.isfinite, self.parameters.values())):
             raise TraceError(f"{self.distribution}: {' and '.join(self.parameters)} must be finite")
@@ -91,6 +96,17 @@ class Random:
     def json(self) -> Json:
         recipe = {"distribution": self.distribution, **self.parameters}
         return {"dtype": self.dtype, "shape": list(self.shape), "random": recipe}
+
+    def drawn(self, seed: int) -> Any:
+        """Its elements in 64 bits, for a function that must see them to choose its path."""
+        random, given = np.random.default_rng(seed), self.parameters
+
+        def part() -> Any:
+            if self.distribution == "normal":
+                return random.normal(0, given["deviation"], self.shape)
+            return random.uniform(given["low"], given["high"], self.shape)
+
+        return np.asarray(part() + 1j * part() if "complex" in self.dtype else part())
 
 
 def _shape(shape: SupportsIndex | Iterable[SupportsIndex]) -> tuple[int, ...]:

@@ -40,8 +40,7 @@ def _positions(item: Any, axis: int, extent: int) -> Any:
     """An integer or an array of them, counted from the front."""
     positions = np.asarray(item)
     if positions.size > 0 and positions.dtype.kind not in "iu":
-        hint = "; shapes are static, so use assay.where for a mask" if positions.dtype == bool else ""
-        raise TraceError(f"cannot index with {item!r:.60}{hint}")
+        raise TraceError(f"cannot index with {item!r:.60}")
     for position in positions.flat:
         if not -extent <= int(position) < extent:
             raise TraceError(f"index {position} is out of range for axis {axis}, of size {extent}")
@@ -65,9 +64,11 @@ def subscript_calls(shape: tuple[int, ...], key: Any, is_traced: Callable[[Any],
             extents.append(len(chosen))
             result.append(len(chosen))
             continue
+        if getattr(item, "dtype", None) == "bool":
+            if item.shape != (shape[axis],):
+                raise TraceError(f"a mask for axis {axis} must have shape [{shape[axis]}], not {list(item.shape)}")
+            item = np.flatnonzero(item.elements() if is_traced(item) else item)
         index = item if is_traced(item) else _positions(item, axis, shape[axis])
-        if index.dtype == "bool":
-            raise TraceError("cannot index with a mask; shapes are static, so use assay.where")
         lookups += index.ndim > 0
         if lookups > 1:
             raise TraceError("a subscript can have one list or tensor of indices; use assay.gather")

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
@@ -12,8 +13,11 @@ from ._arguments import sort_arguments
 from ._core import TraceError
 from ._data import SCALARS, Random, scalar_dtype, tensor_json
 from ._graph import Value, current_scope
-from ._habits import numpy_refusal, unknown_name
 from ._indexing import subscript_calls
+
+
+class ForeignUseError(TraceError):
+    """A use of a tensor that only NumPy's arrays allow."""
 
 
 def is_tensor(value: Any) -> bool:
@@ -74,6 +78,7 @@ class Tensor:
 
     def __init__(self, value: Value) -> None:
         self.value = value
+        value.scope.held[id(self)] = self
 
     @property
     def dtype(self) -> str:
@@ -119,13 +124,14 @@ class Tensor:
 
     def transpose(self, *axes: Any, **keywords: Any) -> "Tensor":
         if not keywords and len(axes) != 2:
-            raise TraceError("transpose swaps two axes; x.permute reorders them all, and x.T reverses them")
+            raise ForeignUseError("transpose swaps two axes; x.permute reorders them all, and x.T reverses them")
         result: Tensor = op("transpose")(self, *axes, **keywords)
         return result
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _core.op_names():
-            raise AttributeError(unknown_name("method", name, [each for each in dir(self) if each[0] != "_"]))
+            known = [each for each in dir(self) if each[0] != "_"]
+            raise AttributeError(_core.unknown_name("method", name, known), name=name)
         return functools.partial(op(name), self)
 
     def __dir__(self) -> list[str]:
@@ -149,18 +155,25 @@ class Tensor:
         return result
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise TraceError("a tensor cannot be changed in place; build a new one with assay.where or assay.cat")
+        raise ForeignUseError("a tensor cannot be changed in place; build a new one with assay.where or assay.cat")
 
-    def __bool__(self) -> NoReturn:
-        raise TraceError("a program cannot branch on a tensor's value; use assay.where")
+    def elements(self) -> Any:
+        """Its values for the inputs at hand, as a NumPy array. The program follows whatever is decided by them."""
+        return current_scope().read(self.value)
 
-    def __array_function__(self, function: Callable[..., Any], *ignored: Any) -> NoReturn:
-        raise TraceError(numpy_refusal(function.__name__))
+    def __bool__(self) -> bool:
+        return bool(self.elements())
 
-    def _has_no_values(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise TraceError("a traced tensor has no values, so only assay's ops take it")
+    def __int__(self) -> int:
+        return int(self.elements())
 
-    __float__ = __complex__ = __index__ = __array__ = _has_no_values
+    def __index__(self) -> int:
+        return operator.index(self.elements())
+
+    def _is_not_numpys(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise ForeignUseError("a function takes either NumPy's functions or assay's ops, and this one has both")
+
+    __float__ = __complex__ = __array__ = __array_function__ = _is_not_numpys
 
     __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
     __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)

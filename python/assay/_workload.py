@@ -12,6 +12,7 @@ from . import _core
 from ._case import Case, trace
 from ._core import TraceError
 from ._data import Json
+from ._recording.libraries import library_of
 from ._tree import mapped
 
 
@@ -58,13 +59,21 @@ class Workload:
         if self.regime:
             entry["regime"] = self.regime
         if with_case:
-            entry["case"] = self.case().json
+            case = self.case()
+            entry["case"] = case.json
+            entry |= {"notes": [f"{self.name}: {each}" for each in case.notes]} if case.notes else {}
         if self.expect:
             entry["expect"] = {name: asdict(expected) for name, expected in self.expect.items()}
         return entry
 
 
 declared: dict[str, Workload] = {}
+
+
+def _copy_of(leaf: Any) -> Any:
+    if library_of(leaf) == "torch":
+        return leaf.detach().clone().requires_grad_(leaf.requires_grad)
+    return leaf.copy() if isinstance(leaf, np.ndarray) else leaf
 
 
 def workload(
@@ -88,6 +97,6 @@ def workload(
     if not isinstance(expect, Mapping) or not all(isinstance(each, Near) for each in expect.values()):
         raise TraceError("write expect as {'OUTPUT': assay.near(VALUE, TOLERANCE)}")
     # The file may go on to change an array for its next workload.
-    copies = mapped(lambda _, leaf: leaf.copy() if isinstance(leaf, np.ndarray) else leaf, arguments)
+    copies = mapped(lambda _, leaf: _copy_of(leaf), arguments)
     caller = traceback.extract_stack(limit=2)[0]
     declared[name] = Workload(name, body, copies, bool(quick), regime, checks, dict(expect), caller)

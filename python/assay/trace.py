@@ -1,52 +1,26 @@
-"""Prints the workloads of a Python file as one JSON object."""
+"""Prints the workloads of a Python file as one JSON object, or records one of its functions for a hunt."""
 
 import argparse
 import codecs
-import inspect
 import json
 import os
 import socket
 import sys
-import traceback
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from . import _core
-from ._case import trace
-from ._core import TraceError
-from ._data import Json, uniform
+from ._data import Json
+from ._recording.examples import example_arguments
+from ._recording.reference import Reference
+from ._recording.serving import FileError, MissingLibraryError, blaming, greeting_of, reply_to
+from ._workers import kernel, memory, relay
 from ._workload import declared
 
 FORMAT_VERSION = 1
-SOCKET_DESCRIPTOR = 3
-# Frames of assay, of installed packages and of Python itself.
-NOT_THE_USERS = (os.path.dirname(__file__) + os.sep, os.path.join(sys.base_prefix, "lib", ""), "<")
-
-
-class FileError(Exception):
-    """The whole message about a fault in the user's file."""
-
-
-def _is_the_users(frame: traceback.FrameSummary) -> bool:
-    return not frame.filename.startswith(NOT_THE_USERS) and "site-packages" not in Path(frame.filename).parts
-
-
-@contextmanager
-def _blaming(fallback: str) -> Iterator[None]:
-    """Turns any exception into a message about the user's innermost line, or else about `fallback`."""
-    try:
-        yield
-    except SyntaxError as error:
-        place = f"{error.filename}:{error.lineno}" if error.filename and error.lineno else fallback
-        raise FileError(f"{place}: {type(error).__name__}: {error.msg}") from error
-    except (Exception, SystemExit) as error:
-        frames = list(filter(_is_the_users, traceback.extract_tb(error.__traceback__)))
-        place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else fallback
-        message = str(error) if isinstance(error, TraceError) else f"{type(error).__name__}: {error}"
-        raise FileError(f"{place}: {message}") from error
 
 
 def _run_file(path: str) -> types.ModuleType:
@@ -56,13 +30,14 @@ def _run_file(path: str) -> types.ModuleType:
         raise FileError(f"{path}: {error.strerror}") from error
     if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise FileError(f"{path}: is UTF-16; save it as UTF-8")
-    # As for a script, the file can import its neighbours.
-    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    # As for a kernel, the file can import its neighbours, and the package that it lies in.
+    folders, name = kernel.home_of(os.path.realpath(path))
+    sys.path[:0] = folders
     sys.argv = [path]
     sys.dont_write_bytecode = True
-    module = sys.modules["__workload__"] = types.ModuleType("__workload__")
-    module.__file__ = path
-    with _blaming(path):
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__, module.__package__ = path, name.rpartition(".")[0]
+    with blaming(path):
         exec(compile(source, path, "exec"), vars(module))
     return module
 
@@ -79,45 +54,64 @@ def _workloads(path: str, only: list[str], with_cases: bool) -> list[Json]:
     entries = []
     for workload in [each for each in declared.values() if not only or each.name in only]:
         try:
-            with _blaming(f"{workload.declared_at.filename}:{workload.declared_at.lineno}"):
+            with blaming(f"{workload.declared_at.filename}:{workload.declared_at.lineno}"):
                 entries.append(workload.json(with_cases))
+        except MissingLibraryError:
+            raise
         except FileError as error:
             raise FileError(f"{error} (in {workload.name})") from error
     return entries
 
 
-def _replies(path: str, name: str, requests: Iterable[str]) -> Iterator[Json]:
-    """First the function's number of operands. Then, for each list of input types, its case or the fault."""
-    functions = {key: value for key, value in vars(_run_file(path)).items() if callable(value)}
+def _function(module: types.ModuleType, name: str) -> Callable[..., Any]:
+    functions: dict[str, Callable[..., Any]] = {key: value for key, value in vars(module).items() if callable(value)}
     if name not in functions:
-        raise FileError(f"{path}: {_core.unknown_name('function', name, list(functions))}")
-    parameters = inspect.signature(functions[name]).parameters.values()
-    yield {"operands": sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters)}
-    for request in requests:
-        try:
-            with _blaming(path):
-                inputs = [uniform(each["shape"], each["dtype"]) for each in json.loads(request)]
-                case = trace(functions[name], *inputs).json
-            yield {"case": case}
-        except FileError as error:
-            yield {"error": str(error)}
+        raise FileError(f"{module.__file__}: {_core.unknown_name('function', name, list(functions))}")
+    return functions[name]
 
 
-def _serve(path: str, name: str) -> None:
-    with socket.socket(fileno=SOCKET_DESCRIPTOR).makefile("rw") as stream:
-        try:
-            for reply in _replies(path, name, stream):
-                print(json.dumps(reply, allow_nan=False), file=stream, flush=True)
-        except FileError as error:
-            print(json.dumps({"error": str(error)}), file=stream, flush=True)
+def _reference(arguments: argparse.Namespace) -> Reference:
+    module = _run_file(arguments.file)
+    function, get_inputs = _function(module, arguments.serve), vars(module).get("get_inputs")
+    if arguments.inputs:
+        is_same = os.path.samefile(arguments.inputs_file, arguments.file)
+        get_inputs = _function(module if is_same else _run_file(arguments.inputs_file), arguments.inputs)
+    with blaming(arguments.file):
+        if "torch" in sys.modules:
+            # A module's parameters are then the same in every hunt.
+            sys.modules["torch"].manual_seed(0)
+            # The hunt's own threads and the kernel's workers have the other cores.
+            sys.modules["torch"].set_num_threads(1)
+        class_arguments = vars(module).get("get_init_inputs", list)() if isinstance(function, type) else ()
+        examples = example_arguments(get_inputs) if get_inputs else None
+        reference = Reference(function, arguments.operands, arguments.arrays, examples, class_arguments)
+    if reference.objects:
+        raise FileError(
+            f"{arguments.file}: an argument is a {type(reference.objects[0]).__name__}, which another process cannot "
+            "be given; close over it in both functions, or use check_kernel"
+        )
+    return reference
 
 
-def _reserve_standard_output() -> TextIO:
+def _serve(arguments: argparse.Namespace) -> None:
+    shared = memory.SharedMemory(relay.MEMORY_DESCRIPTOR)
+    with socket.socket(fileno=relay.SOCKET_DESCRIPTOR).makefile("rw") as stream:
+        reference, greeting = greeting_of(lambda: _reference(arguments), shared, arguments.file)
+        print(json.dumps(greeting, allow_nan=False), file=stream, flush=True)
+        if reference is None:
+            return
+        for request in stream:
+            reply = reply_to(reference, request, shared, arguments.file)
+            print(json.dumps(reply, allow_nan=False), file=stream, flush=True)
+
+
+@contextmanager
+def _reserved_standard_output() -> Iterator[TextIO]:
     """Whatever else writes there from now on, an extension or a child process included, goes to standard error."""
-    reserved = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return reserved
+    with os.fdopen(os.dup(1), "w") as reserved:
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        yield reserved
 
 
 def main() -> int:
@@ -125,14 +119,23 @@ def main() -> int:
     parser.add_argument("file")
     parser.add_argument("--list", action="store_true", help="trace nothing, and leave the cases out")
     parser.add_argument("--only", action="append", default=[], metavar="NAME", help="this workload; repeatable")
-    parser.add_argument("--serve", metavar="FUNCTION", help="trace it for the types that arrive on descriptor 3")
+    parser.add_argument("--serve", metavar="FUNCTION", help="record it for the inputs that arrive on descriptor 3")
+    parser.add_argument("--operands", type=int, default=1, help="how many it takes, if it has no signature")
+    parser.add_argument("--arrays", help="the library whose arrays the kernel takes")
+    parser.add_argument("--inputs", metavar="FUNCTION", help="it returns example arguments")
+    parser.add_argument("--inputs-file", help="the file of that function")
     arguments = parser.parse_args()
     if arguments.serve:
-        _serve(arguments.file, arguments.serve)
+        if not relay.relay("reference", operands=arguments.operands):
+            _serve(arguments)
         return 0
-    with _reserve_standard_output() as output:
+    with _reserved_standard_output() as output:
         try:
             workloads = _workloads(arguments.file, arguments.only, not arguments.list)
+        except MissingLibraryError as error:
+            print(error.library, file=output)
+            print(error, file=sys.stderr)
+            return 4
         except FileError as error:
             print(error, file=sys.stderr)
             return 2

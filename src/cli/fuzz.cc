@@ -40,6 +40,8 @@ void validate(const FuzzArguments& arguments) {
   const KernelClaim& claim = arguments.claim;
   if (arguments.kernel.empty() && !(claim.like + claim.attrs + claim.shapes + claim.values).empty())
     throw InputError("--like, --attrs, --shapes and --values go with --kernel");
+  if (arguments.kernel.empty() && claim.inputs.size() + claim.fixed.size() + claim.overwritten.size() > 0)
+    throw InputError("--inputs, --fixed and --overwrites go with --kernel");
   if (!arguments.kernel.empty() && claim.like.empty())
     throw InputError("--kernel needs --like: an op, or FILE.py:FUNCTION");
   if (!arguments.kernel.empty() && (!arguments.ops.empty() || arguments.composed))
@@ -77,6 +79,13 @@ Target target_of(const FuzzArguments& arguments, const std::vector<Subject>& sub
   return target;
 }
 
+void take_kernel(Target& target, const FuzzArguments& arguments, const Worker& worker) {
+  const Form& form = target.kernel.emplace(kernel_form(arguments.claim, worker.identity().operands, worker.subject()));
+  if (!form.traced) return;
+  if (const std::optional<Examples>& examples = form.traced->examples(); examples && arguments.dtypes.empty())
+    target.dtypes = {examples->dtype};
+}
+
 Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   validate(arguments);
   const bool is_kernel = !arguments.kernel.empty();
@@ -96,7 +105,7 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   const Waivers waivers = read_waivers(arguments.waivers, common);
 
   std::vector<Worker> workers = start_workers(subjects, {.timeout = options.timeout});
-  if (is_kernel) target.kernel = kernel_form(arguments.claim, workers[0].identity().operands);
+  if (is_kernel) take_kernel(target, arguments, workers[0]);
   target.layouts = offered_layouts(target.layouts, workers);
   if (target.layouts.empty()) throw InputError("--layouts: {} has no such view", subjects[0].label);
   Run run = begin_run(common);
@@ -120,7 +129,7 @@ std::vector<Option> options_of(FuzzArguments& arguments) {
   return {of_subjects({"--on", &arguments.subjects, "The subjects. Each gets the same cases"}),
           {"--op", &arguments.ops, "The ops; by default the whole table, and composed programs"},
           {"--composed", &arguments.composed, "Draw composed programs alone"},
-          {"--dtype", &arguments.dtypes, "The dtypes; by default all six, or float32 for a kernel"},
+          {"--dtype", &arguments.dtypes, "The dtypes; by default all six, or for a kernel its examples' or float32"},
           {"--checks", &arguments.checks, "The checks; by default all seven, or value and vjp for a kernel"},
           {"--layouts", &arguments.layouts,
            "Of compact, transposed, strided, offset, reversed and expanded; by default all"},
@@ -130,7 +139,13 @@ std::vector<Option> options_of(FuzzArguments& arguments) {
           {"--timeout", &arguments.options.timeout,
            "Seconds after which a call hangs; on the CPU by default 30, or 10 for a kernel"},
           kernel_option(arguments.kernel),
-          {"--like", &arguments.claim.like, "What the kernel computes: an op, or FILE.py:FUNCTION to trace"},
+          {"--like", &arguments.claim.like,
+           "What the kernel computes: an op, or FILE.py:NAME of a function or a module's class"},
+          {"--inputs", &arguments.claim.inputs,
+           "FILE.py:FUNCTION that returns example arguments; by default get_inputs in the file of --like"},
+          {"--fixed", &arguments.claim.fixed, "The names of the inputs that get no gradient"},
+          {"--overwrites", &arguments.claim.overwritten,
+           "The names of the inputs that the kernel overwrites, or cotangent"},
           {"--attrs", &arguments.claim.attrs, R"(That op's attributes, as in '{"dim": -1}')"},
           {"--shapes", &arguments.claim.shapes, "The shapes that the kernel takes, as in 'M,K=16..256/16;K,N'"},
           {"--values", &arguments.claim.values, "The values that the kernel takes, by operand, as in '-5..5|-inf;0..'"},

@@ -97,9 +97,11 @@ std::vector<Case> read_cases(const std::vector<std::string>& files, const std::v
   return cases;
 }
 
-void print_coverage(const Coverage& coverage) {
-  if (!coverage.empty()) fmt::print("\n{}", text_table(coverage_table(coverage.rows())));
+std::string coverage_text(const Coverage& coverage) {
+  return coverage.empty() ? "" : "\n" + text_table(coverage_table(coverage.rows()));
 }
+
+void print_coverage(const Coverage& coverage) { fmt::print("{}", coverage_text(coverage)); }
 
 Exit fall_short(const std::string& cause) {
   std::fflush(stdout);

@@ -28,6 +28,7 @@ std::vector<Case> read_cases(const std::vector<std::string>& files, const std::v
                              std::uint64_t seed);
 
 // The table with which a command's text ends.
+std::string coverage_text(const Coverage& coverage);
 void print_coverage(const Coverage& coverage);
 // Prints `cause` on standard error, after all other output, and returns `could_not_run`.
 Exit fall_short(const std::string& cause);

@@ -25,6 +25,7 @@ Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& wai
   }
   for (const RunSubject& subject : run.data().subjects) run.coverage().require(subject.label);
   const std::filesystem::path folder = keep(run, common.record);
+  const std::string text = search_text(run.read_back(), folder) + coverage_text(run.coverage());
   if (common.json) {
     std::vector<StoredFinding> listed = run.data().findings;
     for (StoredFinding& finding : listed) {
@@ -36,11 +37,11 @@ Exit conclude_search(Run& run, std::vector<Finding> findings, const Waivers& wai
     output.update({{"counts", digest_of(run.data()).total().json()},
                    {"findings", stored_json(listed)},
                    {"run", folder.string()},
+                   {"text", text},
                    {"coverage", run.coverage().json()}});
     print_json(output);
   } else {
-    fmt::print("{}", search_text(run.read_back(), folder));
-    print_coverage(run.coverage());
+    fmt::print("{}", text);
   }
   const bool has_failed = std::ranges::any_of(findings, &std::string::empty, &Finding::waiver);
   return exit_status(has_failed, run.coverage());

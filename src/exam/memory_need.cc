@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "host/memory.h"
+#include "program/expansion.h"
 #include "reference/fast_answer.h"
 
 namespace assay {
@@ -10,7 +11,7 @@ void require_memory(const Program& program, const std::vector<Check>& checks) {
   constexpr double gigabyte = 1e9;
   const double usable = usable_memory();
   for (const Check check : checks) {
-    const double needed = fast_memory(program, check);
+    const double needed = fast_memory(expanded(program), check);
     if (needed <= usable) continue;
     throw InputError("checking its {} needs about {:.1f} GB of memory, and this machine has {:.1f} GB", name_of(check),
                      needed / gigabyte, usable / gigabyte);

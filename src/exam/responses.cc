@@ -1,5 +1,7 @@
 #include "exam/responses.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/json.h"
@@ -22,6 +24,12 @@ std::vector<Verdict> grade_all(const Case& test, const std::vector<Response>& re
              response.answer.status == Answer::ok && is_same(responses[i].answer, response.answer);
     });
     verdicts[*each] = earlier != each ? verdicts[*earlier] : judge.grade(response.query.check, response.answer);
+  }
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    const std::vector<std::string> lowered = responses[i].worker->lowered_ops(test.program);
+    if (lowered.empty() || !is_checked(verdicts[i].grade)) continue;
+    std::string& detail = verdicts[i].detail;
+    detail += fmt::format("{}simpler ops stood in for {}", detail.empty() ? "" : "; ", fmt::join(lowered, ", "));
   }
   return verdicts;
 }

@@ -72,6 +72,8 @@ std::vector<Cut> cuts_of(const Case& test) {
 
 Case cut_case(const Form& form, const Case& test, const Cut& cut) {
   std::vector<Tensor> inputs = mapped(test.inputs, [&](const Tensor& input) { return cut_tensor(input, cut); });
+  const auto kept = static_cast<Index>(form.parameter_count());
+  std::copy(test.inputs.end() - kept, test.inputs.end(), inputs.end() - kept);
   Case part = form.case_for(std::move(inputs));
   validate_indices(part.program, part.inputs);
   part.layouts = test.layouts;

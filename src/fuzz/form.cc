@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/lists.h"
 #include "program/builder.h"
+#include "program/expansion.h"
 #include "program/invariants.h"
 #include "program/op_case.h"
 #include "reference/evaluate.h"
@@ -43,7 +45,29 @@ Case composed_case(const std::vector<Call>& calls, std::vector<Tensor> inputs, b
   return test;
 }
 
+Index input_named(const Case& test, const std::string& name) {
+  const auto found = std::ranges::find(test.input_names, name);
+  if (found == test.input_names.end()) throw unknown_name("input", name, test.input_names);
+  return found - test.input_names.begin();
+}
+
+Case with_declarations(const Form& form, Case test) {
+  for (const std::string& name : form.fixed) test.fixed_inputs.push_back(input_named(test, name));
+  if (form.overwritten.empty()) return test;
+  Json call = test.kernel_call.empty() ? Json::object() : parse_json(test.kernel_call);
+  for (const std::string& name : form.overwritten)
+    call["overwrites"].push_back(name == "cotangent" ? Json(name) : Json(input_named(test, name)));
+  test.kernel_call = json_text(call);
+  return test;
+}
+
 }  // namespace
+
+std::size_t Form::parameter_count() const {
+  if (!traced) return 0;
+  const std::optional<Examples>& examples = traced->examples();
+  return examples ? examples->parameters.size() : 0;
+}
 
 std::string Form::topic() const {
   if (traced) return traced->name();
@@ -54,20 +78,21 @@ std::string Form::topic() const {
 
 Case Form::case_for(std::vector<Tensor> inputs) const {
   std::vector<Shape> shapes = mapped(inputs, &Tensor::shape);
+  shapes.resize(shapes.size() - parameter_count());
   if (accepted && !accepted->allows(shapes)) throw InputError("the kernel does not take these shapes");
   if (!traced && (!calls[0].operands.empty() || calls[0].number)) return composed_case(calls, std::move(inputs), false);
   Case test = traced ? traced->case_for(std::move(inputs))
                      : op_case(*calls[0].op, attrs_for(calls[0], shapes.at(0)), std::move(inputs));
   std::optional<Case> observed = as_invariants ? through_invariants(test, invariants_seed) : std::nullopt;
-  if (!observed) return test;
+  if (!observed) return with_declarations(*this, std::move(test));
   if (!accepted) observed->kernel_node.reset();
-  return std::move(*observed);
+  return with_declarations(*this, std::move(*observed));
 }
 
 std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs) {
   const Case test = composed_case(form.calls, inputs, true);
   Perturbation none;
-  const Arrays<double> results = evaluate(Plan(test.program), to_arrays<double>(inputs), none);
+  const Arrays<double> results = evaluate(Plan(expanded(test.program)), to_arrays<double>(inputs), none);
   std::vector<Tensor> values = inputs;
   for (std::size_t k = 0; k < results.size(); ++k) {
     Tensor& value = values.emplace_back(test.program.entry().output_types()[k]);

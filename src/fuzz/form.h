@@ -43,6 +43,14 @@ struct Form {
   std::shared_ptr<const ShapeSpec> accepted;
   // Null where any value will do.
   std::shared_ptr<const ValueSpec> values;
+  // The names of a kernel's inputs that get no gradient, and of those that it may overwrite, `cotangent` among them.
+  std::vector<std::string> fixed;
+  std::vector<std::string> overwritten;
+  // The multiply-adds at the smallest shapes that a kernel takes, where its examples tell.
+  double least_work = 0;
+
+  // How many of a case's last inputs are a module's parameters, whose values are given.
+  [[nodiscard]] std::size_t parameter_count() const;
 
   // The op, the traced function, or several ops joined by '+'.
   [[nodiscard]] std::string topic() const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
 #include "base/lists.h"
 #include "fuzz/composed_forms.h"
 #include "fuzz/outline.h"
@@ -124,6 +125,17 @@ bool has_derivatives(const Case& test, Filling filling) {
   return !is_costly && filling != Filling::nonfinite && filling != Filling::stray_nan && is_differentiable(test);
 }
 
+// A function may refuse values, as it may shapes.
+bool takes_values(TracedFunction& function, Case& test) {
+  try {
+    function.follow_values(test);
+    validate_indices(test.program, test.inputs);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 void add_cases(const Target& target, Outline outline, std::uint64_t seed, Index number, std::vector<Drawn>& cases,
                Random& random) {
   outline.test.checks = drawn_checks(target, outline, number, random);
@@ -136,9 +148,10 @@ void add_cases(const Target& target, Outline outline, std::uint64_t seed, Index 
   const Form& form = outline.form;
   for (std::size_t i = 0; i < fillings.size(); ++i) {
     Case test = outline.test;
-    fill_inputs(test, fillings[i], form.values.get(), random);
+    fill_inputs(test, fillings[i], form.values.get(), random, form.parameter_count());
     if (form.calls.size() > 1 && !is_tame(form, test.inputs)) continue;
     if (form.values && !form.values->allows(test.inputs)) continue;
+    if (form.traced && !takes_values(*form.traced, test)) continue;
     if (i >= with_derivatives || !has_derivatives(test, fillings[i]) ||
         !affords_derivatives(outline, fillings[i], random))
       std::erase_if(test.checks, is_derivative);
@@ -171,7 +184,11 @@ bool is_spared_nan(const Form& form, const Case& test) {
 }
 
 bool is_differentiable(const Case& test) {
-  return std::ranges::any_of(test.program.entry().output_types(), is_floating, &TensorType::dtype);
+  const auto varies = [&](Index k) {
+    return is_floating(test.inputs[k].dtype()) && std::ranges::count(test.fixed_inputs, k) == 0;
+  };
+  return std::ranges::any_of(counting(std::ssize(test.inputs)), varies) &&
+         std::ranges::any_of(test.program.entry().output_types(), is_floating, &TensorType::dtype);
 }
 
 std::vector<Drawn> draw_cases(const Target& target, const std::vector<const Op*>& pool, std::uint64_t seed,

@@ -44,7 +44,7 @@ bool takes_any(const Op& op, const std::vector<Dtype>& dtypes);
 // Whether the case is kept free of NaN. Attention kernels, PyTorch's own among them, take a row of NaN for a masked
 // one, so they get a NaN only where their author's bounds name it.
 bool is_spared_nan(const Form& form, const Case& test);
-// Whether an output is floating.
+// Whether an output is floating, and so is an input that is not fixed.
 bool is_differentiable(const Case& test);
 
 }  // namespace assay

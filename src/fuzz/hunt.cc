@@ -23,6 +23,8 @@ namespace {
 
 // Not the number of cores: a form's cases depend on the results that are in by then, and must be the same everywhere.
 constexpr std::size_t forms_in_flight = 4;
+// Cases of more work than this take gigabytes each and keep every core busy, so they run one at a time.
+constexpr double most_shared_work = 5e7;
 constexpr double progress_period = 10;
 // The share of the time that shrinking may take, so that a subject with many faults is still searched.
 constexpr double shrinking_share = 1.0 / 3;
@@ -53,7 +55,8 @@ class Search {
     std::deque<std::future<Batch>> flying;
     for (Index number = 0;;) {
       // A kernel's first case runs alone. If it fails, the others skip their large derivatives, which can save minutes.
-      const std::size_t room = target_->kernel && number == 0 ? 1 : forms_in_flight;
+      const bool is_alone = target_->kernel && (number == 0 || target_->kernel->least_work > most_shared_work);
+      const std::size_t room = is_alone ? 1 : forms_in_flight;
       while (flying.size() < room && wants_more()) flying.push_back(launch(number++));
       if (flying.empty()) break;
       take(flying.front().get());

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "fuzz/op_forms.h"
 #include "program/program_json.h"
+#include "reference/evaluate.h"
 
 namespace assay {
 namespace {
@@ -22,7 +23,7 @@ ShapeSpec kernel_shapes(const Op& op, std::optional<int> operands) {
   shapes.resize(count, shapes.back());
   std::vector<std::string> texts;
   for (const Shape& shape : shapes) {
-    if (op.reference->broadcasts_freely()) {
+    if (broadcasts_freely(op)) {
       texts.emplace_back("...,N");
     } else if (op.cost == nullptr && shape == shapes[0]) {
       texts.push_back(fmt::format("...,N{}", shape.back()));
@@ -33,17 +34,41 @@ ShapeSpec kernel_shapes(const Op& op, std::optional<int> operands) {
   return ShapeSpec(fmt::format("{}", fmt::join(texts, ";")));
 }
 
+void take_examples(Form& form, const Examples& examples) {
+  if (!form.accepted) form.accepted = std::make_shared<ShapeSpec>(examples.shapes);
+  if (form.accepted->operands() != examples.arguments.size())
+    throw InputError("--shapes has {} shapes, and the examples have {} tensors", form.accepted->operands(),
+                     examples.arguments.size());
+  Random random(0);
+  form.least_work = evaluation_work(
+      form.traced->case_for(form.traced->inputs_for(examples.dtype, examples.least_shapes, random)).program);
+}
+
 }  // namespace
 
-Form kernel_form(const KernelClaim& claim, std::optional<int> operands) {
-  Form form;
+Form kernel_form(const KernelClaim& claim, std::optional<int> operands, const std::optional<Subject>& host) {
+  Form form{.fixed = claim.fixed, .overwritten = claim.overwritten};
   if (!claim.shapes.empty())
     form.accepted = within("--shapes", [&] { return std::make_shared<ShapeSpec>(claim.shapes); });
+  const bool is_function = claim.like.find(':') != std::string::npos || extension_of(claim.like) == ".py";
+  if (!is_function && !claim.inputs.empty()) throw InputError("--inputs goes with a function, not with an op");
+  if (is_function && !claim.attrs.empty()) throw InputError("--attrs goes with an op, not with a function");
+  if (is_function) {
+    form.traced = within("--like", [&] {
+      return std::make_shared<TracedFunction>(parse_function_name(claim.like),
+                                              TracingOptions{claim.inputs, host, operands});
+    });
+  }
   if (!claim.values.empty())
-    form.values = within("--values", [&] { return std::make_shared<ValueSpec>(claim.values); });
-  if (claim.like.find(':') != std::string::npos || extension_of(claim.like) == ".py") {
-    if (!claim.attrs.empty()) throw InputError("--attrs goes with an op, not with a function");
-    form.traced = within("--like", [&] { return std::make_shared<TracedFunction>(parse_function_name(claim.like)); });
+    form.values = within("--values", [&] {
+      return std::make_shared<ValueSpec>(claim.values,
+                                         form.parameter_count() > 0 ? form.traced->operands() : any_number);
+    });
+  if (is_function) {
+    if (const std::optional<Examples>& examples = form.traced->examples()) {
+      take_examples(form, *examples);
+      return form;
+    }
     const std::vector<std::string> alike(std::max(form.traced->operands(), 1), "...,N");
     if (!form.accepted) form.accepted = std::make_shared<ShapeSpec>(fmt::format("{}", fmt::join(alike, ";")));
   } else {

@@ -17,9 +17,15 @@ struct KernelClaim {
   std::string shapes;
   // A ValueSpec. Empty for any values.
   std::string values;
+  // FILE.py:FUNCTION, which returns example arguments.
+  std::string inputs;
+  // As in `Form`.
+  std::vector<std::string> fixed;
+  std::vector<std::string> overwritten;
 };
 
-// `operands` is the number that the kernel's signature asks for. Throws an InputError that names the option at fault.
-Form kernel_form(const KernelClaim& claim, std::optional<int> operands);
+// `operands` is the number that the kernel's signature asks for, and `host` the subject whose arrays it takes. Throws
+// an InputError that names the option at fault.
+Form kernel_form(const KernelClaim& claim, std::optional<int> operands, const std::optional<Subject>& host = {});
 
 }  // namespace assay

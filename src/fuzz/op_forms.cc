@@ -87,13 +87,19 @@ void vary_attributes(const Op& op, Attrs& attrs, Index rank, Random& random) {
       attrs.set(attribute.name, drawn_axes(attribute, value, rank, random));
     } else if (attribute.kind == Attribute::integer && !value.is_null()) {
       attrs.set(attribute.name, value.integer() + random.below(5) - 2);
+    } else if (attribute.kind == Attribute::integers && !value.is_null() && is_composite(op)) {
+      attrs.set(attribute.name, mapped(value.integers(), [&](Index each) { return each + random.below(4) - 1; }));
     }
   }
 }
 
-Tensor drawn_auxiliary(Role role, const Shape& shape, const Call& call, const Shape& indexed, Random& random) {
+Tensor drawn_auxiliary(Role role, const Shape& shape, const Call& call, const std::vector<Shape>& shapes,
+                       Random& random) {
   Index extent = 2;
-  if (role == Role::index) {
+  if (role == Role::index && call.op->indexed_extent != nullptr) {
+    extent = call.op->indexed_extent(shapes);
+  } else if (role == Role::index) {
+    const Shape& indexed = shapes[0];
     const Index axis = complete(call.attrs, call.op->attributes)["dim"].integer();
     extent = indexed.empty() ? 1 : indexed[normal_axis(axis, std::ssize(indexed))];
   }
@@ -114,9 +120,9 @@ std::vector<Tensor> inputs_for(const Call& call, Dtype dtype, const std::vector<
   for (const Shape& shape : shapes) {
     // The data of a logical op are drawn here too, since only floating inputs are filled later.
     const Role declared = role_of(*call.op, inputs.size());
-    const Role role = declared == Role::data && dtype == Dtype::boolean ? Role::mask : declared;
-    inputs.push_back(role == Role::data ? Tensor({dtype, shape})
-                                        : drawn_auxiliary(role, shape, call, shapes[0], random));
+    Role role = declared == Role::data && dtype == Dtype::boolean ? Role::mask : declared;
+    if (role == Role::mask_or_data) role = random.chance(0.5) ? Role::mask : Role::data;
+    inputs.push_back(role == Role::data ? Tensor({dtype, shape}) : drawn_auxiliary(role, shape, call, shapes, random));
   }
   return inputs;
 }
@@ -124,9 +130,8 @@ std::vector<Tensor> inputs_for(const Call& call, Dtype dtype, const std::vector<
 Sketch op_sketch(const Op& op, const Example& example, Dtype dtype, Sizes& sizes) {
   Random& random = sizes.random();
   Call call{&op, example.attrs};
-  const std::vector<Shape> shapes = op.reference->broadcasts_freely()
-                                        ? broadcasting_shapes(example.shapes.size(), sizes)
-                                        : resized_shapes(op, example, call.attrs, sizes);
+  const std::vector<Shape> shapes = broadcasts_freely(op) ? broadcasting_shapes(example.shapes.size(), sizes)
+                                                          : resized_shapes(op, example, call.attrs, sizes);
   vary_attributes(op, call.attrs, std::ssize(shapes[0]), random);
   constexpr Index most = 1 << 21;
   if (std::ranges::any_of(shapes, [](const Shape& shape) { return element_count(shape) > most; }))
@@ -139,12 +144,12 @@ Index free_axes(const Op& op, const Example& example) {
   std::set<Index> sizes;
   for (const Shape& shape : example.shapes) sizes.insert(shape.begin(), shape.end());
   sizes.erase(1);
-  return op.reference->broadcasts_freely() ? 1 : std::ssize(sizes);
+  return broadcasts_freely(op) ? 1 : std::ssize(sizes);
 }
 
 std::optional<Number> drawn_number(const Call& call, std::size_t count, Random& random) {
   const Op& op = *call.op;
-  if (!op.reference->broadcasts_freely() || count < 2 || op.accepts == Accepts::boolean) return std::nullopt;
+  if (!broadcasts_freely(op) || count < 2 || op.accepts == Accepts::boolean) return std::nullopt;
   // The last operand is the commonest, as in `x ** 2`.
   const auto last = static_cast<int>(count) - 1;
   const int position = random.chance(0.7) ? last : static_cast<int>(random.below(last));

@@ -1,13 +1,15 @@
 #include "fuzz/outline.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <functional>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "fuzz/composed_forms.h"
+#include "program/expansion.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -56,7 +58,7 @@ struct Turn {
 
 Scale drawn_scale(const Turn& turn, Random& random) {
   const Op* op = turn.op;
-  const bool reduces = op == nullptr || (op->reference->mixes_elements() && op->rounding == Rounding::relative);
+  const bool reduces = op == nullptr || (mixes_elements(*op) && op->rounding == Rounding::relative);
   if (reduces && random.chance(is_half(turn.dtype) ? 0.1 : 0.02)) return Scale::long_reduction;
   if (random.chance(turn.target->kernel ? 0.3 : 0.65)) return Scale::tiny;
   return random.choice(std::array{Scale::medium, Scale::medium, Scale::large, Scale::ragged});
@@ -80,10 +82,8 @@ Sketch kernel_sketch(const Form& form, Dtype dtype, Sizes& sizes) {
     if (static_cast<double>(element_count(shape)) > most_input_elements)
       throw InputError("it is too large for the reference");
   }
-  if (!form.traced) return {form, inputs_for(form.calls[0], dtype, shapes, sizes.random())};
-  Sketch sketch{form};
-  for (const Shape& shape : shapes) sketch.inputs.emplace_back(TensorType{dtype, shape});
-  return sketch;
+  return {form, form.traced ? form.traced->inputs_for(dtype, shapes, sizes.random())
+                            : inputs_for(form.calls[0], dtype, shapes, sizes.random())};
 }
 
 Sketch library_sketch(const Turn& turn, const Example& example, Sizes& sizes) {
@@ -98,7 +98,11 @@ Sketch library_sketch(const Turn& turn, const Example& example, Sizes& sizes) {
 // Draws smaller and smaller shapes until the program accepts them and their work is within the budget.
 Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
   const std::optional<Form>& kernel = turn.target->kernel;
-  const double budget = budget_for(turn, scale, random);
+  // A layer with many channels is over any fixed budget at once, and its free axes must still vary.
+  constexpr double growth = 64;
+  const double budget = budget_for(turn, scale, random) + (kernel ? growth * kernel->least_work : 0);
+  // Each attempt at a traced function runs it.
+  const double decay = kernel && kernel->traced ? 0.5 : 0.8;
   std::optional<Outline> cheapest;
   std::string objection = "it is too large for the reference";
   double least_work = most_work;
@@ -110,7 +114,7 @@ Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
     if (!cheapest && attempt == attempts / 4) scale = Scale::tiny;
     // An op's first form has no empty axis, since it must decide every check however short the hunt.
     Sizes sizes(scale, static_cast<Index>(cap), !kernel && turn.count > 0, random, turn.count / 2);
-    cap = std::max(cap * 0.8, 7.0);
+    cap = std::max(cap * decay, 7.0);
     try {
       Sketch sketch = kernel ? kernel_sketch(*kernel, turn.dtype, sizes)
                              : library_sketch(turn, random.choice(turn.op->examples), sizes);
@@ -137,7 +141,8 @@ struct Stretched {
 double fast_work(const Program& program) {
   constexpr double multiply_adds_per_element = 400;
   double elements = 0;
-  for (const TensorType& type : program.entry().values) elements += static_cast<double>(element_count(type.shape));
+  const Program simple = expanded(program);
+  for (const TensorType& type : simple.entry().values) elements += static_cast<double>(element_count(type.shape));
   return elements + evaluation_work(program) / (factorises(program) ? 10 : multiply_adds_per_element);
 }
 
@@ -223,6 +228,26 @@ std::optional<Outline> model_outline(const Turn& turn, Random& random) {
   return outline;
 }
 
+// The case at the shapes of a traced function's examples. Nothing on the other turns, or if it is too large.
+std::optional<Outline> example_outline(const Turn& turn, Random& random) {
+  constexpr Index own_turn = 3;
+  constexpr double most_example_work = 3 * most_model_work;
+  const Form& kernel = *turn.target->kernel;
+  if (turn.count != own_turn || !kernel.traced) return std::nullopt;
+  const std::optional<Examples>& examples = kernel.traced->examples();
+  if (!examples) return std::nullopt;
+  const std::vector<Shape> shapes = mapped(examples->arguments, &TensorType::shape);
+  if (!kernel.accepted->allows(shapes)) return std::nullopt;
+  if (std::ranges::all_of(shapes, [](const Shape& shape) { return element_count(shape) <= most_stretched_elements; })) {
+    Case test = kernel.case_for(kernel.traced->inputs_for(turn.dtype, shapes, random));
+    if (fast_work(test.program) <= most_example_work)
+      return Outline{kernel, std::move(test), Scale::model, turn.count, Filling::ordinary, true};
+  }
+  fmt::print(stderr, "assay: the examples' own shapes, {}, are too large for a hunt, so smaller ones stand in\n",
+             fmt::join(mapped(shapes, [](const Shape& shape) { return describe(shape); }), " and "));
+  return std::nullopt;
+}
+
 // Gives each axis one case in which it is long and under a mask, so that whole tiles are hidden. Nothing on the other
 // turns.
 std::optional<Outline> masked_outline(const Turn& turn, Random& random) {
@@ -277,6 +302,7 @@ Turn turn_of(const Target& target, const Op* op, Index count, std::uint64_t seed
 Outline kernel_outline(const Target& target, std::uint64_t seed, Index number, Random& random) {
   const Turn turn = turn_of(target, target.kernel->traced ? nullptr : target.kernel->calls[0].op, number, seed);
   if (std::optional<Outline> outline = long_kernel_outline(turn, random)) return std::move(*outline);
+  if (std::optional<Outline> outline = example_outline(turn, random)) return std::move(*outline);
   if (std::optional<Outline> outline = masked_outline(turn, random)) return std::move(*outline);
   if (std::optional<Outline> outline = model_outline(turn, random)) return std::move(*outline);
   const bool is_plain = number % 2 == 0;

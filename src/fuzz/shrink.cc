@@ -101,6 +101,11 @@ class Shrinker {
       tried_.push_back(types);
     }
     ++retries_;
+    try {
+      if (form.traced) form.traced->follow_values(test);
+    } catch (const InputError&) {
+      return false;
+    }
     test.name = form.topic();
     test.checks = best_.test.checks;
     test.are_checks_named = best_.test.are_checks_named;
@@ -173,7 +178,7 @@ class Shrinker {
 
   void make_ordinary(Case& test, std::size_t i) const {
     Random random(seed_, test.input_names[i]);
-    if (!is_floating(test.inputs[i].dtype())) return;
+    if (!is_floating(test.inputs[i].dtype()) || i + best_.form.parameter_count() >= test.inputs.size()) return;
     test.inputs[i] = ordinary_tensor(test.inputs[i].type(), input_domain(test.program, i), random);
     const Bounds* bounds = best_.form.values ? best_.form.values->bounds_of(i) : nullptr;
     if (bounds != nullptr) bounds->confine(test.inputs[i], random);

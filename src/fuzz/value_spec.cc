@@ -109,7 +109,7 @@ std::vector<double> Bounds::ends(Dtype dtype) const {
   return ends;
 }
 
-ValueSpec::ValueSpec(const std::string& text) {
+ValueSpec::ValueSpec(const std::string& text, std::size_t reach) : reach_(reach) {
   std::string bare = text;
   std::erase(bare, ' ');
   for (const std::string& part : split(bare, ';')) {
@@ -120,8 +120,8 @@ ValueSpec::ValueSpec(const std::string& text) {
 }
 
 void ValueSpec::validate(const std::vector<Tensor>& inputs) const {
-  if (operands_.size() > 1 && operands_.size() != inputs.size())
-    throw InputError("it bounds {} operands, and the kernel gets {}", operands_.size(), inputs.size());
+  if (const std::size_t count = std::min(inputs.size(), reach_); operands_.size() > 1 && operands_.size() != count)
+    throw InputError("it bounds {} operands, and the kernel gets {}", operands_.size(), count);
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     if (bounds_of(k) == nullptr) continue;
     if (is_floating(inputs[k].dtype())) {
@@ -133,6 +133,7 @@ void ValueSpec::validate(const std::vector<Tensor>& inputs) const {
 }
 
 const Bounds* ValueSpec::bounds_of(std::size_t operand) const {
+  if (operand >= reach_) return nullptr;
   const std::optional<Bounds>& bounds = operands_.at(operands_.size() == 1 ? 0 : operand);
   return bounds ? &*bounds : nullptr;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,8 +42,8 @@ class Bounds {
 // The bounds of each operand, written as in "0..1; any; 1e-3..". One alone stands for all.
 class ValueSpec {
  public:
-  // Throws an InputError for a text that is not in that notation.
-  explicit ValueSpec(const std::string& text);
+  // It bounds no input past the first `reach`. Throws an InputError for a text that is not in that notation.
+  explicit ValueSpec(const std::string& text, std::size_t reach = std::numeric_limits<std::size_t>::max());
 
   // Throws an InputError unless it fits a kernel with these inputs.
   void validate(const std::vector<Tensor>& inputs) const;
@@ -52,6 +53,7 @@ class ValueSpec {
 
  private:
   std::vector<std::optional<Bounds>> operands_;
+  std::size_t reach_;
 };
 
 }  // namespace assay

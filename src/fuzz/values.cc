@@ -239,8 +239,8 @@ std::vector<Filling> fillings_for(const Case& test) {
   return fillings;
 }
 
-void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random) {
-  Indices floating = counting(std::ssize(test.inputs));
+void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random, std::size_t kept) {
+  Indices floating = counting(static_cast<Index>(test.inputs.size() - kept));
   std::erase_if(floating, [&](Index i) { return !is_floating(test.inputs[i].dtype()); });
   if (floating.empty()) return;
   enum Relation : std::uint8_t { alike, independent, one_alone };

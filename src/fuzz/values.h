@@ -40,7 +40,8 @@ constexpr bool is_extreme(Filling filling) { return filling == Filling::band || 
 
 // Replaces the elements of every floating input, guided by the domains and special points of the program's ops.
 // `bounds` may be null. Keeping a matrix Hermitian can break them, so the caller must check with `ValueSpec::allows`.
-void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random);
+// The last `kept` inputs stay as they are.
+void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random, std::size_t kept = 0);
 
 // Multiplies the cotangent or the direction by a large or small power of two.
 void scale_probes(Case& test, Random& random);

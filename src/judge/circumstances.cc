@@ -42,7 +42,7 @@ Causes extreme_powers(Problem& problem, int order) {
     };
     // A norm divides by a power of its result, so one small element does no harm there.
     const bool may_underflow =
-        form.divides_by_power && (!node.op->reference->mixes_elements() || underflows(extent_of(results[0]).smallest));
+        form.divides_by_power && (!mixes_elements(*node.op) || underflows(extent_of(results[0]).smallest));
     for (Index i = 0; i < std::ssize(flags); ++i) {
       const Extended size = std::abs(extended_at(operand, i));
       flags[i] = std::pow(size, power) > largest_finite(dtype) / 4 || (may_underflow && underflows(size));
@@ -170,8 +170,11 @@ std::optional<ExtendedComplex> Circumstances::value_without_nans(Index element) 
   std::size_t output = 0;
   for (; element >= size_of(without_nans_[0][output]); ++output) element -= size_of(without_nans_[0][output]);
   const ExtendedComplex value = extended_at(without_nans_[0][output], element);
-  const bool is_unmoved = std::ranges::all_of(
-      without_nans_, [&](const Arrays<double>& outputs) { return extended_at(outputs[output], element) == value; });
+  const bool is_unmoved = std::ranges::all_of(without_nans_, [&](const Arrays<double>& outputs) {
+    const ExtendedComplex other = extended_at(outputs[output], element);
+    // An infinite weight on a convolution's padding gives NaN too, which a library may skip with the others.
+    return other == value || (problem_->has_composite_op() && has_nan(other) && has_nan(value));
+  });
   return is_unmoved ? std::optional(value) : std::nullopt;
 }
 

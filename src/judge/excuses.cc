@@ -82,7 +82,8 @@ bool is_of_kinked_member(const Deviation& deviation) {
 
 // Where infinities meet, one formula gives NaN and another the limit, as x·sigmoid(x) does at −∞.
 bool is_indeterminate(const Deviation& deviation) {
-  return has_nan(deviation.mark.right) && !reaches(Cause::nan_input, deviation) &&
+  const bool has_other_formula = has_nan(deviation.got) && problem_of(deviation).has_composite_op();
+  return (has_nan(deviation.mark.right) || has_other_formula) && !reaches(Cause::nan_input, deviation) &&
          reaches(Cause::infinite_input, deviation);
 }
 
@@ -94,7 +95,11 @@ bool skips_unused_nan(const Deviation& deviation) {
 
 // At an infinite input, a rule may give NaN (0·∞) or skip the element and give 0. Any other number is not excused.
 bool is_derivative_at_infinity(const Deviation& deviation) {
-  if (is_finite(deviation.got) && deviation.got != ExtendedComplex()) return false;
+  // No step can part equal infinities, and an op that ranks them may take any.
+  const auto ranks = [](const std::string& name) { return op_named(name).has_free_ties; };
+  if (is_finite(deviation.got) && deviation.got != ExtendedComplex() &&
+      std::ranges::none_of(ops_used(problem_of(deviation).test().program), ranks))
+    return false;
   if (deviation.circumstances.varies_nonfinite_input(deviation.element)) return true;
   // Every derivative of an elementwise program but its gradient moves all the operands of an element at once.
   const Check check = deviation.reference.check();
@@ -140,7 +145,10 @@ bool may_overflow(const Deviation& deviation) {
   return largest_part(deviation.mark.right) + deviation.mark.allowed > largest_finite(deviation.dtype);
 }
 
-bool overflows_integer(const Deviation& deviation) { return !is_floating(deviation.dtype) && may_overflow(deviation); }
+bool overflows_integer(const Deviation& deviation) {
+  return !is_floating(deviation.dtype) && (has_nan(deviation.mark.right) || may_overflow(deviation) ||
+                                           deviation.mark.right.real() < lowest_finite(deviation.dtype));
+}
 
 bool leaves_range(const Deviation& deviation) {
   const ExtendedComplex replay = limited(deviation);

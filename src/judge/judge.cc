@@ -99,7 +99,8 @@ Field comparable_field(const Case& test, Check check, const std::vector<Tensor>&
   return field;
 }
 
-Judge::Judge(const Case& test, const JudgingOptions& options) : problem_(test, options.uses_cache), options_(options) {
+Judge::Judge(const Case& test, const JudgingOptions& options)
+    : stated_(&test), problem_(test, options.uses_cache), options_(options) {
   if (auto split = as_gradient_case(test)) own_gradient_ = std::make_unique<OwnGradient>(std::move(*split), options);
 }
 
@@ -166,7 +167,8 @@ std::optional<Verdict> Judge::grade_later_calls(Check check, const Answer& answe
 
 Verdict Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors, Declarations declarations) {
   if (check == Check::value && own_gradient_) return grade_own_gradient(tensors, declarations);
-  Verdict verdict = grade_elements(check, tensors, declarations);
+  const auto ordered = check == Check::value ? with_ties_in_order(*stated_, tensors) : std::nullopt;
+  Verdict verdict = grade_elements(check, ordered ? *ordered : tensors, declarations);
   if (std::ranges::count(skipped_in(check), true) == 0 || verdict.reason == Reason::too_large) return verdict;
   const bool fits_wide = problem_.work() <= options_.work_limit;
   Verdict of_factors = grade_factors(problem_, tensors, fits_wide ? Tier::wide : Tier::fast);

@@ -57,6 +57,8 @@ class Judge {
   FastGrading& fast(Check check);
   Circumstances& circumstances(Check check);
 
+  // With its composite ops as they are.
+  const Case* stated_;
   Problem problem_;
   JudgingOptions options_;
   std::map<Check, WideReference> wide_;

@@ -72,6 +72,24 @@ void test_ties(const Problem& problem, const Field& got, std::vector<Mark>& mark
             Reason::unbalanced_tie};
 }
 
+std::optional<std::vector<Tensor>> with_ties_in_order(const Case& test, const std::vector<Tensor>& outputs) {
+  const Function& entry = test.program.entry();
+  std::optional<std::vector<Tensor>> ordered;
+  for (const Node& node : entry.nodes) {
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+      if (entry.outputs[k] != node.out.back() || !ranks_an_input(entry, node)) continue;
+      if (!ordered) ordered = outputs;
+      // A library that takes subnormal numbers for zero sees them as tied.
+      Tensor ranked = test.inputs[node.in[0]];
+      for (Index i = 0; is_floating(ranked.dtype()) && i < ranked.size(); ++i) {
+        if (std::abs(ranked.at(i)) < smallest_normal(accumulator_dtype(ranked.dtype()))) ranked.set(i, 0);
+      }
+      node.op->order_ties(node.attrs, ranked, (*ordered)[k]);
+    }
+  }
+  return ordered;
+}
+
 std::optional<MarkedElement> unbalanced_tie(const FastAnswer& answer, const std::vector<const Tensor*>& got) {
   Problem& problem = answer.problem();
   const Case& test = problem.test();

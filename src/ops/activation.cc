@@ -1,3 +1,4 @@
+#include "ops/composite.h"
 #include "ops/elementwise.h"
 #include "ops/families.h"
 #include "ops/formulas.h"
@@ -34,6 +35,10 @@ template <Real R>
 R gelu(const R& x, bool approximate) {
   if (!approximate) return x * normal_cdf(x);
   return x * logistic(R(2 * sqrt(2 / pi<R>()) * (x + x * x * x * 44715 / 1e6)));
+}
+
+Terms hardswish_by_clamp(const Terms& in, const Attrs& /*attrs*/) {
+  return {in[0] * ((in[0] + 3).apply("clamp", {{"min", 0}, {"max", 6}}) / 6)};
 }
 
 std::vector<Shape> channel_alignment(const Signature& signature) {
@@ -119,6 +124,8 @@ std::vector<Op> piecewise_linear_activations() {
           2, elementwise<2, false>([](const auto& x, const auto& w) { return leaky(x, w); }, channel_alignment)),
       real_unary({.name = "hardsigmoid", .special_points = {-3, 3}},
                  []<class R>(const R& x) { return clamped<R>(x + 3, 0, 6) / 6; }),
+      real_unary({.name = "hardswish", .special_points = {-3, 0, 3}, .expand = hardswish_by_clamp},
+                 []<class R>(const R& x) { return x * clamped<R>(x + 3, 0, 6) / 6; }),
       real_unary({.name = "hardtanh",
                   .attributes = {{"min_val", Attribute::number, -1}, {"max_val", Attribute::number, 1}},
                   .special_points = {-1, 1},

@@ -42,6 +42,7 @@ template <class S>
 S converted(const S& x, const Parameters& parameters) {
   const auto dtype = static_cast<Dtype>(parameters[0]);
   if (dtype == Dtype::boolean) return S(is_zero(x) ? 0 : 1);
+  if (is_float8(dtype)) return S(round_to(dtype, to_double(real(x))));
   return is_integer(dtype) ? S(trunc(real(x))) : x;
 }
 
@@ -94,9 +95,9 @@ std::vector<Op> field_operations() {
              power),
       binary({.name = "ldexp", .special_points = {0}},
              []<class S>(const S& a, const S& b) { return a * exp(b * log(RealOf<S>(2))); }),
-      real_binary({.name = "remainder", .special_points = {0}, .rounding = Rounding::none},
+      real_binary({.name = "remainder", .accepts = Accepts::ordered, .special_points = {0}, .rounding = Rounding::none},
                   [](const auto& a, const auto& b) { return floored_remainder(a, b); }),
-      real_binary({.name = "fmod", .special_points = {0}, .rounding = Rounding::none},
+      real_binary({.name = "fmod", .accepts = Accepts::ordered, .special_points = {0}, .rounding = Rounding::none},
                   [](const auto& a, const auto& b) { return fmod(a, b); }),
       unary({.name = "neg", .aliases = {"negative"}, .accepts = Accepts::numbers, .rounding = Rounding::none},
             [](const auto& x) { return -x; }),
@@ -111,7 +112,12 @@ std::vector<Op> field_operations() {
              .attributes = {dtype_attribute()},
              .accepts = Accepts::everything,
              .shape_rule = conversion_rule,
-             .examples = {{.attrs = {{"dtype", "complex128"}}}, {.attrs = {{"dtype", "float32"}}}}},
+             .is_exact_with = [](const Attrs& attrs) { return !is_floating(parse_dtype(attrs["dtype"].text())); },
+             .examples = {{.attrs = {{"dtype", "complex128"}}},
+                          {.attrs = {{"dtype", "float32"}}},
+                          {.attrs = {{"dtype", "int8"}}},
+                          {.attrs = {{"dtype", "float8_e4m3fn"}}},
+                          {.attrs = {{"dtype", "float8_e5m2"}}}}},
             [](const auto& x, const Parameters& p) { return converted(x, p); }),
   };
 }

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/lists.h"
 #include "ops/einsum_plan.h"
@@ -122,6 +121,12 @@ Dense<S> contract_by_products(const Lane<S>& lane, const EinsumPlan& plan, const
 template <class S>
 Dense<S> contract(const Lane<S>& lane, const EinsumPlan& plan, const Contraction& contraction) {
   const std::map<Index, Index> extents = plan.extents(contraction);
+  if (const Labels distinct = distinct_labels(contraction.result); distinct != contraction.result) {
+    Dense<S> result(plan.shapes.back());
+    const Indices diagonal = label_offsets(plan, std::ssize(lane.in), distinct, extents);
+    for (Index i = 0; i < std::ssize(diagonal); ++i) result[diagonal[i]] = lane.in.back()[i];
+    return result;
+  }
   const ProductLabels labels(plan, contraction);
   const Labels& summed = labels.summed;
   if constexpr (FastScalar<S>) {
@@ -237,7 +242,7 @@ void label_einsum(const Signature& signature, AxisLabels& labels) {
   const Labels& output = plan.labels.back();
   const auto relabelled = [&](Index label) {
     const auto found = std::ranges::find(output, label);
-    return found == output.end() ? Groups::none : most_axes + (found - output.begin());
+    return std::ranges::count(output, label) != 1 ? Groups::none : most_axes + (found - output.begin());
   };
   for (std::size_t k = 0; k < labels.operands.size(); ++k) labels.operands[k] = mapped(plan.labels[k], relabelled);
   labels.results[0] = mapped(output, relabelled);
@@ -271,9 +276,7 @@ double einsum_products(const Signature& signature) {
 
 // A repeated label takes a diagonal.
 Access einsum_access(const Signature& signature) {
-  const auto repeats = [](const Labels& labels) {
-    return std::set(labels.begin(), labels.end()).size() < labels.size();
-  };
+  const auto repeats = [](const Labels& labels) { return distinct_labels(labels) != labels; };
   return std::ranges::any_of(signature.attrs["inputs"].integer_lists(), repeats) ? Access::part : Access::whole;
 }
 
@@ -337,7 +340,8 @@ std::vector<Op> contraction_ops() {
                      {{"equation", "ij,jk,kl->il"}, {"path", std::vector<Indices>{{1, 2}, {0, 1}}}}},
                     {{{3, 2, 3}}, {{"equation", "iji->j"}}},
                     {{{3, 3}, {3}}, {{"equation", "ii,i->i"}}},
-                    {{{2, 1}, {4, 2, 3}}, {{"equation", "ij,pqj->pqi"}}}}},
+                    {{{2, 1}, {4, 2, 3}}, {{"equation", "ij,pqj->pqi"}}},
+                    {{{2, 3}}, {{"equation", "ij->iji"}}}}},
   };
 }
 

@@ -9,11 +9,11 @@
 namespace assay {
 namespace {
 
-using Term = std::vector<std::string>;
+using Spelling = std::vector<std::string>;
 constexpr std::string_view ellipsis = "...";
 
-Term split_labels(std::string_view text) {
-  Term labels;
+Spelling split_labels(std::string_view text) {
+  Spelling labels;
   while (!text.empty()) {
     std::size_t length = text.starts_with(ellipsis) ? ellipsis.size() : 1;
     while (length < text.size() && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U) ++length;
@@ -26,7 +26,7 @@ Term split_labels(std::string_view text) {
 }
 
 // Replaces the ellipsis by the last `count` broadcast axes, under names that no label can have.
-Term expanded(Term term, Index count) {
+Spelling expanded(Spelling term, Index count) {
   if (std::ranges::count(term, ellipsis) > 1) throw InputError("equation: a term has two ellipses");
   auto place = std::ranges::find(term, ellipsis);
   if (place == term.end()) return term;
@@ -35,12 +35,12 @@ Term expanded(Term term, Index count) {
   return term;
 }
 
-Term implicit_output(const std::vector<Term>& inputs) {
+Spelling implicit_output(const std::vector<Spelling>& inputs) {
   std::map<std::string, int> uses;
-  for (const Term& term : inputs) {
+  for (const Spelling& term : inputs) {
     for (const std::string& label : term) ++uses[label];
   }
-  Term output{std::string(ellipsis)};
+  Spelling output{std::string(ellipsis)};
   for (const auto& [label, count] : uses) {
     if (count == 1 && !label.starts_with(ellipsis)) output.push_back(label);
   }
@@ -69,7 +69,6 @@ void check_labels(const Equation& equation, const std::vector<TensorType>& opera
   }
   for (const Index label : equation.output) {
     if (!extents.contains(label)) throw InputError("the output has a label that no operand has");
-    if (std::ranges::count(equation.output, label) > 1) throw InputError("the output has a label twice");
   }
 }
 
@@ -108,10 +107,18 @@ void append(EinsumPlan& plan, const Contraction& contraction) {
 
 }  // namespace
 
+Labels distinct_labels(const Labels& labels) {
+  Labels distinct;
+  for (const Index label : labels) {
+    if (std::ranges::count(distinct, label) == 0) distinct.push_back(label);
+  }
+  return distinct;
+}
+
 Equation parse_equation(std::string_view text, const std::vector<TensorType>& operands) {
   const std::size_t arrow = text.find("->");
   const std::string_view left = text.substr(0, arrow);
-  std::vector<Term> inputs;
+  std::vector<Spelling> inputs;
   for (std::size_t start = 0; start <= left.size();) {
     const std::size_t comma = std::min(left.find(',', start), left.size());
     inputs.push_back(split_labels(left.substr(start, comma - start)));
@@ -124,17 +131,18 @@ Equation parse_equation(std::string_view text, const std::vector<TensorType>& op
     inputs[k] = expanded(inputs[k], count);
     broadcast_rank = std::max(broadcast_rank, count);
   }
-  const Term output = arrow == std::string_view::npos ? implicit_output(inputs) : split_labels(text.substr(arrow + 2));
+  const Spelling output =
+      arrow == std::string_view::npos ? implicit_output(inputs) : split_labels(text.substr(arrow + 2));
 
   std::map<std::string, Index> numbers;
-  const auto numbered = [&](const Term& term) {
+  const auto numbered = [&](const Spelling& term) {
     Labels labels;
     for (const std::string& label : term)
       labels.push_back(numbers.try_emplace(label, std::ssize(numbers)).first->second);
     return labels;
   };
   Equation equation;
-  for (const Term& term : inputs) equation.inputs.push_back(numbered(term));
+  for (const Spelling& term : inputs) equation.inputs.push_back(numbered(term));
   equation.output = numbered(expanded(output, broadcast_rank));
   return equation;
 }
@@ -158,7 +166,8 @@ EinsumPlan plan_einsum(const Equation& equation, const std::vector<TensorType>& 
   }
   EinsumPlan plan{.labels = equation.inputs};
   for (const TensorType& operand : operands) plan.shapes.push_back(operand.shape);
-  if (path.empty()) append(plan, {{0}, equation.output});
+  const Labels output = distinct_labels(equation.output);
+  if (path.empty()) append(plan, {{0}, output});
 
   std::map<Index, Index> uses;
   for (const Index label : equation.output) ++uses[label];
@@ -168,10 +177,10 @@ EinsumPlan plan_einsum(const Equation& equation, const std::vector<TensorType>& 
   Indices live = counting(std::ssize(operands));
   for (const Indices& pair : path) {
     const Indices terms = take_terms(live, pair);
-    append(plan, {terms, live.empty() ? equation.output
-                                      : surviving_labels(plan.labels[terms[0]], plan.labels[terms[1]], uses)});
+    append(plan, {terms, live.empty() ? output : surviving_labels(plan.labels[terms[0]], plan.labels[terms[1]], uses)});
     live.push_back(std::ssize(plan.labels) - 1);
   }
+  if (output != equation.output) append(plan, {{std::ssize(plan.labels) - 1}, equation.output});
   return plan;
 }
 

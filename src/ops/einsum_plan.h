@@ -10,6 +10,9 @@ namespace assay {
 
 using Labels = Indices;
 
+// Each label once, in order of appearance.
+Labels distinct_labels(const Labels& labels);
+
 struct Equation {
   std::vector<Labels> inputs;
   Labels output;
@@ -29,7 +32,8 @@ struct EinsumPlan {
   // The labels and the shape of each term.
   std::vector<Labels> labels;
   std::vector<Shape> shapes;
-  // An einsum of one operand has a single contraction, of that term alone.
+  // An einsum of one operand has a single contraction, of that term alone. An output that repeats a label takes
+  // one more of that kind, which lays its term on the diagonal.
   std::vector<Contraction> contractions;
 
   // The extent of each label in a contraction, after broadcasting.

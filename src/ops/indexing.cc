@@ -1,17 +1,13 @@
 #include <algorithm>
 
+#include "ops/composite.h"
 #include "ops/families.h"
-#include "ops/lanewise.h"
+#include "ops/lookup.h"
 #include "ops/movement.h"
 #include "ops/rules.h"
 
 namespace assay {
 namespace {
-
-Index indexed_axis(Signature& signature) {
-  if (signature.operands[0].rank() == 0) throw InputError("needs an operand of rank 1 or more");
-  return normalise_axis(signature, "dim", signature.operands[0].rank());
-}
 
 void give_extent(Signature& signature, Index axis, Index extent) {
   signature.results = {signature.operands[0]};
@@ -141,10 +137,35 @@ Op triangle_op(std::string name, Sources sources) {
                      sources);
 }
 
-Index lookup_axis(Signature& signature) {
-  if (!is_integer(signature.operands[1].dtype)) throw InputError("the index must be int32 or int64");
-  signature.operands[1].dtype = Dtype::int64;
-  return indexed_axis(signature);
+void unfold_rule(Signature& signature) {
+  TensorType result = signature.operands[0];
+  const Index size = signature.attrs["size"].integer();
+  const Index step = signature.attrs["step"].integer();
+  if (result.rank() == 0) throw InputError("needs an operand of rank 1 or more");
+  Index& extent = result.shape[normalise_axis(signature, "dimension", result.rank())];
+  if (size < 0 || size > extent || step < 1)
+    throw InputError("size {} and step {} do not fit an axis of {}", size, step, extent);
+  extent = (extent - size) / step + 1;
+  result.shape.push_back(size);
+  signature.results = {result};
+}
+
+Indices window_sources(const Signature& signature) {
+  const Index axis = signature.attrs["dimension"].integer();
+  Indices strides = row_major_strides(signature.operands[0].shape);
+  strides.push_back(strides[axis]);
+  strides[axis] *= signature.attrs["step"].integer();
+  return strided_offsets(signature.results[0].shape, strides);
+}
+
+Terms unfold_by_lookup(const Terms& in, const Attrs& attrs) {
+  const Index axis = attrs["dimension"].integer();
+  const Index size = attrs["size"].integer();
+  Shape shape = in[0].shape();
+  shape[axis] = (shape[axis] - size) / attrs["step"].integer() + 1;
+  shape.insert(shape.begin() + axis + 1, size);
+  const Term windows = in[0].selected(axis, strided_offsets({shape[axis], size}, {attrs["step"].integer(), 1}));
+  return {windows.reshaped(shape).permuted(joined(other_axes({axis + 1}, std::ssize(shape)), {axis + 1}))};
 }
 
 void gather_rule(Signature& signature) {
@@ -165,24 +186,9 @@ void index_select_rule(Signature& signature) {
 }
 
 template <class S>
-Index checked_index(std::string_view op, const S& index, Index extent) {
-  const double position = to_double(real(index));
-  if (position < 0 || position >= static_cast<double>(extent)) {
-    throw InputError("{}: index {} is out of range for an axis of {}", op, position, extent);
-  }
-  return static_cast<Index>(position);
-}
-
-template <class S>
 void gather(Lane<S>& lane) {
-  const Dense<S>& x = lane.in[0];
-  const Index axis = lane.attrs["dim"].integer();
-  Indices strides = row_major_strides(x.shape);
-  const Index stride = std::exchange(strides[axis], 0);
-  const Indices starts = strided_offsets(lane.in[1].shape, strides);
-  for (Index i = 0; i < std::ssize(starts); ++i) {
-    lane.out[0][i] = x[starts[i] + stride * checked_index("gather", lane.in[1][i], x.shape[axis])];
-  }
+  const Indices places = indexed_places(lane);
+  for (Index i = 0; i < std::ssize(places); ++i) lane.out[0][i] = lane.in[0][places[i]];
 }
 
 Op lookup_op(std::string name, void (*rule)(Signature&), std::shared_ptr<const Kernel> kernel, const Tensor& index) {
@@ -200,6 +206,23 @@ Op lookup_op(std::string name, void (*rule)(Signature&), std::shared_ptr<const K
 }
 
 }  // namespace
+
+Index indexed_axis(Signature& signature) {
+  if (signature.operands[0].rank() == 0) throw InputError("needs an operand of rank 1 or more");
+  return normalise_axis(signature, "dim", signature.operands[0].rank());
+}
+
+Index lookup_axis(Signature& signature) {
+  if (!is_integer(signature.operands[1].dtype)) throw InputError("the index must hold integers");
+  signature.operands[1].dtype = Dtype::int64;
+  return indexed_axis(signature);
+}
+
+Cores along_indexed_axis(const Signature& signature) {
+  Cores cores = along_dim(signature);
+  cores.operands[1] = {0};
+  return cores;
+}
 
 std::vector<Op> indexing_ops() {
   const std::vector<Attribute> diagonal_attributes{
@@ -240,22 +263,26 @@ std::vector<Op> indexing_ops() {
                    .shape_rule = pad_rule,
                    .examples = {{{{2, 3}}, {{"pad", Indices{1, 2, 0, 1}}}}}},
                   padded),
+      movement_op({.name = "unfold",
+                   .attributes = {{"dimension", Attribute::integer},
+                                  {"size", Attribute::integer},
+                                  {"step", Attribute::integer}},
+                   .shape_rule = unfold_rule,
+                   .access = always<Access::part>,
+                   .expand = unfold_by_lookup,
+                   .examples = {{{{7, 2}}, {{"dimension", 0}, {"size", 3}, {"step", 2}}}}},
+                  window_sources),
       triangle_op("tril", [](const Signature& s) { return triangle(s, false); }),
       triangle_op("triu", [](const Signature& s) { return triangle(s, true); }),
       lookup_op("gather", gather_rule, lanewise(whole_tensors, [](auto& lane) { gather(lane); }),
                 Tensor({Dtype::int64, {2, 3}}, {3, 0, 3, 1, 2, 0})),
       lookup_op("index_select", index_select_rule,
-                lanewise(
-                    [](const Signature& s) {
-                      Cores cores = along_dim(s);
-                      cores.operands[1] = {0};
-                      return cores;
-                    },
-                    [](auto& lane) {
-                      for (Index i = 0; i < lane.in[1].size(); ++i) {
-                        lane.out[0][i] = lane.in[0][checked_index("index_select", lane.in[1][i], lane.in[0].size())];
-                      }
-                    }),
+                lanewise(along_indexed_axis,
+                         [](auto& lane) {
+                           for (Index i = 0; i < lane.in[1].size(); ++i) {
+                             lane.out[0][i] = lane.in[0][checked_index(lane.in[1][i], lane.in[0].size())];
+                           }
+                         }),
                 Tensor({Dtype::int64, {3}}, {2, 0, 2})),
   };
 }

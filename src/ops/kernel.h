@@ -87,9 +87,8 @@ class Kernel {
   virtual ~Kernel() = default;
 
   [[nodiscard]] virtual std::unique_ptr<Step> prepare(const Op& op, const Signature& signature) const = 0;
-  // Whether a result element combines several elements of one operand.
+  // op.h says what these two mean.
   [[nodiscard]] virtual bool mixes_elements() const { return false; }
-  // Whether it is one formula on operands that broadcast as in NumPy.
   [[nodiscard]] virtual bool broadcasts_freely() const { return false; }
 };
 

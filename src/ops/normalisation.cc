@@ -11,7 +11,8 @@ namespace {
 template <Real R>
 R exponentiate(Lane<R>& lane) {
   R peak = -infinity;
-  for (const R& x : lane.in[0].data) peak = larger(peak, x);
+  // The shift cancels, so equal elements are no tie.
+  for (const R& x : lane.in[0].data) peak = x == peak ? peak : larger(peak, x);
   // A derivative rule takes the shift for a constant, so the largest element's two terms must cancel.
   if (lane.perturbation.kind() == Perturbation::textbook) {
     // A step that is long for these operands would overflow.

@@ -14,6 +14,7 @@
 namespace assay {
 
 class Kernel;
+class Term;
 struct EinsumPlan;
 struct Gauge;
 struct RatioTest;
@@ -72,14 +73,15 @@ enum class OpKind : std::uint8_t { contraction, movement, factorisation, element
 // What an operand's elements mean. Only `data` is promoted to a common dtype, and only `data` is differentiated.
 enum class Role : std::uint8_t {
   data,
-  mask,    // Booleans.
-  index,   // Positions along the first operand's axis `dim`, counted from 0.
-  pivots,  // LAPACK's row exchanges, counted from 1.
+  mask,          // Booleans.
+  mask_or_data,  // Data, unless it is boolean.
+  index,         // Positions along the first operand's axis `dim`, counted from 0.
+  pivots,        // LAPACK's row exchanges, counted from 1.
 };
 
 // The dtype in which an operand that is not `data` is drawn.
 constexpr Dtype dtype_of(Role role) {
-  return role == Role::mask ? Dtype::boolean : role == Role::index ? Dtype::int64 : Dtype::int32;
+  return role == Role::index ? Dtype::int64 : role == Role::pivots ? Dtype::int32 : Dtype::boolean;
 }
 
 // How much of its operands an op must read, and whether it must write anything.
@@ -116,7 +118,9 @@ struct Op {
   Accepts accepts = Accepts::floating;
   // The role of each operand. Those past the end of the list are `data`.
   std::vector<Role> roles;
-  // Throws an InputError where the operands or attributes do not fit.
+  // How many positions an index has, by the operands' shapes. Null where they lie along the first one's axis `dim`.
+  Index (*indexed_extent)(const std::vector<Shape>&) = nullptr;
+  // Throws an InputError where the operands or attributes do not fit. Null for a composite op.
   void (*shape_rule)(Signature&) = nullptr;
   // The domain of each operand. The last one applies to any that follow, and an empty list means no restriction.
   std::vector<Domain> domains;
@@ -130,7 +134,13 @@ struct Op {
   bool has_free_branch = false;
   // Whether tied operands must share the whole gradient between them, in any proportion.
   bool shares_ties = false;
-  // Whether its results are weights that add up to 1, so that a product with them is attention.
+  // Whether a library may choose among equal elements, or among those that are written to one place.
+  bool has_free_ties = false;
+  // For an op whose last result holds positions in its operand, turns any valid choice among ties into the stable one.
+  void (*order_ties)(const Attrs&, const Tensor& operand, Tensor& positions) = nullptr;
+  // Whether its result counts as a constant in every derivative.
+  bool stops_gradient = false;
+  // Whether it makes weights that add up to 1, so that a product with them is attention.
   bool gives_weights = false;
   Textbook textbook;
   // The signs, phases, order or bases that its results leave free. Null if there are none.
@@ -144,11 +154,14 @@ struct Op {
   // What tells one use from another in a report, besides its operands' types. Null where nothing does.
   std::string (*detail)(const Attrs&) = nullptr;
   // The reference's real multiply-adds in one use, beyond one for each operand and result element. Every contraction
-  // and factorisation has it.
+  // and factorisation has it, unless it is composite.
   double (*cost)(const Signature&) = nullptr;
   // The multiply-adds that no library can do without. Null where only the memory traffic bounds its time.
   double (*least_work)(const Signature&) = nullptr;
+  // Null for a composite op.
   std::shared_ptr<const Kernel> reference;
+  // Gives its results in terms of simpler ops, as composite.h describes. Null if there is no such form.
+  std::vector<Term> (*expand)(const std::vector<Term>& operands, const Attrs&) = nullptr;
   std::vector<Example> examples;
 };
 
@@ -167,6 +180,13 @@ Signature resolve(const Op& op, std::vector<TensorType> operands, const Attrs& a
 std::string_view name_of(OpKind kind);
 // Throws an InputError for an unknown name.
 OpKind parse_op_kind(std::string_view name);
+
+// Whether its expansion defines it, so that it has no reference of its own.
+inline bool is_composite(const Op& op) { return op.reference == nullptr; }
+// Whether a result element combines several elements of one operand.
+bool mixes_elements(const Op& op);
+// Whether it is one formula on operands that broadcast as in NumPy.
+bool broadcasts_freely(const Op& op);
 
 Role role_of(const Op& op, std::size_t operand);
 Access access_of(const Op& op, const Signature& signature);

@@ -29,7 +29,12 @@ class Perturbation {
   Perturbation() = default;
   // Every random rounding error is multiplied by `gain`.
   Perturbation(Kind kind, std::uint64_t seed, double gain = 1) : kind_(kind), random_(seed), gain_(gain) {
-    if (kind != none) memory_ = std::make_shared<Memory>();
+    if (kind != none) start_remembering();
+  }
+
+  // Lets copies recall the next evaluation, even if nothing is disturbed.
+  void start_remembering() {
+    if (!memory_) memory_ = std::make_shared<Memory>();
   }
 
   // The disturbance of one task of the fast tier, which runs beside others and remembers nothing.
@@ -63,14 +68,22 @@ class Perturbation {
     return memory_->sizes[position_++];
   }
 
+  // Puts x back where it lay in the first evaluation.
+  void hold(Wide& x) {
+    if (!memory_) return;
+    if (centre_position_ == memory_->centres.size()) memory_->centres.push_back(x);
+    x = memory_->centres[centre_position_++];
+  }
+
   // How far x lies from where it lay in the first evaluation. It is zero for a number that is not finite, and in the
   // fast tier, where a taped zero still carries the derivative of x.
   template <class S>
   S offset(S x) {
     for_each_part(x, [&]<class R>(R& part) {
       if constexpr (std::same_as<R, Wide>) {
-        if (centre_position_ == memory_->centres.size()) memory_->centres.push_back(part);
-        part -= memory_->centres[centre_position_++];
+        Wide centre = part;
+        hold(centre);
+        part -= centre;
         if (isfinite(part)) return;
       }
       if constexpr (std::same_as<R, Taped>) {

@@ -16,6 +16,8 @@ Op reduction(Op op, std::shared_ptr<const Kernel> kernel) {
 
 // PyTorch sums and multiplies booleans and integers in int64.
 void widening_rule(Signature& signature) {
+  if (is_float8(signature.operands[0].dtype))
+    throw InputError("does not take {}", name_of(signature.operands[0].dtype));
   if (!is_floating(signature.operands[0].dtype)) signature.operands[0].dtype = Dtype::int64;
   reduction_rule(signature);
 }
@@ -79,7 +81,7 @@ RealOf<S> variance(const Lane<S>& lane) {
 template <class S>
 S log_sum_exp(const Lane<S>& lane) {
   RealOf<S> peak = -infinity;
-  for (const S& x : lane.in[0].data) peak = larger(peak, real(x));
+  for (const S& x : lane.in[0].data) peak = real(x) == peak ? peak : larger(peak, real(x));
   if (isinf(peak)) peak = 0;
   Sum<S> sum = lane.sum();
   for (const S& x : lane.in[0].data) sum.add(exp(x - peak));

@@ -3,7 +3,10 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/lists.h"
+#include "ops/composite.h"
 #include "ops/families.h"
+#include "ops/kernel.h"
 
 namespace assay {
 namespace {
@@ -15,12 +18,14 @@ std::vector<Op> all_entries() {
   const auto add = [&](OpKind kind, const std::vector<std::vector<Op>>& families) {
     for (Op& op : concatenated(families)) table.emplace_back(std::move(op)).kind = kind;
   };
-  add(OpKind::contraction, {contraction_ops()});
-  add(OpKind::movement, {indexing_ops(), structure_ops()});
+  add(OpKind::contraction, {contraction_ops(), convolution_ops(), product_layer_ops(), tensor_product_ops()});
+  add(OpKind::movement, {indexing_ops(), structure_ops(), {stop_gradient_op()}});
   add(OpKind::factorisation,
       {eigenvalue_ops(), factorisation_ops(), matrix_function_ops(), solver_ops(), triangular_ops()});
   add(OpKind::elementwise, {activation_ops(), arithmetic_ops(), elementary_ops(), norm_ops(), normalisation_ops(),
                             reduction_ops(), selection_ops(), sequence_ops(), special_ops()});
+  add(OpKind::elementwise, {fourier_form_ops(), interpolation_ops(), layer_ops(), loss_ops(), ordering_ops(),
+                            pooling_ops(), scattering_ops()});
   std::ranges::sort(table, {}, &Op::name);
   return table;
 }
@@ -86,12 +91,19 @@ Signature resolve(const Op& op, std::vector<TensorType> operands, const Attrs& a
   Signature signature{std::move(operands), complete(attrs, op.attributes)};
   std::vector<TensorType*> promoted;
   for (int i = 0; i < std::ssize(signature.operands); ++i) {
-    if (role_of(op, i) == Role::data) promoted.push_back(&signature.operands[i]);
+    const Role role = role_of(op, i);
+    if (role == Role::data || (role == Role::mask_or_data && signature.operands[i].dtype != Dtype::boolean))
+      promoted.push_back(&signature.operands[i]);
   }
   const Dtype dtype = common_dtype(promoted);
   if (!accepts(op, dtype)) throw InputError("does not take {}", name_of(dtype));
   for (TensorType* operand : promoted) operand->dtype = dtype;
-  op.shape_rule(signature);
+  if (is_composite(op)) {
+    const Expansion expansion = expansion_of(op, signature);
+    signature.results = mapped(expansion.results, [&](Index id) { return expansion.types[id]; });
+  } else {
+    op.shape_rule(signature);
+  }
   for (const TensorType& result : signature.results) validate(result.shape);
   return signature;
 }
@@ -99,9 +111,9 @@ Signature resolve(const Op& op, std::vector<TensorType> operands, const Attrs& a
 bool accepts(const Op& op, Dtype dtype) {
   switch (op.accepts) {
     case Accepts::numbers:
-      return dtype != Dtype::boolean;
+      return is_integer(dtype) || is_floating(dtype);
     case Accepts::ordered:
-      return dtype != Dtype::boolean && !is_complex(dtype);
+      return is_integer(dtype) || (is_floating(dtype) && !is_complex(dtype));
     case Accepts::floating:
       return is_floating(dtype);
     case Accepts::real:
@@ -117,6 +129,7 @@ bool accepts(const Op& op, Dtype dtype) {
 }
 
 double cost_of(const Op& op, const Signature& signature) {
+  if (is_composite(op)) return expansion_of(op, signature).cost;
   double elements = 0;
   for (const auto* types : {&signature.operands, &signature.results}) {
     for (const TensorType& type : *types) elements += static_cast<double>(element_count(type.shape));
@@ -128,6 +141,10 @@ double cost_of(const Op& op, const Signature& signature) {
 std::string_view name_of(OpKind kind) { return kind_names.at(static_cast<int>(kind)); }
 
 OpKind parse_op_kind(std::string_view name) { return parse_enum<OpKind>("kind", name, kind_names); }
+
+bool mixes_elements(const Op& op) { return is_composite(op) || op.reference->mixes_elements(); }
+
+bool broadcasts_freely(const Op& op) { return !is_composite(op) && op.reference->broadcasts_freely(); }
 
 Role role_of(const Op& op, std::size_t operand) { return operand < op.roles.size() ? op.roles[operand] : Role::data; }
 

@@ -34,12 +34,15 @@ TEST(OpTable, NoEntryLeavesOutWhatItNeeds) {
     SCOPED_TRACE(op.name);
     EXPECT_TRUE(names.insert(op.name).second);
     for (const std::string& alias : op.aliases) EXPECT_TRUE(names.insert(alias).second);
-    EXPECT_TRUE(op.shape_rule != nullptr && op.reference != nullptr && !op.examples.empty());
-    EXPECT_TRUE(op.cost != nullptr || (op.kind != OpKind::contraction && op.kind != OpKind::factorisation));
+    EXPECT_TRUE(is_composite(op) ? op.expand != nullptr : op.shape_rule != nullptr);
+    EXPECT_FALSE(op.examples.empty());
+    EXPECT_TRUE(op.cost != nullptr || is_composite(op) ||
+                (op.kind != OpKind::contraction && op.kind != OpKind::factorisation));
     EXPECT_TRUE(op.rounding == Rounding::backward || op.kind != OpKind::factorisation);
     EXPECT_TRUE(op.rounding == Rounding::none || op.kind != OpKind::movement);
     for (const Example& example : op.examples) {
-      std::vector<Role> roles(op.roles.size());
+      std::vector<Role> roles = op.roles;
+      std::ranges::replace_if(roles, [](Role role) { return role != Role::mask_or_data; }, Role::data);
       for (const auto& [position, given] : example.given) {
         roles.at(position) = role_of(op, position);
         EXPECT_NE(roles[position], Role::data);
@@ -55,9 +58,7 @@ TEST(OpTable, AComplexFunctionJumpsAcrossItsCutsAndNowhereElseOnTheAxes) {
   using Point = std::complex<double>;
   int jumps = 0;
   for (const Op& op : op_table()) {
-    if (!op.reference->broadcasts_freely() || !accepts(op, Dtype::complex128) || !op.roles.empty() ||
-        op.has_free_branch)
-      continue;
+    if (!broadcasts_freely(op) || !accepts(op, Dtype::complex128) || !op.roles.empty() || op.has_free_branch) continue;
     Example example = op.examples[0];
     std::ranges::fill(example.shapes, Shape{1});
     Random random(0);
@@ -84,6 +85,7 @@ TEST(OpTable, AComplexFunctionJumpsAcrossItsCutsAndNowhereElseOnTheAxes) {
 
 RC_GTEST_PROP(EveryOp, GivesWhatItsShapeRuleSays, (std::uint64_t seed)) {
   for (const Op& op : op_table()) {
+    if (is_composite(op)) continue;
     Random random(seed, op.name);
     const Use use = drawn_use(op, random);
     const std::vector<Array<double>> results = results_of<double>(op, use);

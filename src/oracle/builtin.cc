@@ -29,7 +29,7 @@ Tensor drawn_operand(const Op& op, const Example& example, int position, Dtype d
   }
   const Domain domain = domain_of(op, position, example.attrs);
   Tensor tensor = ordinary_tensor(type, domain, random);
-  if (!op.reference->mixes_elements()) spread_out(tensor, domain, random);
+  if (!mixes_elements(op)) spread_out(tensor, domain, random);
   return tensor;
 }
 
@@ -59,8 +59,10 @@ std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, st
 }  // namespace
 
 bool takes_dtype(const Example& example, Dtype dtype) {
-  return !is_complex(dtype) || !example.attrs.contains("dtype") ||
-         is_complex(parse_dtype(example.attrs["dtype"].text()));
+  if (!is_complex(dtype)) return true;
+  // Complex numbers have no largest.
+  if (example.attrs.contains("reduce")) return example.attrs["reduce"].text() != "amax";
+  return !example.attrs.contains("dtype") || is_complex(parse_dtype(example.attrs["dtype"].text()));
 }
 
 BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed) {

@@ -91,7 +91,7 @@ std::vector<Extreme> extremes_for(const Op& op, Dtype dtype) {
 }  // namespace
 
 std::vector<Case> OpSweep::ladders() const {
-  if (!op_->reference->broadcasts_freely() || !is_floating(dtype_)) return {};
+  if (!broadcasts_freely(*op_) || !is_floating(dtype_)) return {};
   Random random(seed_, "ladder");
   const std::vector<Number> ladder = ladder_of(*op_, dtype_, random);
   std::vector<Case> cases;
@@ -106,7 +106,7 @@ std::vector<Case> OpSweep::ladders() const {
 }
 
 std::vector<Case> OpSweep::extremes() const {
-  if (op_->reference->broadcasts_freely() || !is_floating(dtype_)) return {};
+  if (broadcasts_freely(*op_) || !is_floating(dtype_)) return {};
   std::vector<Case> cases;
   for (const Example& example : examples()) {
     for (const Extreme& extreme : extremes_for(*op_, dtype_)) {

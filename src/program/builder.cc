@@ -76,13 +76,16 @@ ValueIds Builder::add(std::string_view op, ValueIds operands, const Attrs& attrs
   }
   const Op& entry = op_named(op);
   Signature signature = within(op, [&] { return resolve(entry, function_.types_of(operands), attrs); });
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    const Dtype wanted = signature.operands[i].dtype;
-    if (type(operands[i]).dtype != wanted) {
-      operands[i] = apply("to", {operands[i]}, {{"dtype", std::string(name_of(wanted))}});
-    }
-  }
+  operands = converted(std::move(operands), signature.operands);
   return append({.op = &entry, .in = std::move(operands), .attrs = std::move(signature.attrs)}, signature.results);
+}
+
+ValueIds Builder::converted(ValueIds values, const std::vector<TensorType>& wanted) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (type(values[i]).dtype != wanted[i].dtype)
+      values[i] = apply("to", {values[i]}, {{"dtype", std::string(name_of(wanted[i].dtype))}});
+  }
+  return values;
 }
 
 ValueId Builder::apply(std::string_view op, ValueIds operands, const Attrs& attrs) {

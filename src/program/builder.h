@@ -17,6 +17,9 @@ class Builder {
   // As `add`, but returns only the first result.
   ValueId apply(std::string_view op, ValueIds operands, const Attrs& attrs = {});
 
+  // The values, each in the dtype of its type.
+  ValueIds converted(ValueIds values, const std::vector<TensorType>& wanted);
+
   ValueId constant(Tensor tensor, bool is_number = false);
   ValueId scalar(Dtype dtype, std::complex<double> value);
 

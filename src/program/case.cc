@@ -96,6 +96,7 @@ void draw_probes(Case& test, std::uint64_t seed) {
   }
   draw_missing(test.direction, entry.parameter_types(), test.input_names, derive_seed(seed, "direction"));
   for (const std::size_t i : hermitian) make_hermitian(*test.direction[i]);
+  for (const Index i : test.fixed_inputs) test.direction[i].reset();
   std::vector<std::size_t> expanded;
   for (std::size_t i = 0; i < std::min(test.cotangent_layouts.size(), entry.outputs.size()); ++i) {
     const bool given = i < test.cotangent.size() && test.cotangent[i];
@@ -147,6 +148,7 @@ std::string content_hash(const Case& test) {
       parts += fmt::format("{} {}", i, name_of(layout));
   }
   if (test.kernel_node) parts += fmt::format("kernel {}", *test.kernel_node);
+  parts += test.kernel_call;
   for (const Case& each : test.earlier) parts += content_hash(each);
   return content_hash(parts);
 }

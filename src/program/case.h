@@ -19,6 +19,8 @@ struct Case {
   std::vector<std::string> output_names;
   std::vector<Tensor> inputs;
   std::vector<Check> checks{Check::value, Check::jvp, Check::vjp, Check::hvp};
+  // The positions of the inputs that get no direction, and so no gradient.
+  Indices fixed_inputs;
   // One per input, or none yet. Absent for an input that is held fixed.
   std::vector<std::optional<Tensor>> direction;
   // One per output, or none yet. Absent for an output that is not differentiated.
@@ -31,6 +33,9 @@ struct Case {
   bool are_checks_named = false;
   // The position of the entry's node that a user's kernel stands in for. Absent where it stands for the whole program.
   std::optional<std::size_t> kernel_node;
+  // The JSON that tells a worker how a user's kernel takes the inputs. Empty if it takes them in order, and only reads
+  // them.
+  std::string kernel_call;
   // Cases that a fresh process is given first, for a fault that needs what they leave behind.
   std::vector<Case> earlier;
 
@@ -46,7 +51,7 @@ Axes repeated_axes(const Tensor& tensor);
 
 std::vector<TensorType> types_of(const std::vector<Tensor>& tensors);
 
-// Gives each floating input a direction and each floating output a cotangent, where it has none.
+// Gives each floating input that is not fixed a direction and each floating output a cotangent, where it has none.
 void draw_probes(Case& test, std::uint64_t seed);
 
 // One of the tensors that answer a check.

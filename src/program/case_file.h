@@ -17,6 +17,9 @@ using Admission = std::function<void(const Case&)>;
 Case read_case(const std::filesystem::path& path, std::uint64_t seed, const Admission& admit = {});
 Case read_case(const Json& json, std::uint64_t seed);
 
+// The case without its inputs' values and its probes.
+Case read_outline(const Json& json);
+
 // Whether the case file takes a tensor from another file, so that its JSON alone does not hold the case.
 bool names_files(const Json& json);
 

@@ -239,9 +239,11 @@ void require_case_file(const Json& json) {
   require_version(json, "assay_case", 1);
 }
 
-Case read_whole_case(const Json& json, std::uint64_t seed, SavedTensors saved, const Admission& admit) {
+}  // namespace
+
+Case read_outline(const Json& json) {
   allow_only_keys(json, {"assay_case", "name", "functions", "inputs", "ops", "outputs", "checks", "direction",
-                         "cotangent", "after", "notes"});
+                         "cotangent", "call", "after", "notes"});
   Case test;
   if (const Json* name = optional_member(json, "name")) test.name = within("name", [&] { return as_text(*name); });
 
@@ -257,17 +259,31 @@ Case read_whole_case(const Json& json, std::uint64_t seed, SavedTensors saved, c
     for_each_item(json, "checks",
                   [&](const Json& name) { append_once(test.checks, parse_check(as_text(name)), as_text(name)); });
   }
+  for_each_member(json, "inputs", [&](const std::string& name, const Json& /*input*/) {
+    const Json* direction = optional_member(json, "direction");
+    if (direction != nullptr && direction->contains(name) && direction->at(name).is_null())
+      test.fixed_inputs.push_back(std::ssize(test.input_names));
+    test.input_names.push_back(name);
+  });
+  for_each_item(json, "outputs",
+                [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });
+  if (const Json* call = optional_member(json, "call"))
+    test.kernel_call = within("call", [&] { return json_text(as_object(*call)); });
+  return test;
+}
+
+namespace {
+
+Case read_whole_case(const Json& json, std::uint64_t seed, SavedTensors saved, const Admission& admit) {
+  Case test = read_outline(json);
   if (admit) admit(test);
   require_room(test.program.entry());
   for_each_member(json, "inputs", [&](const std::string& name, const Json& input) {
-    test.input_names.push_back(name);
     test.inputs.push_back(saved.contains({"inputs", name}) ? std::move(saved[{"inputs", name}])
                                                            : read_input(input, Random(seed, name)));
     test.layouts.push_back(read_layout(input));
     if (test.layouts.back() == MemoryLayout::expanded) throw InputError("layout: only a cotangent can be expanded");
   });
-  for_each_item(json, "outputs",
-                [&](const Json& name) { append_once(test.output_names, as_text(name), as_text(name)); });
 
   draw_probes(test, seed);
   read_probes(json, "direction", test.input_names, test.direction, saved);

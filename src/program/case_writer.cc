@@ -86,6 +86,7 @@ Json case_json(const Case& test) {
                            {"out", Json::array({test.output_names[i]})}});
   }
   json["outputs"] = test.output_names;
+  if (!test.kernel_call.empty()) json["call"] = parse_json(test.kernel_call);
   json["checks"] = Json::array();
   for (const Check check : test.checks) json["checks"].push_back(name_of(check));
   json["direction"] = probes_json(test.direction, test.input_names);

@@ -18,10 +18,10 @@ Json element_json(Dtype dtype, std::complex<double> value) {
 
 std::complex<double> read_element(Dtype dtype, const Json& json) {
   if (dtype == Dtype::boolean && json.is_boolean()) return json.get<bool>() ? 1 : 0;
-  if (!is_floating(dtype)) {
+  if (!is_floating(dtype) && !is_float8(dtype)) {
     const auto value = static_cast<double>(as_integer(json));
-    const double lowest = dtype == Dtype::boolean ? 0 : -largest_finite(dtype) - 1;
-    if (value < lowest || value > largest_finite(dtype)) throw InputError("{} does not fit {}", value, name_of(dtype));
+    if (value < lowest_finite(dtype) || value > largest_finite(dtype))
+      throw InputError("{} does not fit {}", value, name_of(dtype));
     return value;
   }
   if (!is_complex(dtype)) return as_number(json);

@@ -78,9 +78,10 @@ Shape npy_shape(const std::string& text) {
 
 Tensor parse_npy(std::string_view bytes) {
   // NumPy has no bfloat16, and saves that of JAX as two opaque bytes.
-  static const DtypeCodes codes{{"b1", Dtype::boolean}, {"i4", Dtype::int32},     {"i8", Dtype::int64},
-                                {"f2", Dtype::float16}, {"V2", Dtype::bfloat16},  {"f4", Dtype::float32},
-                                {"f8", Dtype::float64}, {"c8", Dtype::complex64}, {"c16", Dtype::complex128}};
+  static const DtypeCodes codes{{"b1", Dtype::boolean},   {"i1", Dtype::int8},       {"u1", Dtype::uint8},
+                                {"i4", Dtype::int32},     {"i8", Dtype::int64},      {"f2", Dtype::float16},
+                                {"V2", Dtype::bfloat16},  {"f4", Dtype::float32},    {"f8", Dtype::float64},
+                                {"c8", Dtype::complex64}, {"c16", Dtype::complex128}};
   constexpr std::string_view magic = "\x93NUMPY";
   constexpr std::size_t longest_header = 4096;
   if (!bytes.starts_with(magic) || bytes.size() < magic.size() + 6) throw InputError("is not in NumPy's .npy format");
@@ -130,9 +131,18 @@ Tensor read_npz(const std::filesystem::path& file, const std::optional<std::stri
 
 // A model's file can be far larger than memory, so this reads only the header and the one tensor.
 Tensor read_safetensors(const std::filesystem::path& file, const std::optional<std::string>& name) {
-  static const DtypeCodes codes{{"BOOL", Dtype::boolean}, {"I32", Dtype::int32},     {"I64", Dtype::int64},
-                                {"F16", Dtype::float16},  {"BF16", Dtype::bfloat16}, {"F32", Dtype::float32},
-                                {"F64", Dtype::float64},  {"C64", Dtype::complex64}};
+  static const DtypeCodes codes{{"BOOL", Dtype::boolean},
+                                {"I8", Dtype::int8},
+                                {"U8", Dtype::uint8},
+                                {"F8_E4M3", Dtype::float8_e4m3fn},
+                                {"F8_E5M2", Dtype::float8_e5m2},
+                                {"I32", Dtype::int32},
+                                {"I64", Dtype::int64},
+                                {"F16", Dtype::float16},
+                                {"BF16", Dtype::bfloat16},
+                                {"F32", Dtype::float32},
+                                {"F64", Dtype::float64},
+                                {"C64", Dtype::complex64}};
   std::ifstream stream(file, std::ios::binary);
   const auto read = [&](std::span<char> into) {
     if (!stream.read(into.data(), std::ssize(into))) throw InputError("ends too early; is the file whole?");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/textbook.h"
+#include "program/expansion.h"
 #include "reference/taped_derivatives.h"
 
 namespace assay {
@@ -44,10 +45,12 @@ Arrays<Wide> run_by_textbook(const Plan& plan, const Node& node, const Step& ste
                              Perturbation& perturbation) {
   const double bound = plan.epsilon_of(node);
   Arrays<Wide> stretched;
-  for (const Array<Wide>* operand : operands)
-    stretch_operand(stretched.emplace_back(*operand), *node.op, bound, perturbation);
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    stretched.push_back(*operands[k]);
+    if (is_floating(plan.type_of(node, node.in[k]).dtype)) stretch_operand(stretched[k], *node.op, bound, perturbation);
+  }
   Arrays<Wide> results = step.run(pointers_to(stretched), perturbation);
-  const Index terms = node.op->reference->mixes_elements() ? std::max<Index>(size_of(*operands[0]), 1) : 1;
+  const Index terms = mixes_elements(*node.op) ? std::max<Index>(size_of(*operands[0]), 1) : 1;
   for (Array<Wide>& result : results) stretch_result(result, *node.op, bound, terms, perturbation);
   return results;
 }
@@ -65,7 +68,7 @@ struct Evaluation {
       if (perturbation.kind() == Perturbation::textbook && rule_rounds(*node.op))
         return run_by_textbook(plan, node, step, operands, perturbation);
     }
-    Arrays<R> results = step.run(operands, perturbation);
+    Arrays<R> results = within(node.op->name, [&] { return step.run(operands, perturbation); });
     if (observer) observer(node, operands, results);
     return results;
   }
@@ -98,6 +101,7 @@ template Arrays<Wide> evaluate(const Plan&, Arrays<Wide>, Perturbation&, const O
 
 Arrays<Wide> value_and_gradient(const Plan& plan, const Node& node, const Arrays<Wide>& operands,
                                 Perturbation& perturbation, const Observer<Wide>& observer) {
+  perturbation.start_remembering();
   const Perturbation before = perturbation;
   Arrays<Wide> results = call(plan, node.function(), operands, perturbation, observer);
 
@@ -158,7 +162,7 @@ void validate_indices(const Program& program, const std::vector<Tensor>& inputs)
       evaluation_work(program) > most_work)
     return;
   Perturbation none;
-  evaluate<double>(Plan(program), to_arrays<double>(inputs), none);
+  evaluate<double>(Plan(expanded(program)), to_arrays<double>(inputs), none);
 }
 
 double evaluation_work(const Program& program) {

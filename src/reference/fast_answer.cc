@@ -74,6 +74,7 @@ double held_bytes(const TensorType& type) {
 }  // namespace
 
 bool has_fast_answer(const Program& program, Check check) {
+  if (derivative_order(check) > 1 && uses_op(program, &Op::stops_gradient)) return false;
   if (check != Check::value) return !takes_gradient(program, program.entry());
   return std::ranges::all_of(program.functions, [&](const Function& function) {
     return std::ranges::none_of(function.nodes, [&](const Node& node) {
@@ -253,7 +254,8 @@ const FastAnswer::Moves& FastAnswer::moves(Perturbation::Kind kind, int replays)
     const double gain = moves.replays < plain_replays ? 1 : mirror_gain;
     // A slightly different step rounds the moved inputs differently, which brings that error into the spread.
     const double step = step_ * (1 + (moves.replays + 1) * step_variation);
-    add_moves(moves, estimate(replay_perturbation(kind, moves.replays % plain_replays, gain), step), gain);
+    add_moves(moves, estimate(replay_perturbation(*problem_, check_, kind, moves.replays % plain_replays, gain), step),
+              gain);
     progress_.advance();
   }
   return moves;

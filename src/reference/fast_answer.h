@@ -8,7 +8,8 @@
 
 namespace assay {
 
-// Whether the fast tier can answer the check. It cannot differentiate a program's own gradient.
+// Whether the fast tier can answer the check. It cannot differentiate a program's own gradient, and its differences
+// would pass through a `stop_gradient`.
 bool has_fast_answer(const Program& program, Check check);
 
 // The bytes that grading the check in the fast tier takes at its peak, roughly.
@@ -49,7 +50,7 @@ class FastAnswer {
   const Moves& moves(Perturbation::Kind kind, int replays);
   // A replay that is not kept.
   [[nodiscard]] Arrays<double> replayed(Perturbation::Kind kind, int number, double gain = 1) const {
-    return estimate(replay_perturbation(kind, number, gain), step_);
+    return estimate(replay_perturbation(*problem_, check_, kind, number, gain), step_);
   }
   // The one replay of the kind `range` or `snap`.
   const Arrays<double>& replay(Perturbation::Kind kind);

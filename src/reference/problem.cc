@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "program/expansion.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -58,19 +59,39 @@ void mark_gauge_dependent(const Case& test, const Plan& plan, std::vector<std::v
   mark_gauge_dependent(plan, nearby_inputs<R>(test), marks);
 }
 
+std::shared_ptr<const Case> expanded_case(const Case& test) {
+  if (!uses_op(test.program, is_composite)) return nullptr;
+  auto copy = std::make_shared<Case>(test);
+  copy->program = expanded(test.program);
+  return copy;
+}
+
 }  // namespace
 
+bool ranks_an_input(const Function& entry, const Node& node) {
+  if (node.kind != Node::table_op || node.op->order_ties == nullptr || node.in[0] >= entry.parameters) return false;
+  const auto reads_positions = [&](const Node& other) { return std::ranges::count(other.in, node.out.back()) > 0; };
+  return std::ranges::none_of(entry.nodes, reads_positions);
+}
+
 Problem::Problem(const Case& test, bool uses_cache)
-    : test_(&test),
+    : expanded_(expanded_case(test)),
+      test_(expanded_ ? expanded_.get() : &test),
       uses_cache_(uses_cache),
-      work_(evaluation_work(test.program)),
-      factorises_(assay::factorises(test.program)) {
+      work_(evaluation_work(test_->program)),
+      factorises_(assay::factorises(test_->program)) {
   for (const Function& function : test.program.functions) {
+    for (const Node& node : function.nodes) {
+      const bool is_undone = &function == &test.program.entry() && ranks_an_input(function, node);
+      has_free_ties_ |= node.kind == Node::table_op && node.op->has_free_ties && !is_undone;
+    }
+  }
+  for (const Function& function : test_->program.functions) {
     for (const Node& node : function.nodes) {
       op_count_ += node.kind == Node::constant ? 0 : 1;
       is_exact_ &= node.kind != Node::value_and_grad;
       if (node.kind != Node::table_op) continue;
-      mixes_elements_ |= node.op->reference->mixes_elements();
+      mixes_elements_ |= assay::mixes_elements(*node.op);
       is_exact_ &= node.op->rounding == Rounding::none ||
                    (node.op->is_exact_with != nullptr && node.op->is_exact_with(node.attrs));
       has_gauge_ |= node.op->gauge != nullptr;

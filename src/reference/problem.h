@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -15,6 +16,7 @@ class Problem {
   // The case must outlive the problem.
   explicit Problem(const Case& test, bool uses_cache = true);
 
+  // With its composite ops expanded.
   [[nodiscard]] const Case& test() const { return *test_; }
   // The multiply-adds in one evaluation.
   [[nodiscard]] double work() const { return work_; }
@@ -27,6 +29,10 @@ class Problem {
   [[nodiscard]] bool factorises() const { return factorises_; }
   // Whether no op rounds, so that rounding cannot carry an input across a jump.
   [[nodiscard]] bool is_exact() const { return is_exact_; }
+  // Whether a library's choice among ties can change an output in a way that `Op::order_ties` does not undo.
+  [[nodiscard]] bool has_free_ties() const { return has_free_ties_; }
+  // Whether it has an op whose inner steps each library orders in its own way.
+  [[nodiscard]] bool has_composite_op() const { return expanded_ != nullptr; }
   [[nodiscard]] bool has_gauge() const { return has_gauge_; }
 
   [[nodiscard]] bool uses_cache() const { return uses_cache_; }
@@ -41,12 +47,15 @@ class Problem {
   bool has_masked_output();
 
  private:
+  // Null where the case has no composite op.
+  std::shared_ptr<const Case> expanded_;
   const Case* test_;
   bool uses_cache_;
   double work_;
   bool factorises_;
   Index op_count_ = 0;
   bool mixes_elements_ = false;
+  bool has_free_ties_ = false;
   bool has_gauge_ = false;
   bool is_exact_ = true;
   std::optional<Plan> plan_;
@@ -55,6 +64,9 @@ class Problem {
   std::optional<std::vector<Grouping>> groupings_;
   std::optional<bool> has_masked_output_;
 };
+
+// Whether the entry's node ranks an input, and no other node reads the positions that it gives.
+bool ranks_an_input(const Function& entry, const Node& node);
 
 // Whether some element is −∞.
 bool has_mask(const Tensor& tensor);

@@ -7,13 +7,16 @@
 
 namespace assay {
 
-Perturbation replay_perturbation(Perturbation::Kind kind, int number, double gain) {
+Perturbation replay_perturbation(const Problem& problem, Check check, Perturbation::Kind kind, int number,
+                                 double gain) {
+  // The value of an exact program moves only with the choices among its ties.
+  if (check == Check::value && problem.is_exact()) gain = 0;
   return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain};
 }
 
 bool is_idle_replay(const Problem& problem, Check check, Perturbation::Kind kind) {
   if (check != Check::value) return false;
-  if (kind == Perturbation::spread) return problem.is_exact();
+  if (kind == Perturbation::spread) return problem.is_exact() && !problem.has_free_ties();
   const Program& program = problem.test().program;
   return kind == Perturbation::textbook && !problem.mixes_elements() && !has_own_gradient(program) &&
          !uses_op(program, [](const Op& op) { return op.textbook.loss != nullptr; });

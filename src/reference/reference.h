@@ -64,7 +64,8 @@ class Reference {
 };
 
 // The disturbance of the replay with that number.
-Perturbation replay_perturbation(Perturbation::Kind kind, int number, double gain = 1);
+Perturbation replay_perturbation(const Problem& problem, Check check, Perturbation::Kind kind, int number,
+                                 double gain = 1);
 
 // Whether a replay of that kind leaves the check as it is.
 bool is_idle_replay(const Problem& problem, Check check, Perturbation::Kind kind);

@@ -1,5 +1,6 @@
 #include "ops/gauge.h"
 #include "ops/test_uses.h"
+#include "program/expansion.h"
 #include "program/op_case.h"
 #include "reference/fast_answer.h"
 #include "reference/slice.h"
@@ -82,10 +83,23 @@ RC_GTEST_PROP(EveryOp, HasOneAnswerInBothTiers, (std::uint64_t seed)) {
         Random(seed, op.name + " order").choice(std::array{Check::jvp2, Check::jvp3, Check::hvp, Check::third});
     // Higher derivatives are slow in the wide tier, and differ from the first in nothing that is particular to an op.
     for (const Check check : {Check::value, Check::jvp, Check::vjp, higher}) {
+      if (!has_fast_answer(problem.test().program, check)) break;
       if (check == higher && !Random(seed, op.name + " higher").chance(0.1)) break;
       if (check != Check::value && slots_of(test, Check::jvp).empty()) break;
       expect_agreement(op.name, truth_of(op, problem, check), to_field(FastAnswer(problem, check).truth()), check);
     }
+  }
+}
+
+RC_GTEST_PROP(EveryOp, IsWhatItsExpansionComputes, (std::uint64_t seed)) {
+  for (const Op& op : op_table()) {
+    if (is_composite(op) || op.expand == nullptr) continue;
+    const Case test = drawn_case(op, seed);
+    Case lowered = test;
+    lowered.program = expanded(test.program, [](const Op& /*op*/) { return true; });
+    Problem own(test, false);
+    Problem simpler(lowered, false);
+    expect_agreement(op.name, truth_of(op, own, Check::value), truth_of(op, simpler, Check::value), Check::value);
   }
 }
 

@@ -74,7 +74,7 @@ class OpScan {
   void test_smoothness(const std::vector<const Tracked*>& operands) {
     test_line(operands, nullptr);
     // A kink in one operand and a jump in another can cancel on every other line, as in copysign(0, 0).
-    if (operands.size() < 2 || operands.size() > 3 || node_->op->reference->mixes_elements()) return;
+    if (operands.size() < 2 || operands.size() > 3 || mixes_elements(*node_->op)) return;
     for (const Tracked* alone : operands) test_line(operands, alone);
   }
 
@@ -202,17 +202,25 @@ struct Scan {
     Perturbation none;
     std::vector<Tracked> results = paired(step.run(arrays, none), step.link(members, groups));
     OpScan scan(node, step, results, applied++, order, found);
-    if (order == 0) return results;
+    if (order > 0) test(scan, *node.op, operands, arrays);
+    // Masks and integers stay as they are between their jumps, so later ops are not tested along them.
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      if (!is_floating(plan.type_of(node, node.out[k]).dtype)) std::ranges::fill(results[k].groups, Groups::none);
+    }
+    return results;
+  }
+
+  void test(OpScan& scan, const Op& op, const std::vector<const Tracked*>& operands,
+            const Operands<Wide>& arrays) const {
     const Dtype dtype = coarsest_dtype(plan.program());
     // Raw factors are never smooth at a repeated value, and what is made from them may well be.
-    if (const auto& gauge = node.op->gauge) {
+    if (const auto& gauge = op.gauge) {
       if (const std::optional<std::size_t> divisor = gauge->divisor) scan.test_divisor(*divisor, dtype);
-      return results;
+      return;
     }
     std::ranges::any_of(operands, has_infinity) ? scan.test_limit(operands) : scan.test_smoothness(operands);
-    if (node.op->rounding != Rounding::none && has_several_ops) scan.test_steepness(operands, dtype);
-    if (node.op->rounding == Rounding::backward && order > 1) scan.test_cut_off(arrays, dtype);
-    return results;
+    if (op.rounding != Rounding::none && has_several_ops) scan.test_steepness(operands, dtype);
+    if (op.rounding == Rounding::backward && order > 1) scan.test_cut_off(arrays, dtype);
   }
 
   std::vector<Tracked> differentiate(const Node& node, const std::vector<Tracked>& operands) {

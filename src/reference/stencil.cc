@@ -51,6 +51,7 @@ Stencil::Stencil(Problem& problem, Check check, const std::vector<Tensor>& input
   for (std::size_t i = 0; is_gradient(check) && i < test.cotangent.size(); ++i) {
     if (test.cotangent[i]) append(cotangent_, disturbed<Wide>(*test.cotangent[i], perturbation));
   }
+  perturbation.start_remembering();
   perturbation_ = perturbation;
 
   Extent extent = extent_of(inputs);
@@ -67,6 +68,10 @@ Stencil::Stencil(Problem& problem, Check check, const std::vector<Tensor>& input
   };
   centre_ = flattened(evaluate<Wide>(*plan_, inputs_, perturbation, measure));
   largest_value_ = extent.largest;
+  if (!scatters_losses_) return;
+  undisturbed_.start_remembering();
+  Perturbation first = undisturbed_;
+  evaluate(*plan_, inputs_, first);
 }
 
 Arrays<Wide> Stencil::inputs_at(int point) const {
@@ -93,7 +98,7 @@ std::vector<WideComplex> Stencil::outputs(Arrays<Wide> inputs) const {
   // A fused backward pass may form one sum over the cotangent twice, as flash attention does. The two roundings differ
   // by a share of the terms, even where the sum itself cancels.
   std::vector<WideComplex> outputs = flattened(evaluate(*plan_, inputs, same));
-  Perturbation none;
+  Perturbation none = undisturbed_;
   const std::vector<WideComplex> exact = flattened(evaluate(*plan_, std::move(inputs), none));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Wide sign = same.random().sign();

@@ -54,6 +54,7 @@ class Stencil {
   std::vector<std::pair<std::size_t, Array<Wide>>> direction_;
   std::vector<WideComplex> cotangent_;
   Perturbation perturbation_;
+  Perturbation undisturbed_;
   // Whether each output gets the textbook replay's error with a random sign of its own.
   bool scatters_losses_;
   Wide step_;

@@ -110,7 +110,7 @@ class Differentiation {
     const double bound = epsilon(plan_->type_of(*application.node, application.node->out[k]).dtype);
     if (follows_textbook(application) && op.textbook.use_of_result == Textbook::subtracts) {
       evaluate(result);
-      const Index terms = op.reference->mixes_elements() ? size_of(application.operands[0]->value) : 1;
+      const Index terms = mixes_elements(op) ? size_of(application.operands[0]->value) : 1;
       std::visit(
           [&](auto& dense) {
             for (Index i = 0; i < dense.size(); ++i)

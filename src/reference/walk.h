@@ -10,7 +10,7 @@
 
 namespace assay {
 
-// A program with each op's reference prepared for its shapes. The program must outlive it.
+// A program with each op's reference prepared for its shapes. The program must outlive it, and have no composite op.
 class Plan {
  public:
   explicit Plan(const Program& program) : program_(&program) {

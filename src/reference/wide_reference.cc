@@ -75,8 +75,10 @@ Field WideReference::replay(Perturbation::Kind kind, int number) {
   const Field& right = truth().values;
   if (is_idle_replay(problem(), check(), kind)) return right;
   const auto compute = [&] {
-    return mapped(quantity_.estimate(problem().test().inputs, level_, replay_perturbation(kind, number)).values,
-                  [](const WideComplex& value) { return to_extended(value); });
+    return mapped(
+        quantity_.estimate(problem().test().inputs, level_, replay_perturbation(problem(), check(), kind, number))
+            .values,
+        [](const WideComplex& value) { return to_extended(value); });
   };
   if (!is_cached_) return compute();
   const std::vector<Extended> parts = remembered(fmt::format("replay {} {}", static_cast<int>(kind), number), [&] {

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "tensor/float8.h"
 
 namespace assay {
 
@@ -19,13 +20,16 @@ Dtype complex_dtype(Dtype dtype) { return real_dtype(dtype) == Dtype::float64 ? 
 Dtype promote(Dtype a, Dtype b) {
   if (is_complex(a) || is_complex(b)) return complex_dtype(promote(real_dtype(a), real_dtype(b)));
   const auto rank = [](Dtype dtype) { return std::pair(format_of(dtype).kind, byte_size(dtype)); };
-  // Of two formats of one size, neither holds all the numbers of the other.
-  return a != b && rank(a) == rank(b) ? accumulator_dtype(a) : std::ranges::max(a, b, {}, rank);
+  // Of two formats of one size, neither holds all the numbers of the other. 8-bit floats keep the larger range.
+  if (a != b && rank(a) == rank(b))
+    return is_integer(a) ? Dtype::int32 : is_half(a) ? Dtype::float32 : Dtype::float8_e5m2;
+  return std::ranges::max(a, b, {}, rank);
 }
 
 double round_to(Dtype dtype, double value) {
   if (dtype == Dtype::boolean) return value != 0 ? 1 : 0;
   if (is_integer(dtype)) return std::trunc(value);
+  if (is_float8(dtype)) return nearest_float8(dtype, value);
   if (real_dtype(dtype) == Dtype::float64) return value;
   if (real_dtype(dtype) == Dtype::float32) return static_cast<float>(value);
   if (std::isnan(value)) return value;

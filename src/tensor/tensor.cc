@@ -7,6 +7,8 @@
 #include <functional>
 #include <utility>
 
+#include "tensor/float8.h"
+
 namespace assay {
 namespace {
 
@@ -42,6 +44,13 @@ std::complex<double> Tensor::at(Index index) const {
   switch (dtype()) {
     case Dtype::boolean:
       return load<std::uint8_t>(bytes_, index) != 0 ? 1 : 0;
+    case Dtype::int8:
+      return load<std::int8_t>(bytes_, index);
+    case Dtype::uint8:
+      return load<std::uint8_t>(bytes_, index);
+    case Dtype::float8_e4m3fn:
+    case Dtype::float8_e5m2:
+      return from_float8(dtype(), load<std::uint8_t>(bytes_, index));
     case Dtype::int32:
       return load<std::int32_t>(bytes_, index);
     case Dtype::int64:
@@ -67,6 +76,12 @@ void Tensor::set(Index index, std::complex<double> value) {
   switch (dtype()) {
     case Dtype::boolean:
       return store(bytes_, index, static_cast<std::uint8_t>(real));
+    case Dtype::int8:
+    case Dtype::uint8:
+      return store(bytes_, index, static_cast<std::uint8_t>(static_cast<std::int64_t>(real)));
+    case Dtype::float8_e4m3fn:
+    case Dtype::float8_e5m2:
+      return store(bytes_, index, to_float8(dtype(), real));
     case Dtype::int32:
       return store(bytes_, index, static_cast<std::int32_t>(real));
     case Dtype::int64:

@@ -79,6 +79,7 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
     for (const Json& each : as_array(*declarations))
       identity.declarations.push_back(within("declarations", [&] { return read_declaration(each); }));
   }
+  if (const Json* ops = optional_member(greeting, "ops")) identity.ops = mapped(as_array(*ops), as_text);
   if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);
   for (const auto& [name, value] : entry.environment) {
     identity.setup.emplace_back("$" + name, value.find('/') == std::string::npos ? value : "(a path)");

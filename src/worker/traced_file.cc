@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "host/commands.h"
 #include "program/case_file.h"
+#include "subject/launch.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -18,7 +19,10 @@ constexpr int format_version = 1;
 constexpr int message_lines = 20;
 
 Json run_tracer(const fs::path& file, const std::vector<std::string>& flags) {
-  const Finished tracer = run_to_end(tracer_invocation(file, flags));
+  Finished tracer = run_to_end(tracer_invocation(file, flags, std::nullopt));
+  // The tracer names the library that the file imports and its Python lacks.
+  if (tracer.ending.description == "exited with status 4")
+    tracer = run_to_end(tracer_invocation(file, flags, find_subject(last_lines(tracer.output, 1))));
   if (!tracer.ending.success) {
     const std::string message = last_lines(tracer.errors, message_lines);
     if (tracer.ending.description == "exited with status 2") throw InputError("{}", message);
@@ -83,15 +87,22 @@ TracedCase read_stored_trace(const fs::path& file) {
   });
 }
 
-Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags) {
+Invocation tracer_invocation(const fs::path& file, const std::vector<std::string>& flags,
+                             const std::optional<Subject>& host) {
+  // Our package comes last on the path, since its folder may hold another Python's NumPy.
+  constexpr const char* start =
+      "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('assay.trace', run_name='__main__')";
   const std::string chosen = variable("ASSAY_PYTHON");
+  Invocation invocation{{chosen.empty() ? installation().python : chosen}, user_environment()};
+  std::vector<std::string>& words = invocation.arguments;
+  if (host) {
+    invocation = install(*host).invocation;
+    words.erase(std::ranges::find(words, "assay_worker") - 1, words.end());
+  }
   // -P keeps the files of the current folder from shadowing modules.
-  Invocation invocation{{chosen.empty() ? installation().python : chosen, "-P", "-m", "assay.trace"},
-                        user_environment()};
-  invocation.arguments.insert(invocation.arguments.end(), flags.begin(), flags.end());
-  invocation.arguments.insert(invocation.arguments.end(), {"--", file.string()});
-  std::string& search = invocation.environment["PYTHONPATH"];
-  search = fmt::format("{}{}{}", installation().packages.string(), search.empty() ? "" : ":", search);
+  words.insert(words.end(), {"-P", "-c", start, installation().packages});
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(), {"--", file.string()});
   return invocation;
 }
 
@@ -103,6 +114,7 @@ std::vector<TracedName> list_traced(const fs::path& file) {
 std::vector<TracedCase> trace_file(const fs::path& file, std::uint64_t seed, const std::vector<std::string>& only) {
   std::vector<std::string> flags = mapped(only, [](const std::string& name) { return "--only=" + name; });
   return mapped(run_tracer(file, flags), [&](const Json& workload) {
+    for (const Json& note : workload.value("notes", Json::array())) fmt::print(stderr, "assay: {}\n", as_text(note));
     return within(file.string(), [&] { return read_traced(workload, seed); });
   });
 }

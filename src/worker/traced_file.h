@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/json_fwd.h"
 #include "host/process.h"
 #include "program/case.h"
+#include "subject/subject.h"
 
 namespace assay {
 
@@ -40,9 +42,12 @@ TracedCase read_stored_trace(const std::filesystem::path& file);
 // format's version and the seed.
 std::string stored_trace(const Json& workload, std::uint64_t seed);
 
-Invocation tracer_invocation(const std::filesystem::path& file, const std::vector<std::string>& flags);
+// The tracer runs in assay's own Python, or in that of `host`, which must have a Python worker.
+Invocation tracer_invocation(const std::filesystem::path& file, const std::vector<std::string>& flags,
+                             const std::optional<Subject>& host);
 
-// Both run the Python file, and throw an InputError with the tracer's message where the file is at fault.
+// Both run the Python file, in the environment of PyTorch or JAX if it imports one, and throw an InputError with the
+// tracer's message where the file is at fault.
 std::vector<TracedName> list_traced(const std::filesystem::path& file);
 // Empty `only` traces every workload of the file. `seed` draws what the file leaves out.
 std::vector<TracedCase> trace_file(const std::filesystem::path& file, std::uint64_t seed,

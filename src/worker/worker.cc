@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/lists.h"
 #include "base/stopwatch.h"
+#include "program/expansion.h"
 #include "program/program_json.h"
 #include "subject/entry.h"
 #include "subject/launch.h"
@@ -147,13 +148,29 @@ struct Worker::State {
     return layout != MemoryLayout::compact && std::ranges::count(identity.layouts, layout) > 0;
   }
 
+  [[nodiscard]] bool lacks(const Op& op) const {
+    return op.expand != nullptr && std::ranges::count(identity.ops, op.name) == 0;
+  }
+
+  [[nodiscard]] std::vector<std::string> lowered_ops(const Program& program) const {
+    const auto is_step = [](const Node& node) { return node.kind != Node::constant; };
+    const bool is_lone_op = program.functions.size() == 1 && std::ranges::count_if(program.entry().nodes, is_step) <= 1;
+    if (subject.entry->kernel || is_lone_op) return {};
+    std::vector<std::string> names = ops_used(program);
+    std::erase_if(names, [&](const std::string& name) { return !lacks(op_named(name)); });
+    return names;
+  }
+
   // Makes sure that a process is waiting, writes the inputs, and returns the keys that all requests with a case share.
   Json begin_request(const char* kind, const Case& test) {
     if (!channel || !channel->is_waiting()) start();
     is_used = true;
     tensors.clear();
     Json request{{"request", kind}, {"mode", name_of(subject.mode)}};
-    request["program"] = wire_json(test.program);
+    request["program"] = lowered_ops(test.program).empty()
+                             ? wire_json(test.program)
+                             : wire_json(expanded(test.program, [&](const Op& op) { return lacks(op); }));
+    if (!test.kernel_call.empty() && subject.entry->kernel) request["program"]["call"] = parse_json(test.kernel_call);
     if (test.kernel_node && subject.entry->kernel) request["kernel_node"] = *test.kernel_node;
     Json& inputs = request["inputs"] = Json::array();
     for (std::size_t i = 0; i < test.inputs.size(); ++i) {
@@ -302,6 +319,7 @@ Worker Worker::another() const {
 
 const Subject& Worker::subject() const { return state_->subject; }
 const Identity& Worker::identity() const { return state_->identity; }
+std::vector<std::string> Worker::lowered_ops(const Program& program) const { return state_->lowered_ops(program); }
 bool Worker::is_used() const { return state_->is_used; }
 int Worker::pid() const { return state_->channel ? state_->channel->pid() : 0; }
 void Worker::restart() { state_->start(); }

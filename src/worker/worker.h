@@ -63,6 +63,8 @@ struct Identity {
   std::optional<int> operands;
   Device device = Device::cpu;
   std::vector<Declaration> declarations;
+  // The ops that it has, where it says so.
+  std::vector<std::string> ops;
 };
 
 // Each of the case's checks, in every nesting.
@@ -109,6 +111,10 @@ class Worker {
 
   [[nodiscard]] const Subject& subject() const;
   [[nodiscard]] const Identity& identity() const;
+
+  // The ops of the program that the subject lacks, and is given in terms of simpler ones. A lone op is never among
+  // them, since that would test nothing of the subject's own.
+  [[nodiscard]] std::vector<std::string> lowered_ops(const Program& program) const;
 
   // One answer per query, in the subject's mode. Derivatives need the case's probes (`draw_probes`).
   std::vector<Answer> run(const Case& test, const std::vector<Query>& queries);

@@ -52,7 +52,7 @@ bool agree(const Op& op, const Answer& head, const Answer& base) {
 bool is_ladder(const Op& op, const Case& test) {
   const Index length = test.inputs[0].size();
   const auto is_vector = [&](const Tensor& input) { return input.shape() == Shape{length}; };
-  return op.reference->broadcasts_freely() && length > 0 && std::ranges::all_of(test.inputs, is_vector);
+  return broadcasts_freely(op) && length > 0 && std::ranges::all_of(test.inputs, is_vector);
 }
 
 bool has_ladders_shape(const Case& ladder, const Response& response) {

@@ -10,11 +10,10 @@ import sys
 import warnings
 from typing import TYPE_CHECKING
 
+from .relay import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, relay
+
 if TYPE_CHECKING:
     from .runtime import Runtime
-
-SOCKET_DESCRIPTOR = 3
-MEMORY_DESCRIPTOR = 4
 
 
 def environment_for(library: str, threads: int, device: str) -> dict[str, str]:
@@ -65,6 +64,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.threads < 1:
         parser.error("--threads must be at least 1")
+    if relay("worker"):
+        return
     try:
         # A compiler that inherited the socket would hide this process's death.
         os.set_inheritable(SOCKET_DESCRIPTOR, False)

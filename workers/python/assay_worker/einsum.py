@@ -19,10 +19,16 @@ def subscripts(inputs: Sequence[Labels], output: Labels) -> str | None:
     return literal(f"{','.join(terms)}->{result}")
 
 
+def _require_distinct_output(call: Call) -> None:
+    call.require(len(set(call.attrs["output"])) == len(call.attrs["output"]), "that repeats a label of the output")
+
+
 def pair_by_pair(function: str, options: str = "") -> Entry:
     """One call for each pair, so that the limit on labels applies to a step and not to the whole."""
 
     def write(call: Call) -> str:
+        _require_distinct_output(call)
+
         def contract(terms: Sequence[tuple[str, Labels]], output: Labels) -> str:
             equation = subscripts([labels for _, labels in terms], output)
             call.require(equation is not None, f"with over {len(string.ascii_letters)} labels in one step")
@@ -50,6 +56,7 @@ def whole_path(function: str) -> Entry:
     """One call that is given the path, for a library that lays out the intermediates itself."""
 
     def write(call: Call) -> str:
+        _require_distinct_output(call)
         inputs, output, path = call.attrs["inputs"], call.attrs["output"], call.attrs["path"]
         options = f", optimize=[{joined(map(literal, path))}]" if len(path) > 1 else ""
         if equation := subscripts(inputs, output):

@@ -5,13 +5,12 @@ from .jax_ops import OPS
 from .numpy_style_ops import NUMBER_OPERANDS
 from .program import Value, joined, literal, tuple_of
 
-IMPORTS = """\
+MODULES = """\
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.scipy import linalg, special
-
-jax.config.update('jax_enable_x64', True)"""
+from jax.scipy import linalg, special"""
+IMPORTS = f"{MODULES}\n\njax.config.update('jax_enable_x64', True)"
 
 FORWARD = """\
 def forward(function, tangents):

@@ -4,8 +4,8 @@ import math
 
 from .einsum import whole_path
 from .numpy_style_ops import REDUCED, lstsq_results, shared_ops, transposed
-from .program import Value, literal
-from .table import Call, Entry, Table, as_matrices, broadcast_first, only, same_names, scalars_as_vectors
+from .program import Value, joined, literal
+from .table import Call, Entry, Table, as_matrices, broadcast_first, only, per_axis, same_names, scalars_as_vectors
 
 # Beyond these, exp(-x) is below the dtype's smallest normal number.
 UNDERFLOW_EXPONENT = {"float16": 10, "bfloat16": 88, "float32": 88, "float64": 709}
@@ -118,8 +118,60 @@ def _matrix_exp(call: Call) -> str:
     return call.write("linalg.expm({0})" if call.timed else "linalg.expm({0}, max_squarings=64)")
 
 
+def _convolution(call: Call) -> str:
+    x, weight, *bias = call.operands
+    axes = weight.rank - 2
+    stride, padding, dilation = (per_axis(call.attrs[name], axes) for name in ("stride", "padding", "dilation"))
+    options = (
+        f"{literal(stride)}, {literal(tuple(zip(padding, padding, strict=True)))}, rhs_dilation={literal(dilation)}"
+    )
+    batch = x if x.rank == weight.rank else x.reshaped((1, *x.shape))
+    product = f"lax.conv_general_dilated({batch}, {weight}, {options}, feature_group_count={call.attrs['groups']:d})"
+    product += "" if x.rank == weight.rank else "[0]"
+    return f"{product} + {bias[0].reshaped((*bias[0].shape, *(1,) * axes))}" if bias else product
+
+
+def _written_slices(method: str) -> Entry:
+    return lambda call: call.write("{0}.at[" + ":, " * call.attrs["dim"] + "{1}]." + method)
+
+
+def _scattered(call: Call) -> str:
+    x, index, source = call.operands
+    methods = {None: "set", "sum": "add", "amax": "max", "amin": "min"}
+    reduce = "sum" if call.op == "scatter_add" else call.attrs.get("reduce")
+    call.require(reduce in methods and call.attrs.get("include_self", True), "of that kind")
+    places = [f"jnp.indices({literal(index.shape)}, sparse=True)[{axis}]" for axis in range(x.rank)]
+    places[call.attrs["dim"] % x.rank] = index.code
+    return f"{x}.at[{joined(places)}].{methods[reduce]}({source}[{joined(f':{size}' for size in index.shape)}])"
+
+
+def _top_k(call: Call) -> str:
+    call.require(
+        call.attrs["largest"] and call.attrs["dim"] in (-1, call.result.rank - 1), "but the largest along the last axis"
+    )
+    call.require(call.result.rank > 0, "of a tensor of rank 0")
+    values, places = call.results
+    call.statements.append(call.write(f"{values}, {places} = lax.top_k({{0}}, {{k}})"))
+    return f"{values}, {places}.astype('int64')"
+
+
+ARGSORT = scalars_as_vectors("jnp.argsort({0}, axis={dim}, stable={stable}, descending={descending})")
+
 OPS: Table = {
     **shared_ops("jnp"),
+    # Layers, ordering, and writing through an index
+    **{f"conv{axes}d": _convolution for axes in (1, 2, 3)},
+    "argsort": ARGSORT,
+    "sort": lambda call: (
+        f"{call.write(scalars_as_vectors('jnp.sort({0}, axis={dim}, descending={descending})'))}, "
+        + call.write(ARGSORT)
+    ),
+    "topk": _top_k,
+    **dict.fromkeys(("scatter", "scatter_add", "scatter_reduce"), _scattered),
+    "index_add": _written_slices("add({2})"),
+    "index_copy": _written_slices("set({2})"),
+    "stop_gradient": "lax.stop_gradient({0})",
+    "hardswish": "jax.nn.hard_swish({0})",
     # Elementwise
     **same_names("special", "digamma entr erf erfc erfcx erfinv i0e i1 i1e log_ndtr ndtr ndtri xlogy xlog1py"),
     **same_names("jax.nn", "mish relu relu6 selu sigmoid silu"),

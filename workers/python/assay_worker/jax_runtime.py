@@ -3,7 +3,8 @@
 import gc
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import jax
@@ -11,15 +12,15 @@ import jax.numpy as jnp
 import jaxlib
 import numpy as np
 
-from .jax_dialect import JaxDialect
+from .jax_dialect import MODULES, JaxDialect
 from .linux import loaded_blas, near_mapping_limit
-from .memory import HostTensor
+from .memory import BITS_OF, HostTensor
 from .runtime import Outputs, Runtime
 
 UNSUPPORTED = re.compile(
     r"not implemented|unimplemented|not supported|unsupported|does not (accept|support)|only supports?"
     r"|must be real|requires real|complex values have no ordering|must not be empty|not well defined for complex"
-    r"|module '[\w.]+' has no attribute|unexpected keyword argument",
+    r"|module '[\w.]+' has no attribute|unexpected keyword argument|RFFT input must be float32",
     re.IGNORECASE,
 )
 REQUESTS_BETWEEN_MAPPING_COUNTS = 16
@@ -32,6 +33,17 @@ class JaxRuntime(Runtime):
     rule_callers = ("process_custom_jvp_call", "process_custom_vjp_call")
 
     def __init__(self, threads: int, compile_cache: str | None) -> None:
+        self.dialect = JaxDialect()
+        self.version = jax.__version__
+        self.commit = getattr(jax.version, "_git_hash", None)
+        self._requests = 0
+        if threads:
+            self._take_over(threads, compile_cache)
+        else:
+            self.dialect.imports = MODULES
+            self.setup, self.blas = {}, "XLA"
+
+    def _take_over(self, threads: int, compile_cache: str | None) -> None:
         settings: dict[str, object] = {"jax_enable_x64": True}
         if threads == 1:
             # Otherwise Python runs ahead on one thread while XLA computes on another.
@@ -47,10 +59,6 @@ class JaxRuntime(Runtime):
         for name, value in settings.items():
             jax.config.update(name, value)
         self.setup["jaxlib"] = jaxlib.__version__
-        self.dialect = JaxDialect()
-        self.version = jax.__version__
-        self.commit = getattr(jax.version, "_git_hash", None)
-        self._requests = 0
         if jax.config.jax_platforms == "cpu":
             # JAX takes LAPACK from SciPy, at the first factorisation. Tracing one to HLO loads it.
             jax.jit(jax.lax.linalg.lu).lower(np.eye(2))
@@ -67,12 +75,12 @@ class JaxRuntime(Runtime):
         self.blas = f"XLA on {' '.join(card.client.platform_version.split())}"
 
     def from_host(self, tensor: HostTensor) -> Any:
-        array = tensor.array.view(jnp.bfloat16) if tensor.dtype == "bfloat16" else tensor.array
+        array = tensor.array.view(getattr(jnp, tensor.dtype)) if tensor.dtype in BITS_OF else tensor.array
         return jax.device_put(array).block_until_ready()
 
     def to_host(self, tensor: Any) -> HostTensor:
         array = np.asarray(tensor)
-        return HostTensor(array.dtype.name, array.view(np.int16) if array.dtype.name == "bfloat16" else array)
+        return HostTensor(array.dtype.name, array.view(BITS_OF.get(array.dtype.name) or array.dtype))
 
     def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:
         def forced() -> Outputs:
@@ -95,6 +103,15 @@ class JaxRuntime(Runtime):
 
     def frozen(self, tensor: Any) -> Any:
         return jax.lax.stop_gradient(tensor)
+
+    def entered(self, mode: str) -> AbstractContextManager[object]:
+        return nullcontext() if jax.config.jax_enable_x64 else self.as_at_home(["float64"])
+
+    def as_at_home(self, dtypes: Iterable[str]) -> AbstractContextManager[object]:
+        context: AbstractContextManager[object] = jax.enable_x64(
+            not {"float64", "int64", "complex128"}.isdisjoint(dtypes)
+        )
+        return context
 
     def should_forget(self) -> bool:
         # Each compiled kernel keeps memory mappings, and XLA aborts when the process has none left.

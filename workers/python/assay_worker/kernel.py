@@ -6,19 +6,20 @@ import functools
 import importlib.machinery
 import importlib.util
 import inspect
+import json
 import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import native_call
+from . import calling, native_call
 from .program import Json, NoDerivativeError, UnsupportedError, Value, joined, literal
-from .runtime import Outputs, Runtime
+from .runtime import Outputs, Poison, Runtime
 
 # By library, an expression that makes an array for a shared library to fill.
 EMPTY = {"numpy": "np.empty({shape}, '{dtype}')", "torch": "torch.empty({shape}, dtype=torch.{dtype})"}
@@ -32,12 +33,19 @@ import sys
 
 sys.path[:0] = map(os.path.expanduser, {folders})
 original = runpy.run_path(os.path.expanduser({path}), run_name={module})[{name}]
-
+"""
+PLAIN_CALL = """
 
 def kernel(*inputs):
     outputs = original(*inputs)
     return tuple(outputs) if isinstance(outputs, (tuple, list)) else (outputs,)
 
+"""
+DESCRIBED_CALL = """
+import json
+
+call = json.loads({call})
+kernel = adapted(built(original, decoded(call.get("class_arguments", []), (), ())), call)
 """
 
 # What PyTorch and JAX say of a function that was not written to be differentiated, or not in this way.
@@ -63,7 +71,7 @@ def _described(error: BaseException, path: str) -> str:
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
 
 
-def _home_of(path: str) -> tuple[list[str], str]:
+def home_of(path: str) -> tuple[list[str], str]:
     """The folders that the file imports from, and a name for it that lies within its package."""
     root = Path(path).parent
     packages: list[str] = []
@@ -83,6 +91,28 @@ def _triton_interpreter() -> ModuleType | None:
     return triton_interpreter
 
 
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    """Empty for a function that has no signature."""
+    is_module_class = inspect.isclass(function) and hasattr(function, "forward")
+    try:
+        signature = inspect.signature(function.forward if is_module_class or calling.is_module(function) else function)
+    except (TypeError, ValueError):
+        return []
+    return list(signature.parameters.values())[is_module_class:]
+
+
+def required_count(function: Any) -> int:
+    return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in _parameters(function))
+
+
+def parameter_names(function: Any, count: int) -> list[str]:
+    """A name for each of at least that many positional arguments."""
+    names: list[str] = []
+    for each in _parameters(function):
+        names += [f"{each.name}[{at}]" for at in range(count)] if each.kind == each.VAR_POSITIONAL else [each.name]
+    return names + [chr(ord("a") + at % 26) for at in range(len(names), count)]
+
+
 def _output_values(program: Json, node: int | None) -> list[Value]:
     entry = program["functions"][-1]
     outputs = entry["outputs"] if node is None else entry["nodes"][node]["out"]
@@ -92,31 +122,51 @@ def _output_values(program: Json, node: int | None) -> list[Value]:
 @dataclass(frozen=True)
 class Kernel:
     path: str
+    # Empty where no other process can load the function from that file.
     name: str
     runtime: Runtime
     # None for a shared library.
     function: Callable[..., Any] | None
+    # The arguments that a case cannot hold, and so gives by their positions here.
+    objects: Sequence[Any] = ()
+    # For a class, its objects by the text of their arguments.
+    _instances: dict[str, Any] = field(default_factory=dict)
 
     @property
     def operands(self) -> int | None:
-        try:
-            parameters = inspect.signature(self.function).parameters.values() if self.function else ()
-        except ValueError:
-            return None
-        return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters) or None
+        return None if self.function is None else required_count(self.function) or None
+
+    def _function_for(self, program: Json) -> Callable[..., Any] | None:
+        """The user's function, as one of the program's inputs."""
+        call = program.get("call", {})
+        if self.function is None or not (call or inspect.isclass(self.function)):
+            return self.function
+        arguments = call.get("class_arguments", [])
+        if (key := json.dumps(arguments)) not in self._instances:
+            try:
+                self._instances[key] = calling.built(self.function, calling.decoded(arguments, (), self.objects))
+            except Exception as error:
+                raise KernelError(f"it cannot be built: {_described(error, self.path)}") from error
+        return calling.adapted(self._instances[key], call, self.objects)
 
     def source(self, program: Json, node: int | None = None) -> str:
         """Defines `kernel`, which returns a tuple."""
         path, name, dialect = literal(self.path), literal(self.name), self.runtime.dialect
-        if self.function:
+        if not self.name or self.objects:
+            raise UnsupportedError("no script can load this kernel and its arguments")
+        if self.function is not None:
             variables = {each: os.environ[each] for each in DECISIVE_VARIABLES if each in os.environ}
             setting = f"import os\n\nos.environ.update({variables!r})\n" if variables else ""
             if mending := _triton_interpreter():
                 setting += f"{inspect.getsource(mending)}\n\nmend_interpreter()\n"
-            folders, module = _home_of(self.path)
-            return setting + PYTHON_SOURCE.format(
+            folders, module = home_of(self.path)
+            setting += PYTHON_SOURCE.format(
                 folders=literal(tuple(folders)), module=literal(module), path=path, name=name
             )
+            if "call" not in program and not inspect.isclass(self.function):
+                return setting + PLAIN_CALL
+            call = literal(json.dumps(program.get("call", {})))
+            return f"{setting}\n{inspect.getsource(calling)}{DESCRIBED_CALL.format(call=call)}"
         empty = EMPTY[dialect.name]
         outputs = joined(empty.format(shape=literal(y.shape), dtype=y.dtype) for y in _output_values(program, node))
         return (
@@ -157,7 +207,7 @@ class Kernel:
     def prepared(self, program: Json, inputs: list[Any]) -> tuple[Callable[[], Outputs], Callable[[], None] | None]:
         """A call with nothing of ours in it, and for a shared library a way to overwrite the outputs that it reuses."""
         self.bound(program, "")(*inputs)
-        if function := self.function:
+        if (function := self._function_for(program)) is not None:
             is_bare = not isinstance(function(*inputs), tuple | list)
             return (lambda: (function(*inputs),)) if is_bare else functools.partial(function, *inputs), None
         call = self._defined(program)["bind"](*inputs)
@@ -171,7 +221,7 @@ class Kernel:
 
     def bound(self, program: Json, nesting: str, node: int | None = None) -> Callable[..., Outputs]:
         """A function that returns the program's or the node's results, or says whose fault it is that it cannot."""
-        function, count = self.function, len(_output_values(program, node))
+        function, count = self._function_for(program), len(_output_values(program, node))
         if function is None:
             if nesting:
                 raise NoDerivativeError("a shared library has no derivatives")
@@ -197,7 +247,7 @@ class Kernel:
 def _python_function(path: str, name: str) -> Callable[..., Any]:
     if Path(path).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise LoadError(f"{path}: is UTF-16; save it as UTF-8")
-    folders, module_name = _home_of(path)
+    folders, module_name = home_of(path)
     sys.path[:0] = folders
     sys.argv = [path]
     sys.dont_write_bytecode = True
@@ -220,8 +270,16 @@ def _python_function(path: str, name: str) -> Callable[..., Any]:
     return functions[name]
 
 
-def load_kernel(path: str, name: str, runtime: Runtime) -> Kernel:
+def prepare_process(runtime: Runtime) -> None:
+    """Makes unwritten memory show, and mends Triton's interpreter if it has been imported."""
+    Poison.uninstall()
     runtime.poison_fresh_memory()
+    if "triton" in sys.modules:
+        _triton_interpreter()
+
+
+def load_kernel(path: str, name: str, runtime: Runtime) -> Kernel:
+    prepare_process(runtime)
     if path.lower().endswith(".py"):
         return Kernel(path, name, runtime, _python_function(path, name))
     if runtime.device != "cpu":

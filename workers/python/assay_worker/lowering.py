@@ -1,8 +1,9 @@
 """Turns a program into ordinary Python source that needs nothing but the library."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .dialect import Context, Dialect
 from .program import Json, UnsupportedError, Value, decode, joined, literal, tuple_of
@@ -43,6 +44,13 @@ def lower(program: Json, task: Task, dialect: Dialect) -> Source:
     last = len(program["functions"]) - 1
     entry = module.derivative(last) if task.nesting else module.function(last, Context())
     return Source(module.text(), entry)
+
+
+def defined(source: Source, mode: str, kernel: Callable[..., Any] | None = None) -> Callable[..., Sequence[Any]]:
+    namespace: dict[str, Any] = {"kernel": kernel}
+    exec(compile(source.text, f"<{mode} program>", "exec"), namespace)
+    function: Callable[..., Sequence[Any]] = namespace[source.entry]
+    return function
 
 
 def _indented(lines: Iterable[str]) -> str:
@@ -193,7 +201,8 @@ class _Module:
         for at, node in enumerate(nodes):
             attrs = {name: decode(attribute) for name, attribute in node.get("attrs", {}).items()}
             operands = [replace(values[i], code=numbers.get((at, k), values[i].code)) for k, i in enumerate(node["in"])]
-            call = Call(node["op"], operands, [values[i] for i in node["out"]], attrs, self._task.timed)
+            results = [values[i] for i in node["out"]]
+            call = Call(node["op"], operands, results, attrs, self._task.timed, "f" in self._task.nesting)
             if at == kernel_node:
                 lines += self._kernel_statements(call, context)
             elif node["out"][0] not in unbuilt:

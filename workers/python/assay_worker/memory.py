@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from .program import Json
 
 ALIGNMENT = 64
+# NumPy lacks these dtypes, so an array of integers holds their bits.
+BITS_OF = {"bfloat16": "int16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}
 
 
 @dataclass(frozen=True)
 class HostTensor:
-    """NumPy has no bfloat16, so `array` holds the bits of that dtype as int16."""
-
     dtype: str
     array: NDArray[Any]
 
@@ -24,14 +24,21 @@ class HostTensor:
         return list(self.numbers().tolist())
 
     def numbers(self) -> NDArray[Any]:
-        """The elements in a flat array, which is of float32 for bfloat16."""
+        """The elements in a flat array, which is of float32 for a dtype that NumPy lacks."""
         flat = self.array.reshape(-1)
+        if self.dtype.startswith("float8"):
+            # Each is the upper end of a float16, once e4m3's exponent has gained a bit.
+            bits = flat.astype(np.uint16)
+            if self.dtype == "float8_e5m2":
+                return (bits << 8).view(np.float16).astype(np.float32)
+            numbers = ((bits & 0x80) << 8 | (bits & 0x7F) << 7).view(np.float16).astype(np.float32) * 256
+            return np.where(bits & 0x7F == 0x7F, np.float32("nan"), numbers)
         return (flat.astype(np.int32) << 16).view(np.float32) if self.dtype == "bfloat16" else flat
 
     def with_other_values(self) -> "HostTensor":
         """Mixes each element with its opposite, which keeps bounds, symmetry and definiteness. Indices stay."""
         own = self.numbers()
-        if own.dtype.kind not in "fc":
+        if own.dtype.kind not in "fc" or self.dtype.startswith("float8"):
             return HostTensor(self.dtype, self.array.copy())
         with np.errstate(all="ignore"):
             mixed = own * 0.25 + own[::-1] * 0.75
@@ -55,7 +62,7 @@ class SharedMemory:
 
     def read(self, tensor: Json) -> HostTensor:
         dtype, offset = tensor["dtype"], tensor["offset"]
-        array = np.empty(tensor["shape"], "int16" if dtype == "bfloat16" else dtype)
+        array = np.empty(tensor["shape"], BITS_OF.get(dtype, dtype))
         remaining = _bytes_of(array)
         while remaining:
             count = os.preadv(self._descriptor, [remaining], offset)

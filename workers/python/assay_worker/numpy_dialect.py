@@ -13,7 +13,7 @@ class NumpyDialect(Dialect):
     imports = "import numpy as np"
     ops = OPS
     modes = ("eager",)
-    missing_dtypes = ("bfloat16",)
+    missing_dtypes = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
     forced = "np.asarray(y, order='C')"
     number_operands = NUMBER_OPERANDS
     views: ClassVar = {

@@ -3,7 +3,7 @@
 from .einsum import pair_by_pair
 from .numpy_style_ops import REDUCED, lstsq_results, shared_ops
 from .program import literal, tuple_of
-from .table import Call, Entry, Table, same_names
+from .table import Call, Entry, Table, only, same_names, scalars_as_vectors
 
 SHARED = shared_ops("np")
 
@@ -33,8 +33,30 @@ def _lstsq(call: Call) -> str:
     return lstsq_results("np", call, f"np.linalg.lstsq({a}, {b}, rcond={cutoff})[:2]")
 
 
+def _written_slices(statement: str) -> Entry:
+    """The statement changes `written`, a copy of the first operand, at `places`."""
+
+    def write(call: Call) -> str:
+        places = f"({'slice(None), ' * call.attrs['dim']}{call.operands[1]},)"
+        call.statements.append(f"written = {call.operands[0]}.copy()")
+        call.statements.append(call.write(statement.replace("places", places)))
+        call.temporaries.append("written")
+        return "written"
+
+    return write
+
+
 OPS: Table = {
     **SHARED,
+    "argsort": scalars_as_vectors(only("np.argsort({0}, axis={dim}, stable={stable})", descending=False)),
+    "index_add": _written_slices("np.add.at(written, places, {2})"),
+    "index_copy": _written_slices("written[places] = {2}"),
+    "unfold": lambda call: (
+        f"np.lib.stride_tricks.sliding_window_view{call.write('({0}, {size}, {dimension})')}"
+        + call.write("[" + ":, " * call.attrs["dimension"] + "::{step}]")
+    ),
+    # NumPy has no derivatives to stop.
+    "stop_gradient": "{0}",
     "float_power": "np.float_power({0}, {1})",
     **same_names("np", "var std", REDUCED + ", ddof={correction}"),
     "diag_embed": _diag_embed,

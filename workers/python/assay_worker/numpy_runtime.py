@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,6 @@ class NumpyRuntime(Runtime):
         if np.lib.NumpyVersion(np.__version__).major < 2:
             # Its promotion of scalars, complex sign and solve mean something else.
             raise SystemExit(f"assay checks NumPy 2.0 or later, and this is {np.__version__}")
-        np.seterr(all="ignore")
         self.dialect = NumpyDialect()
         self.version = np.__version__
         self.commit = np.version.git_revision or None
@@ -53,6 +53,9 @@ class NumpyRuntime(Runtime):
         if all(np.asarray(output).flags.c_contiguous for output in call()):
             return call
         return lambda: [np.asarray(output, order="C") for output in call()]
+
+    def entered(self, mode: str) -> AbstractContextManager[object]:
+        return np.errstate(all="ignore")
 
     def poison_fresh_memory(self) -> None:
         poison_numpy()

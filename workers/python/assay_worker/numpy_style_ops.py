@@ -130,6 +130,29 @@ def _ldexp(xp: str) -> Entry:
     return write
 
 
+def _tensordot(xp: str) -> Entry:
+    return lambda call: call.write(
+        xp
+        + ".tensordot({0}, {1}, "
+        + ("{dims})" if call.attrs["dims_self"] is None else "({dims_self}, {dims_other}))")
+    )
+
+
+def _many_axes(function: str) -> Entry:
+    """PyTorch's size of -1, and its default axes, are spelt out."""
+
+    def write(call: Call) -> str:
+        (x,), sizes, axes = call.operands, call.attrs["s"], call.attrs["dim"]
+        axes = axes or tuple(range(-len(sizes or x.shape), 0))
+        sizes = sizes and tuple(
+            call.result.shape[axis] if size == -1 else size for size, axis in zip(sizes, axes, strict=True)
+        )
+        call.require(call.op != "rfftn" or not sizes or call.attrs["s"][-1] != -1, "with a last size of -1")
+        return call.having(s=sizes, dim=axes).write(function + "({0}, s={s}, axes={dim}, norm={norm})")
+
+    return write
+
+
 def shared_ops(xp: str) -> Table:
     renamed = {
         "acos": "arccos",
@@ -182,7 +205,9 @@ def shared_ops(xp: str) -> Table:
             broadcast_first(f"{xp}.broadcast_to", xp + ".linalg.vecdot({0}, {1}, axis={dim})")
         ),
         "cross": broadcast_first(f"{xp}.broadcast_to", xp + ".linalg.cross({0}, {1}, axis={dim})"),
-        **same_names(f"{xp}.fft", "fft ifft", "{0}, n={n}, axis={dim}, norm={norm}"),
+        **same_names(f"{xp}.fft", "fft ifft rfft irfft", "{0}, n={n}, axis={dim}, norm={norm}"),
+        **{op: _many_axes(f"{xp}.fft.{op}") for op in ("fftn", "ifftn", "rfftn", "irfftn")},
+        **{op: scalars_as_vectors(f"{xp}.{op}({REDUCED})") for op in ("argmax", "argmin")},
         # Structure
         **same_names(xp, "reshape broadcast_to", "{0}, {shape}"),
         "permute": xp + ".transpose({0}, {dims})",
@@ -201,6 +226,8 @@ def shared_ops(xp: str) -> Table:
         "unsqueeze": xp + ".expand_dims({0}, {dim})",
         # Contraction and linear algebra
         "matmul": xp + ".matmul({0}, {1})",
+        "tensordot": _tensordot(xp),
+        **same_names(xp, "kron trace"),
         "multi_dot": xp + ".linalg.multi_dot([{operands}])",
         **same_names(f"{xp}.linalg", "svdvals inv det slogdet"),
         "svd": xp + ".linalg.svd({0}, full_matrices={full_matrices})",

@@ -2,9 +2,9 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 from .dialect import Dialect
 from .memory import HostTensor
@@ -13,6 +13,8 @@ Outputs = Sequence[Any]
 
 
 class Runtime(ABC):
+    """A built-in one that is made with no threads is a guest in the user's process, and leaves its settings alone."""
+
     dialect: Dialect
     version: str
     commit: str | None
@@ -65,6 +67,10 @@ class Runtime(ABC):
         """The context in which a mode's tensors are made and its programs run."""
         return nullcontext()
 
+    def as_at_home(self, dtypes: Iterable[str]) -> AbstractContextManager[object]:
+        """The context in which a user's code for inputs of these dtypes has the defaults that it was written for."""
+        return nullcontext()
+
     def should_forget(self) -> bool:
         """Whether compiled code has piled up so far that `forget` must run."""
         return False
@@ -77,6 +83,7 @@ class Poison:
     """Fills fresh arrays, except while a kernel is timed."""
 
     is_on = True
+    _originals: ClassVar[list[tuple[object, str, Any]]] = []
 
     @classmethod
     def install(cls, owner: object, name: str, fill: Callable[[Any], object]) -> None:
@@ -91,3 +98,9 @@ class Poison:
             return result
 
         setattr(owner, name, replacement)
+        cls._originals.append((owner, name, original))
+
+    @classmethod
+    def uninstall(cls) -> None:
+        while cls._originals:
+            setattr(*cls._originals.pop())

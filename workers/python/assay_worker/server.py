@@ -8,13 +8,13 @@ import re
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from .kernel import Kernel, KernelError
 from .linux import remove_openmp_registration
-from .lowering import Source, Task, lower
+from .lowering import Source, Task, defined, lower
 from .memory import HostTensor, SharedMemory
 from .program import Json, NoDerivativeError, UnsupportedError
 from .reproducer import reproducer
@@ -41,15 +41,8 @@ class Loaded:
     spoil: Callable[[], None] | None
 
 
-def _defined(source: Source, mode: str, kernel: Callable[..., Outputs] | None = None) -> Callable[..., Outputs]:
-    namespace: dict[str, Any] = {"kernel": kernel}
-    exec(compile(source.text, f"<{mode} program>", "exec"), namespace)
-    function: Callable[..., Outputs] = namespace[source.entry]
-    return function
-
-
 # Programs that differ only in shapes often share their source. Constants belong to the mode that built them.
-_executed = functools.lru_cache(CACHED_FUNCTIONS)(_defined)
+_executed = functools.lru_cache(CACHED_FUNCTIONS)(defined)
 
 
 def _task(request: Json, query: Json, calls_kernel: bool) -> Task:
@@ -105,13 +98,13 @@ class Server:
             connection.sendall(json.dumps(message, allow_nan=False).encode() + b"\n")
 
         try:
-            send(self._hello(threads))
+            send(self.greeting(threads))
             for line in connection.makefile("rb"):
-                send(self._answer(line))
+                send(self.answer(line))
         except ConnectionError:
             return  # assay closed the socket without waiting for the answer.
 
-    def _hello(self, threads: int) -> Json:
+    def greeting(self, threads: int) -> Json:
         runtime = self._runtime
         return {
             "assay_worker": PROTOCOL_VERSION,
@@ -128,7 +121,7 @@ class Server:
             "operands": self._kernel.operands if self._kernel else None,
         }
 
-    def _answer(self, line: bytes) -> Json:
+    def answer(self, line: bytes) -> Json:
         try:
             request = json.loads(line)
             if request["request"] not in self._handlers:
@@ -176,7 +169,11 @@ class Server:
         program_text, free = json.dumps(request["program"]), request["free"]
         arguments: list[Any] = []
         results = []
-        with self._runtime.entered(request["mode"]):
+        dtypes = [each["dtype"] for each in request["inputs"]]
+        with (
+            self._runtime.entered(request["mode"]),
+            self._runtime.as_at_home(dtypes) if "call" in request["program"] else nullcontext(),
+        ):
             for query in request["queries"]:
                 try:
                     task = _task(request, query, bool(self._kernel))
@@ -224,7 +221,7 @@ class Server:
             return
         source = lower(request["program"], task, self._runtime.dialect)
         kernel = self._kernel.bound(request["program"], "")
-        calls = TrainingCalls(self._runtime, task, kernel, functools.partial(_defined, source, task.mode))
+        calls = TrainingCalls(self._runtime, task, kernel, functools.partial(defined, source, task.mode))
         yield from calls.results(arguments, self._with_other_values(request["inputs"]))
 
     def _with_other_values(self, inputs: list[Json]) -> list[Any]:

@@ -26,6 +26,8 @@ class Call:
     results: list[Value]
     attrs: dict[str, Any]
     timed: bool
+    # Whether it is differentiated in forward mode.
+    has_tangents: bool
     # An entry that needs more than one expression adds statements to run first, and names what they leave behind.
     statements: list[str] = field(default_factory=list)
     temporaries: list[str] = field(default_factory=list)
@@ -61,6 +63,20 @@ Table = dict[str, Entry]
 def same_names(module: str, ops: str, arguments: str = "{operands}") -> Table:
     """Entries for the ops, separated by spaces, that the module has under their own names."""
     return {op: f"{module}.{op}({arguments})" for op in ops.split()}
+
+
+def with_keywords(function: str, operands: str = "{operands}") -> Entry:
+    """An entry for a function that takes each attribute under its own name."""
+    return lambda call: call.write(f"{function}({joined([operands, *(f'{name}={{{name}}}' for name in call.attrs)])})")
+
+
+def keyword_names(module: str, ops: str, operands: str = "{operands}") -> Table:
+    return {op: with_keywords(f"{module}.{op}", operands) for op in ops.split()}
+
+
+def per_axis(attribute: int | tuple[int, ...], count: int) -> tuple[int, ...]:
+    values = attribute if isinstance(attribute, tuple) else (attribute,)
+    return values * count if len(values) == 1 else values
 
 
 def only(entry: Entry, otherwise: Entry | None = None, **fixed: object) -> Entry:

@@ -3,8 +3,21 @@
 import math
 
 from .einsum import pair_by_pair
-from .program import Value, literal
-from .table import Call, Entry, Table, as_matrices, broadcast_first, by_operand_count, only, same_names, sliced
+from .program import Value, joined, literal
+from .table import (
+    Call,
+    Entry,
+    Table,
+    as_matrices,
+    broadcast_first,
+    by_operand_count,
+    keyword_names,
+    only,
+    per_axis,
+    same_names,
+    sliced,
+    with_keywords,
+)
 
 
 def _reduction(function: str, options: str = "") -> Entry:
@@ -43,7 +56,74 @@ def _contiguous(call: Call) -> str:
     return call.write("{0}.resolve_conj().contiguous()" if call.result.is_complex else "{0}.contiguous()")
 
 
+def _sliding(op: str) -> Entry:
+    """Not every function takes one size for several axes."""
+
+    def write(call: Call) -> str:
+        sizes = ("kernel_size", "stride", "padding", "output_padding", "dilation", "output_size")
+        attrs = {name: per_axis(call.attrs[name], int(op[-2])) for name in sizes if call.attrs.get(name) is not None}
+        return call.having(**attrs).write(with_keywords(f"F.{op}"))
+
+    return write
+
+
+def _batch_norm(call: Call) -> str:
+    x, *others = call.operands
+    statistics = "None, None, " if call.attrs["training"] else ""
+    return call.write(with_keywords("F.batch_norm", f"{x}, {statistics}{joined(others)}".removesuffix(", ")))
+
+
+def _interpolate(call: Call) -> str:
+    size = call.attrs["size"] and per_axis(call.attrs["size"], call.result.rank - 2)
+    corners = None if call.attrs["mode"].startswith("nearest") else call.attrs["align_corners"]
+    return call.having(size=size, align_corners=corners).write(with_keywords("F.interpolate"))
+
+
+def _tensordot(call: Call) -> str:
+    is_counted = call.attrs["dims_self"] is None
+    return call.write("torch.tensordot({0}, {1}, " + ("{dims})" if is_counted else "({dims_self}, {dims_other}))"))
+
+
+def _weighted_loss(call: Call) -> str:
+    """PyTorch has no derivative by a loss's weights, and refuses those that ask for one."""
+    weights = [
+        f"{name}={each}.detach()" for name, each in zip(("weight", "pos_weight"), call.operands[2:], strict=False)
+    ]
+    return call.write(with_keywords(f"F.{call.op}", joined([*call.operands[:2], *weights])))
+
+
+def _embedding(call: Call) -> str:
+    # It documents only the gradient of the padding row, and forward mode treats that row like any other.
+    call.require(not call.has_tangents or call.attrs["padding_idx"] is None, "with padding_idx in forward mode")
+    return call.write(with_keywords("F.embedding"))
+
+
+def _after_first(function: str, arguments: str) -> Entry:
+    """For a function that has these arguments between its first operand and the others."""
+    return lambda call: call.write(
+        f"{function}({joined([call.operands[0], arguments, *call.operands[1:]])}, eps={{eps}})"
+    )
+
+
+SLIDING = ("conv", "conv_transpose", "max_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool")
+
 OPS: Table = {
+    # Layers and losses
+    **{f"{stem}{axes}d": _sliding(f"{stem}{axes}d") for stem in SLIDING for axes in (1, 2, 3)},
+    **keyword_names("F", "linear scaled_dot_product_attention hardswish"),
+    **keyword_names("F", "mse_loss l1_loss smooth_l1_loss huber_loss kl_div"),
+    **dict.fromkeys(("cross_entropy", "nll_loss"), _weighted_loss),
+    **dict.fromkeys(("binary_cross_entropy", "binary_cross_entropy_with_logits"), _weighted_loss),
+    "embedding": _embedding,
+    "batch_norm": _batch_norm,
+    "group_norm": _after_first("F.group_norm", "{num_groups}"),
+    "instance_norm": _after_first("F.instance_norm", "None, None"),
+    "interpolate": _interpolate,
+    # Ordering, and writing through an index
+    **keyword_names("torch", "sort argsort topk argmax argmin"),
+    **same_names("torch", "scatter scatter_add index_add index_copy", "{0}, {dim}, {1}, {2}"),
+    "scatter_reduce": "torch.scatter_reduce({0}, {dim}, {1}, {2}, {reduce}, include_self={include_self})",
+    "index_fill": "torch.index_fill({0}, {dim}, {1}, {value})",
     # Elementwise, one operand
     **same_names("torch", "abs acos acosh angle asin asinh atan atanh ceil conj conj_physical cos cosh deg2rad"),
     **same_names("torch", "digamma erf erfc erfinv exp exp2 expm1 floor frac frexp i0 imag lgamma log log10 log1p"),
@@ -90,6 +170,7 @@ OPS: Table = {
     "vecdot": broadcast_first("torch.broadcast_to", "torch.linalg.vecdot({0}, {1}, dim={dim})"),
     "cross": broadcast_first("torch.broadcast_to", "torch.linalg.cross({0}, {1}, dim={dim})"),
     **same_names("torch.fft", "fft ifft", "{0}, n={n}, dim={dim}, norm={norm}"),
+    **keyword_names("torch.fft", "rfft irfft fftn ifftn rfftn irfftn"),
     "layer_norm": by_operand_count(
         {
             1: "F.layer_norm({0}, {normalized_shape}, eps={eps})",
@@ -113,9 +194,13 @@ OPS: Table = {
     "pad": "F.pad({0}, {pad})",
     **same_names("torch", "squeeze unsqueeze", "{0}, {dim}"),
     "contiguous": _contiguous,
+    "unfold": "{0}.unfold({dimension}, {size}, {step})",
+    "stop_gradient": "{0}.detach()",
     # Contraction
     "matmul": "torch.matmul({0}, {1})",
     "einsum": pair_by_pair("torch.einsum"),
+    "tensordot": _tensordot,
+    **same_names("torch", "kron trace"),
     "multi_dot": "torch.linalg.multi_dot([{operands}])",
     # Linear algebra
     **same_names("torch.linalg", "svdvals eig eigvals inv det slogdet lu matrix_exp householder_product"),

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from .linux import loaded_blas, mkl_named_in
-from .memory import HostTensor
+from .memory import BITS_OF, HostTensor
 from .numpy_runtime import poison_numpy
 from .runtime import Outputs, Poison, Runtime
 from .torch_dialect import REDUCED_PRECISION, CudaTorchDialect, TorchDialect
@@ -19,6 +19,7 @@ UNSUPPORTED = re.compile(
     r"|unsupported|only supports?|is not differentiable|low precision dtypes|is not intended to support"
     r"|expected (a |both inputs to be |input to be )?(real|floating|half, float)|cannot be converted to type"
     r"|doesn't handle types|dimensions of float, double|supports floating point, complex"
+    r"|should be between 0 and 1|only supported for|must have floating point"
     r"|module '[\w.]+' has no attribute|unexpected keyword argument",
     re.IGNORECASE,
 )
@@ -48,13 +49,14 @@ class TorchRuntime(Runtime):
     rule_callers = ("apply_jvp",)
 
     def __init__(self, threads: int, compile_cache: str | None) -> None:
-        torch.set_num_threads(threads)
-        torch.set_num_interop_threads(1)
+        if threads:
+            torch.set_num_threads(threads)
+            torch.set_num_interop_threads(1)
         self.dialect = TorchDialect()
         self.version = str(torch.__version__)
         self.commit = torch.version.git_version if re.fullmatch("[0-9a-f]+", torch.version.git_version) else None
         self.blas = mkl_named_in(torch.__config__.show()) or loaded_blas()
-        self.setup = {"intra-op threads": str(threads), "inter-op threads": "1"}
+        self.setup = {"intra-op threads": str(threads), "inter-op threads": "1"} if threads else {}
         if compile_cache:
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(compile_cache, "torch")
             self.setup["compilation cache"] = "kept across restarts"
@@ -76,12 +78,12 @@ class TorchRuntime(Runtime):
         result = _materialised(torch.from_numpy(tensor.array))
         if self.device != "cpu":
             result = result.cuda()
-        return result.view(torch.bfloat16) if tensor.dtype == "bfloat16" else result
+        return result.view(getattr(torch, tensor.dtype)) if tensor.dtype in BITS_OF else result
 
     def to_host(self, tensor: Any) -> HostTensor:
         dtype = str(tensor.dtype).removeprefix("torch.")
-        if dtype == "bfloat16":
-            tensor = _materialised(tensor.detach()).view(torch.int16)
+        if dtype in BITS_OF:
+            tensor = _materialised(tensor.detach()).view(getattr(torch, BITS_OF[dtype]))
         return HostTensor(dtype, tensor.numpy(force=True))
 
     def forcing(self, call: Callable[[], Outputs]) -> Callable[[], Outputs]:

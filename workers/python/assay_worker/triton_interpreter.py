@@ -7,13 +7,25 @@ import functools
 import importlib
 import inspect
 import random
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import triton.language as tl
 from triton.runtime import autotuner, interpreter
+
+# The functions of a GPU's own library that are accurate there, so that NumPy's can stand in.
+SAME_IN_NUMPY = "exp exp2 expm1 log log2 log10 log1p sqrt cbrt hypot floor ceil trunc rint fmod copysign"
+TRIGONOMETRY = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+LIBDEVICE: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in (*SAME_IN_NUMPY.split(), *TRIGONOMETRY)},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in (*TRIGONOMETRY, "tan2")},
+    "pow": np.power,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+}
 
 
 class InterpreterLimitError(NotImplementedError):
@@ -99,11 +111,48 @@ def _pretend_to_time(_original: object, _tuner: object, *positional: Any, config
     return [random.Random(f"{sizes} {config}").random()]
 
 
-def _lacking(name: str, *_positional: object, **_keywords: object) -> None:
-    raise InterpreterLimitError(f"libdevice.{name}")
+def _from_libdevice(name: str, *operands: Any, **_keywords: object) -> Any:
+    first = operands[0]
+    if name not in LIBDEVICE or getattr(first, "dtype", None) not in (tl.float32, tl.float64):
+        raise InterpreterLimitError(f"libdevice.{name}")
+    arrays = [each.handle.data if isinstance(each, tl.tensor) else getattr(each, "value", each) for each in operands]
+    found = LIBDEVICE[name](*(np.asarray(each, np.float64) for each in arrays)).astype(first.handle.data.dtype)
+    shaped = max((each for each in operands if isinstance(each, tl.tensor)), key=lambda each: len(each.shape))
+    return _retyped(shaped, lambda _: interpreter.TensorHandle(found, first.dtype))
 
 
-def _replace(owner: type, names: str, replacement: Callable[..., Any]) -> None:
+def _mend_libdevice() -> None:
+    """In the interpreter its functions return None, or fail in words that blame the kernel."""
+    mended: dict[object, object] = {}
+    for place in ("libdevice", "cuda.libdevice", "hip.libdevice"):
+        with suppress(ImportError):
+            functions = inspect.getmembers(
+                importlib.import_module(f"triton.language.extra.{place}"), inspect.isfunction
+            )
+            mended |= {
+                each: functools.partial(_from_libdevice, name)
+                for name, each in functions
+                if "libdevice" in each.__module__
+            }
+    # A kernel's file may have imported them by name already.
+    for names in [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]:
+        names.update(
+            {name: mended[each] for name, each in names.items() if type(each) is FunctionType and each in mended}
+        )
+
+
+class _FloatArgument(float):
+    """A compiled kernel gets a float as a scalar tensor, and the interpreter leaves it a number."""
+
+    def to(self, dtype: Any) -> Any:
+        return tl.full([], float(self), tl.float32).to(dtype)
+
+
+def _as_argument(original: Callable[[Any], Any], argument: Any) -> Any:
+    return _FloatArgument(argument) if isinstance(argument, float) else original(argument)
+
+
+def _replace(owner: object, names: str, replacement: Callable[..., Any]) -> None:
     """The replacement gets the original method first. Other releases of Triton lack some of the methods."""
 
     def around(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -123,12 +172,8 @@ def mend_interpreter() -> None:
     _replace(interpreter.ScanOps, "cumsum cumprod", _along_an_axis)
     _replace(autotuner.Autotuner, "run", _tune_anew)
     _replace(autotuner.Autotuner, "_bench", _pretend_to_time)
-    # In the interpreter these functions return None, or fail in words that blame the kernel.
-    for place in ("libdevice", "cuda.libdevice", "hip.libdevice"):
-        with suppress(ImportError):
-            module = importlib.import_module(f"triton.language.extra.{place}")
-            for name, _ in inspect.getmembers(module, inspect.isfunction):
-                setattr(module, name, functools.partial(_lacking, name))
+    _replace(interpreter, "_implicit_cvt", _as_argument)
+    _mend_libdevice()
 
 
 def interpreter_limit(error: BaseException | None) -> str | None:

@@ -1,0 +1,133 @@
+"""`assert_correct` and `time_kernel`: a kernel beside its reference, on the arguments at hand."""
+
+import gc
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._recording.agreement import Examiner, Verdict, require_agreement
+from ._recording.libraries import dtype_of, library_of
+from ._recording.recording import call_of, candidates_for, record
+from ._tree import leaves
+from ._workers import calling
+
+BLOCKS = 10
+ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The kernel's time over the reference's, with its 95% interval, and the seconds of one call of each."""
+
+    ratio: float
+    low: float
+    high: float
+    # "faster", "slower", "on-par" or "inconclusive".
+    verdict: str
+    kernel_seconds: float
+    like_seconds: float
+
+    def __str__(self) -> str:
+        times = f"{self.kernel_seconds * 1e3:.3g} ms against {self.like_seconds * 1e3:.3g} ms"
+        return f"{self.verdict}: {self.ratio:.3g} ({self.low:.3g} to {self.high:.3g}), {times}"
+
+
+@dataclass(frozen=True)
+class Timing:
+    forward: Ratio
+    # A forward pass together with its backward pass. None where the reference has no gradient.
+    backward: Ratio | None
+
+    def __str__(self) -> str:
+        return f"forward {self.forward}" + (f"\nforward and backward {self.backward}" if self.backward else "")
+
+
+def _examiner(like: Callable[..., Any], args: Sequence[Any], strict: bool, with_gradient: bool) -> Examiner:
+    call = call_of(like, args)
+    recording = record(call, candidates_for(call, "numpy"))
+    require_agreement(recording, with_gradient)
+    return Examiner(recording, strict)
+
+
+def _passed(verdict: Verdict) -> Verdict:
+    __tracebackhide__ = True
+    if verdict.fails:
+        raise AssertionError(f"the {verdict.check} is {verdict.grade}: {verdict.text}")
+    if not verdict.is_decided:
+        raise RuntimeError(f"nothing was checked, since the {verdict.check} is {verdict.grade}: {verdict.text}")
+    return verdict
+
+
+def _graded_value(examiner: Examiner, got: Sequence[Any]) -> Verdict:
+    __tracebackhide__ = True
+    due = examiner.recording.outputs
+    if len(got) != len(due):
+        raise AssertionError(f"there are {len(got)} results, and the reference has {len(due)}")
+    for each, (name, right) in zip(got, due.items(), strict=True):
+        if (dtype := dtype_of(each if library_of(each) else np.asarray(each))) != right.dtype and library_of(each):
+            raise AssertionError(f"{name} is {dtype}, not {right.dtype}")
+    return _passed(examiner.grade(got))
+
+
+def assert_correct(got: Any, like: Callable[..., Any], /, *args: Any, strict: bool = False) -> Verdict:
+    """Grades `got`, a tensor or a nest of them, as an answer to `like(*args)`. It needs no tolerance.
+
+    A wrong answer raises an AssertionError. One that cannot be decided raises a RuntimeError.
+    """
+    __tracebackhide__ = True
+    return _graded_value(_examiner(like, args, strict, with_gradient=False), list(calling.flat(got)))
+
+
+def _seconds_per_call(call: Callable[[], Any], calls: int) -> float:
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        return (time.perf_counter() - start) / calls
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _ratio(calls: Sequence[Callable[[], Any]], seconds: float) -> Ratio:
+    """The two take turns, and which goes first alternates, so that a drift of the machine meets both alike."""
+    turn = seconds / (2 * BLOCKS * ROUNDS)
+    counts = [max(int(turn / min(_seconds_per_call(call, 1) for _ in range(3))), 1) for call in calls]
+    times: list[list[list[float]]] = [[[] for _ in range(BLOCKS)] for _ in calls]
+    for number in range(BLOCKS * ROUNDS):
+        for side in (number % 2, 1 - number % 2):
+            times[side][number // ROUNDS].append(_seconds_per_call(calls[side], counts[side]))
+    kernel_seconds, like_seconds = (statistics.median(each for block in side for each in block) for side in times)
+    return Ratio(*_core.time_ratio(*times), kernel_seconds, like_seconds)
+
+
+def time_kernel(
+    kernel: Callable[..., Any],
+    like: Callable[..., Any],
+    args: Sequence[Any],
+    *,
+    overwrites: Sequence[str] = (),
+    seconds: float = 1,
+) -> Timing:
+    """Times the kernel against `like` on `args`, for about `seconds` each way, once its answers have passed."""
+    __tracebackhide__ = True
+    examiner = _examiner(like, args, strict=False, with_gradient=True)
+    examiner.declare_overwritten([overwrites] if isinstance(overwrites, str) else overwrites)
+    if any(getattr(each, "is_cuda", False) for each in leaves(tuple(args)).values()):
+        examiner.runtime.device = "cuda"
+    forcing = examiner.runtime.forcing
+    with examiner.at_home():
+        forward = [examiner.forward_call(each) for each in (kernel, like)]
+        _graded_value(examiner, forward[0]())
+        backward = [examiner.backward_call(each) for each in (kernel, like) if examiner.has_gradient]
+        for call, cotangents in backward[:1]:
+            _passed(examiner.grade(call(), cotangents))
+        forward_ratio = _ratio(list(map(forcing, forward)), seconds)
+        return Timing(forward_ratio, _ratio([forcing(call) for call, _ in backward], seconds) if backward else None)

@@ -1,0 +1,145 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from recorded import MATRIX, assert_recorded, each_of
+
+import assay
+from assay.testing import assert_correct, check_kernel, time_kernel
+
+A = torch.tensor(MATRIX)
+
+
+def in_place(a):
+    b = a.clone()
+    b[1:3, ::2].mul_(3)
+    b.t()[0] += a[1]
+    b[b > 1] = 0
+    return b.diagonal().add_(1) @ b
+
+
+def converged(a):
+    x, m = a[0], a @ a.T
+    while torch.dist(y := F.normalize(m @ x, dim=0), x) > 1e-3:
+        x = y
+    return x
+
+
+def gradient(a):
+    a = a.clone().requires_grad_()
+    (a.sin() / a.norm().detach()).sum().backward()
+    return a.grad
+
+
+@each_of("""
+in_place(a)
+converged(a)
+gradient(a)
+a.view(16)[3:9].t().clone()
+a[a > 0]
+a[a.abs().argsort(0)[:2], [1, 0, 3, 3]]
+torch.diag(torch.linalg.eigh(a + a.T)[0])
+torch.kron(a, a[:2]).trace()
+torch.tensordot(a, a, ([0], [1]))
+F.conv_transpose1d(a[None], a[:, :2, None].expand(4, 2, 3), stride=2)
+F.max_pool2d(a[None], 3, 1, 1, return_indices=True)[1]
+F.adaptive_max_pool1d(a, 3, return_indices=True)[1]
+F.scaled_dot_product_attention(a[None], a.T[None], a[None], is_causal=True)
+F.interpolate(a[None, None], scale_factor=1.5, mode="bicubic")
+F.pad(a[None], (-1, 2), mode="circular")
+F.cross_entropy(a, a.argmax(0), a[0].abs(), label_smoothing=0.25)
+F.bilinear(a, a.T, torch.stack([a, a.cos()]))
+torch.cdist(a, a.T, p=3)
+torch.logit(a, 0.6)
+torch.fft.irfft(torch.fft.rfft(a).conj())
+a.to(torch.float8_e4m3fn).float()
+(a * 20).to(torch.int8).cummax(1)[0].long()
+""")
+def test_it_is_recorded(line):
+    assert_recorded(eval(f"lambda a: {line}"), A)
+
+
+def ops_of(function):
+    return [step["op"] for step in assay.trace(function, A).json["ops"]]
+
+
+def test_an_op_of_the_table_stays_whole():
+    assert ops_of(lambda a: F.gelu(F.layer_norm(a, (4,)))) == ["layer_norm", "gelu"]
+
+
+def test_a_function_that_keeps_state_is_no_reference():
+    calls = iter(range(1, 99))
+    with pytest.raises(assay.TraceError, match="keeps state"):
+        assert_correct(A, lambda a: a * next(calls), A)
+
+
+def test_another_dtype_or_no_element_is_no_pass():
+    with pytest.raises(AssertionError, match="is float32, not float64"):
+        assert_correct(A.float(), torch.clone, A)
+    with pytest.raises(RuntimeError, match="nothing was checked"):
+        assert_correct(A[:0], torch.clone, A[:0])
+
+
+def test_a_closure_is_hunted_in_this_process():
+    seen = set()
+
+    def kernel(x, scale):
+        seen.add(x.shape)
+        return x * x.sigmoid() * scale
+
+    found = check_kernel(kernel, lambda x, scale: F.silu(x) * scale, args=(A[:3].float(), 0.5), cases=20)
+    assert len(seen) > 5
+    assert [each.check for each in found.coverage if each.decided] == ["value", "vjp"]
+
+
+def test_a_module_gets_the_parameters_of_its_reference():
+    check_kernel(torch.nn.Linear(4, 3), torch.nn.Linear(4, 3), args=(torch.randn(5, 4),), cases=10)
+
+
+def test_a_path_is_recorded_again_for_each_case():
+    def branching(x):
+        return x.sin() if x.flatten()[0] > 0 else x.cos()
+
+    check_kernel(branching, branching, args=(A,), cases=12)
+    with pytest.raises(AssertionError, match="wrong in value"):
+        check_kernel(torch.sin, branching, args=(A.abs(),), cases=12, checks="value")
+
+
+class Sine(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.save_for_backward(x)
+        return x.sin()
+
+    @staticmethod
+    def backward(context, cotangent):
+        return cotangent.mul_(context.saved_tensors[0].cos())
+
+
+def test_a_kernel_overwrites_only_what_is_declared():
+    check_kernel(Sine.apply, torch.sin, args=(A,), overwrites="cotangent", cases=6)
+    with pytest.raises(AssertionError):
+        check_kernel(Sine.apply, torch.sin, args=(A,), cases=6)
+
+
+def test_the_examples_say_which_operand_needs_a_gradient():
+    def kernel(x, table):
+        return x * table.detach()
+
+    check_kernel(kernel, torch.mul, args=(A.clone().requires_grad_(), A), cases=6)
+    with pytest.raises(AssertionError, match="vjp"):
+        check_kernel(kernel, torch.mul, args=(A, A), cases=6)
+
+
+def test_a_count_of_a_mask_excuses_no_wrong_gradient():
+    def like(x):
+        return x.sin() * (x > 0.3).sum()
+
+    with pytest.raises(AssertionError, match="the vjp is wrong"):
+        time_kernel(lambda x: like(x) + (x - x.detach()), like, (A,))
+
+
+def test_only_a_right_kernel_is_timed():
+    timing = time_kernel(F.silu, lambda x: x * x.sigmoid(), (A,), seconds=0.05)
+    assert all(0 < each.low <= each.ratio <= each.high for each in (timing.forward, timing.backward))
+    with pytest.raises(AssertionError, match="the vjp is wrong"):
+        time_kernel(lambda x: x * x.sigmoid().detach(), F.silu, (A,))
