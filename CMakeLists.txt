@@ -103,6 +103,8 @@ add_room(workflow COLD)
 set_source_files_properties(src/tensor/random.cc src/tensor/tensor.cc PROPERTIES COMPILE_OPTIONS -O3)
 # The headers of LAPACK and miniz define many macros.
 set_source_files_properties(src/wide/openblas.cc src/program/saved_tensor.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The Python extension has a version of its own, so that it needs no TBB.
+set_source_files_properties(src/base/parallel.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Counting its lines would lower the machine's measured limits.
 set_source_files_properties(src/bench/probes.cc PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-profile-arcs")
 

@@ -6,8 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from subject_helpers import ROOT
-from test_measuring_scripts import torch_interpreter
+from subject_helpers import ROOT, interpreter_of
 
 BENCHMARKS = ROOT / "benchmarks"
 
@@ -22,7 +21,7 @@ def spoiled(assay):
 
 
 def compared_with_autograd(assay, folder):
-    command = [torch_interpreter(assay), "-I", "-B", ROOT / "tests" / "against_autograd.py", folder]
+    command = [interpreter_of(assay, "torch"), "-I", "-B", ROOT / "tests" / "against_autograd.py", folder]
     return subprocess.check_output(command, text=True)
 
 

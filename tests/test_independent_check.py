@@ -27,8 +27,17 @@ def holds(content, *tensors, error="", **stated):
     return opinion_on_finding(finding, content, Outcome(list(tensors), error)).holds
 
 
-def test_every_op_has_a_formula(assay):
-    assert {each["name"] for each in assay.json("ops")["ops"]} <= set(OPS)
+# The independent check has no formula for these, and counts a finding in one as unchecked.
+WITHOUT_FORMULA = re.compile(
+    r".*(conv|pool).*|.*_loss|.*cross_entropy.*|(batch|group|instance)_norm|i?rfftn?|i?fftn|scatter.*"
+    r"|index_(add|copy|fill)|arg(sort|max|min)|sort|topk|interpolate|linear|embedding|scaled_dot_product_attention"
+    r"|kl_div|tensordot|kron|trace|unfold|hardswish|stop_gradient"
+)
+
+
+def test_each_op_has_a_formula_unless_it_is_listed(assay):
+    names = {each["name"] for each in assay.json("ops")["ops"]}
+    assert names - set(OPS) == set(filter(WITHOUT_FORMULA.fullmatch, names))
 
 
 @pytest.mark.parametrize("name", ["torch-det-singular", "jax-i0-at-zero", "torch-sinc-at-zero"])

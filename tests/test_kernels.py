@@ -137,8 +137,9 @@ doubled_sine = functools.wraps(sine)(lambda x: 2 * sine(x))
 def test_the_pytest_helper_checks_the_very_object_that_it_is_given(tmp_path):
     with pytest.raises(AssertionError, match="wrong in value"):
         check_kernel(doubled_sine, "sin", cases=2, strict=True, record=tmp_path)
-    with pytest.raises(ValueError, match="must have a name at the top of a file"):
-        check_kernel(functools.partial(sine), "sin")
+    assert check_kernel(functools.partial(sine), "sin", cases=2, record=tmp_path).cases == 2
+    with pytest.raises(ValueError, match="need names at the top of a file"):
+        check_kernel(functools.partial(sine), "sin", isolate=True)
 
 
 @pytest.mark.parametrize("condition", ["True", "next(calls) > 6"])

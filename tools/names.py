@@ -19,6 +19,7 @@ FORMAT_ADAPTERS = {
     "src/oracle/observables.cc",
     "src/oracle/op_names.cc",
     "src/oracle/translation.cc",
+    "src/program/saved_tensor.cc",
     "src/report/upstream_benchmark.cc",
 }
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from ._data import Json
+from ._recording.libraries import with_gradients
 from ._recording.reference import Reference
 from ._recording.serving import greeting_of, reply_to
 from ._workers import kernel, memory, relay, runtime, server
@@ -35,6 +36,7 @@ class Host:
     def run(self, command: Sequence[str], environment: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
         with (
             self._resources as resources,
+            with_gradients(),
             warnings.catch_warnings(action="ignore"),
             tempfile.TemporaryFile("w+", errors="replace") as output,
             tempfile.TemporaryFile("w+", errors="replace") as errors,

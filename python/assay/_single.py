@@ -1,5 +1,6 @@
 """`assert_correct` and `time_kernel`: a kernel beside its reference, on the arguments at hand."""
 
+import dataclasses
 import gc
 import statistics
 import time
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._data import is_floating
 from ._recording.agreement import Examiner, Verdict, require_agreement
-from ._recording.libraries import dtype_of, library_of
+from ._recording.libraries import dtype_of, library_of, with_gradients
 from ._recording.recording import call_of, candidates_for, record
 from ._tree import leaves
 from ._workers import calling
@@ -47,10 +49,12 @@ class Timing:
         return f"forward {self.forward}" + (f"\nforward and backward {self.backward}" if self.backward else "")
 
 
-def _examiner(like: Callable[..., Any], args: Sequence[Any], strict: bool, with_gradient: bool) -> Examiner:
-    call = call_of(like, args)
-    recording = record(call, candidates_for(call, "numpy"))
-    require_agreement(recording, with_gradient)
+def _examiner(like: Callable[..., Any], args: Sequence[Any], strict: bool, calls_kernel: bool) -> Examiner:
+    """Of a kernel that it calls, it can also grade the gradient and the changes to the arguments."""
+    call = dataclasses.replace(call_of(like, args), shows_changes=calls_kernel)
+    with with_gradients():
+        recording = record(call, candidates_for(call, "numpy"))
+        require_agreement(recording, with_gradient=calls_kernel)
     return Examiner(recording, strict)
 
 
@@ -69,7 +73,9 @@ def _graded_value(examiner: Examiner, got: Sequence[Any]) -> Verdict:
     if len(got) != len(due):
         raise AssertionError(f"there are {len(got)} results, and the reference has {len(due)}")
     for each, (name, right) in zip(got, due.items(), strict=True):
-        if (dtype := dtype_of(each if library_of(each) else np.asarray(each))) != right.dtype and library_of(each):
+        dtype = dtype_of(each if library_of(each) else np.asarray(each))
+        # A Python number has no width of its own.
+        if dtype != right.dtype and (library_of(each) or is_floating(dtype) != is_floating(right.dtype)):
             raise AssertionError(f"{name} is {dtype}, not {right.dtype}")
     return _passed(examiner.grade(got))
 
@@ -80,7 +86,13 @@ def assert_correct(got: Any, like: Callable[..., Any], /, *args: Any, strict: bo
     A wrong answer raises an AssertionError. One that cannot be decided raises a RuntimeError.
     """
     __tracebackhide__ = True
-    return _graded_value(_examiner(like, args, strict, with_gradient=False), list(calling.flat(got)))
+    examiner = _examiner(like, args, strict, calls_kernel=False)
+    try:
+        # For a function that returns nothing, `got` has the arguments that it changes.
+        results = list(calling.flat(got, examiner.recording.form or True))
+    except ValueError as error:
+        raise AssertionError(str(error)) from None
+    return _graded_value(examiner, results)
 
 
 def _seconds_per_call(call: Callable[[], Any], calls: int) -> float:
@@ -118,12 +130,12 @@ def time_kernel(
 ) -> Timing:
     """Times the kernel against `like` on `args`, for about `seconds` each way, once its answers have passed."""
     __tracebackhide__ = True
-    examiner = _examiner(like, args, strict=False, with_gradient=True)
+    examiner = _examiner(like, args, strict=False, calls_kernel=True)
     examiner.declare_overwritten([overwrites] if isinstance(overwrites, str) else overwrites)
     if any(getattr(each, "is_cuda", False) for each in leaves(tuple(args)).values()):
         examiner.runtime.device = "cuda"
     forcing = examiner.runtime.forcing
-    with examiner.at_home():
+    with examiner.at_home(), with_gradients():
         forward = [examiner.forward_call(each) for each in (kernel, like)]
         _graded_value(examiner, forward[0]())
         backward = [examiner.backward_call(each) for each in (kernel, like) if examiner.has_gradient]

@@ -56,7 +56,8 @@ Resampling resampling_of(const Term& x, Index axis, const Attrs& attrs) {
   const auto whole = static_cast<double>(extent);
   const double count = factor.is_null() ? static_cast<double>(per_axis(attrs, "size", x.rank() - 2, 1)[axis - 2])
                                         : std::floor(whole * factor.number());
-  if (extent == 0 || !(count >= 1 && count < most_elements)) throw InputError("an axis would be empty or endless");
+  if (extent == 0 || std::isnan(count) || count < 1 || count >= most_elements)
+    throw InputError("an axis would be empty or endless");
   const auto size = static_cast<Index>(count);
   if (attrs["align_corners"].flag())
     return {axis, extent, size, count > 1 ? whole - 1 : 0, std::max(count - 1, 1.0), 0};

@@ -18,7 +18,7 @@ template <class S>
 Index checked_index(const S& index, Index extent) {
   // A test for jumps nudges every operand that depends on an input.
   const double position = std::round(to_double(real(index)));
-  if (!(position >= 0 && position < static_cast<double>(extent)))
+  if (std::isnan(position) || position < 0 || position >= static_cast<double>(extent))
     throw InputError("index {} is out of range for an axis of {}", position, extent);
   return static_cast<Index>(position);
 }

@@ -49,7 +49,8 @@ Terms class_loss(const Term& logarithms, const Terms& in, const Attrs& attrs, do
 
 Terms cross_entropy(const Terms& in, const Attrs& attrs) {
   const double smoothing = attrs["label_smoothing"].number();
-  if (!(smoothing >= 0 && smoothing <= 1)) throw InputError("label_smoothing must lie between 0 and 1");
+  if (std::isnan(smoothing) || smoothing < 0 || smoothing > 1)
+    throw InputError("label_smoothing must lie between 0 and 1");
   return class_loss(in[0].apply("log_softmax", {{"dim", class_axis(in[0].rank())}}), in, attrs, smoothing);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ops/domain.h"
+#include "ops/example_dtypes.h"
 
 namespace assay {
 namespace {
@@ -57,13 +58,6 @@ std::vector<Case> cases_of(const Op& op, Dtype dtype, const Breadth& breadth, st
 }
 
 }  // namespace
-
-bool takes_dtype(const Example& example, Dtype dtype) {
-  if (!is_complex(dtype)) return true;
-  // Complex numbers have no largest.
-  if (example.attrs.contains("reduce")) return example.attrs["reduce"].text() != "amax";
-  return !example.attrs.contains("dtype") || is_complex(parse_dtype(example.attrs["dtype"].text()));
-}
 
 BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed) {
   BuiltinCases builtin;

@@ -20,9 +20,6 @@ struct BuiltinCases {
   std::vector<std::pair<const Op*, Dtype>> origins;
 };
 
-// False only where the example would convert a complex number to a real dtype.
-bool takes_dtype(const Example& example, Dtype dtype);
-
 // Each op's examples on ordinary inputs, in each dtype that it takes. An op with a gauge has one case for its raw
 // factors, and one for the derivatives of what is invariant.
 BuiltinCases builtin_cases(const std::vector<const Op*>& ops, const Breadth& breadth, std::uint64_t seed);

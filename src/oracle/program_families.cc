@@ -26,18 +26,19 @@ std::string labels(Random& random, Index count, Index alphabet) {
 Contraction drawn_contraction(const std::string& kind, Random& random) {
   const Index count =
       kind == "many_operands" ? 4 + random.below(3) : 1 + random.below(2) + (kind == "broadcast" ? 1 : 0);
+  constexpr std::string_view summed_diagonal = "trace";
+  const bool repeats = kind == "repeated" || kind == summed_diagonal;
   Contraction drawn{.broadcasts = kind == "broadcast"};
-  for (Index k = 0; k < count; ++k)
-    drawn.operands.push_back(labels(random, 1 + random.below(kind == "repeated" || kind == "trace" ? 2 : 3), 4));
+  for (Index k = 0; k < count; ++k) drawn.operands.push_back(labels(random, 1 + random.below(repeats ? 2 : 3), 4));
   std::string& first = drawn.operands[0];
   const char special = first[0];
-  if (kind == "repeated" || kind == "trace") first.insert(1 + random.below(std::ssize(first)), 1, special);
+  if (repeats) first.insert(1 + random.below(std::ssize(first)), 1, special);
   if (drawn.broadcasts && drawn.operands[1].find(special) == std::string::npos) drawn.operands[1].back() = special;
   for (const char label : labels(random, 4, 4)) {
     const bool is_used = std::ranges::any_of(
         drawn.operands, [&](const std::string& each) { return each.find(label) != std::string::npos; });
     const bool is_drawn = random.sign() > 0;
-    const bool is_forced = label == special && (kind == "repeated" || kind == "trace");
+    const bool is_forced = label == special && repeats;
     if (is_used && (is_forced ? kind == "repeated" : is_drawn)) drawn.output += label;
   }
   return drawn;

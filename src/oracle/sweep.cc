@@ -6,6 +6,7 @@
 
 #include "base/lists.h"
 #include "ops/domain.h"
+#include "ops/example_dtypes.h"
 #include "oracle/builtin.h"
 #include "program/op_case.h"
 

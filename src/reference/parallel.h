@@ -1,8 +1,6 @@
 #pragma once
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
+#include "base/parallel.h"
 #include "wide/wide.h"
 
 namespace assay {
@@ -17,12 +15,9 @@ void for_each_evaluation(std::size_t count, double work, Body body) {
     return;
   }
   const int bits = Precision::bits();
-  // Otherwise a thread that waits here could take up another case, which would inherit this precision.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
-      const Precision precision(bits);
-      body(i);
-    });
+  for_each_block(static_cast<std::int64_t>(count), 1, [&](std::int64_t i, std::int64_t /*end*/) {
+    const Precision precision(bits);
+    body(static_cast<std::size_t>(i));
   });
 }
 

@@ -113,7 +113,7 @@ RC_GTEST_PROP(EveryOp, HasAnElementsAnswerInItsSlice, (std::uint64_t seed)) {
       const Field whole = to_field(FastAnswer(problem, check).truth());
       if (whole.empty()) continue;
       const Index element = Random(seed, op.name + " element").below(std::ssize(whole));
-      const std::optional<Slice> slice = slice_at(test, problem.plan(), check, element, infinity);
+      const std::optional<Slice> slice = slice_at(problem.test(), problem.plan(), check, element, infinity);
       if (!slice) RC_FAIL(op.name);
       Problem part(slice->test, false);
       expect_agreement(op.name, {whole[element]}, {to_field(FastAnswer(part, check).truth()).at(slice->element)},

@@ -6,6 +6,7 @@
 #include "program/case_file.h"
 #include "program/program_json.h"
 #include "subject/entry.h"
+#include "subject/kernel.h"
 #include "worker/traced_file.h"
 
 namespace assay {
@@ -61,7 +62,8 @@ struct TracedFunction::Recording {
 TracedFunction::TracedFunction(const FunctionName& name, TracingOptions options) : name_(name.function) {
   // NumPy is in assay's own Python too, which is at hand sooner.
   const auto is_plain_numpy = [](const Entry& entry) {
-    return entry.library.name == "numpy" && entry.source == Source::release && entry.pip.empty() && entry.conda.empty();
+    return entry.library.name == default_kernel_host(Device::cpu) && entry.source == Source::release &&
+           entry.pip.empty() && entry.conda.empty();
   };
   if (options.host && is_plain_numpy(*options.host->entry)) options.host.reset();
   try {

@@ -138,6 +138,62 @@ def test_a_count_of_a_mask_excuses_no_wrong_gradient():
         time_kernel(lambda x: like(x) + (x - x.detach()), like, (A,))
 
 
+def test_a_dict_is_matched_by_its_keys():
+    def like(x):
+        return {"a": x + 1, "b": x * 2}
+
+    check_kernel(lambda x: {"b": x * 2, "a": x + 1}, like, args=(A,), cases=4)
+    for got in ({"b": A + 1, "a": A * 2}, {"p": A + 1, "q": A * 2}):
+        with pytest.raises(AssertionError):
+            assert_correct(got, like, A)
+    with pytest.raises(AssertionError):
+        assert_correct((None, A), lambda x: (x + 0, None), A)
+
+
+def test_a_kernel_must_update_what_its_reference_does():
+    def like(total, x):
+        return total.add_(x) * 2
+
+    check_kernel(like, like, args=(A, A), cases=4)
+    with pytest.raises(AssertionError, match="total after"):
+        check_kernel(lambda total, x: (total + x) * 2, like, args=(A, A), cases=1, checks="value")
+
+
+class Bare(torch.nn.LayerNorm):
+    def forward(self, x):
+        return F.layer_norm(x, (4,))
+
+
+def summed_loss(ignored):
+    return lambda x, labels: F.cross_entropy(x, labels, ignore_index=ignored, reduction="sum")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "like", "args"),
+    [
+        (Bare(4), torch.nn.LayerNorm(4).requires_grad_(False), (A.float(),)),
+        (summed_loss(-100), summed_loss(255), (A[:3], torch.tensor([1, 255, 3]))),
+        (lambda x, mask: x + 0, torch.mul, (A, torch.ones(4, 4, dtype=torch.int64))),
+    ],
+)
+def test_bland_examples_hide_nothing(kernel, like, args):
+    with pytest.raises(AssertionError, match="in value"):
+        check_kernel(kernel, like, args=args, cases=10, checks="value")
+
+
+def test_a_label_that_the_reference_masks_itself_is_no_index():
+    def like(x, labels):
+        return -(x.log_softmax(-1).gather(1, labels.clamp(min=0)[:, None])[:, 0] * (labels != -100)).sum()
+
+    check_kernel(summed_loss(-100), like, args=(A[:3], torch.tensor([1, -100, 3])), cases=10, values="-9..9;any")
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_the_callers_mode_spares_no_gradient(mode):
+    with mode(), pytest.raises(AssertionError, match="wrong in vjp"):
+        check_kernel(lambda x: x + x.detach(), lambda x: x * 2, args=(A,), cases=2)
+
+
 def test_only_a_right_kernel_is_timed():
     timing = time_kernel(F.silu, lambda x: x * x.sigmoid(), (A,), seconds=0.05)
     assert all(0 < each.low <= each.ratio <= each.high for each in (timing.forward, timing.backward))

@@ -24,7 +24,10 @@ Axis = tuple[int, int]
 MOST_ELEMENTS = 1 << 22
 STEPS = (1, 2, 4, 8, 16, 32, 64)
 # These ops pass an index on as it is.
-KEEPING = ("reshape", "permute", "narrow", "slice", "broadcast_to", "to", "contiguous", "flip")
+KEEPING = ("reshape", "permute", "narrow", "slice", "broadcast_to", "to", "round", "contiguous", "flip")
+# These can keep a label that is to be ignored from the lookup. Each has the position of the operand that it passes on.
+GUARDING = {"clamp": 0, "clamp_min": 0, "maximum": 0, "index_select": 0, "where": 1}
+LOSSES = ("cross_entropy", "nll_loss")
 
 
 def _sketched(get_inputs: Callable[[], Any], bounds: dict[tuple[int, ...], tuple[int, int]]) -> Any:
@@ -95,7 +98,7 @@ def _index_uses(recording: Recording) -> Iterator[tuple[Value, int]]:
         shapes = [each.shape for each in step.operands]
         if step.op == "embedding":
             yield step.operands[0], shapes[1][0]
-        elif step.op in ("cross_entropy", "nll_loss"):
+        elif step.op in LOSSES:
             yield step.operands[1], shapes[0][len(shapes[0]) > 1]
         elif step.op.startswith(("gather", "scatter", "index_")):
             yield step.operands[1], shapes[0][attrs_of(step)["dim"]]
@@ -104,10 +107,15 @@ def _index_uses(recording: Recording) -> Iterator[tuple[Value, int]]:
 def ranges_for(recording: Recording, examples: Shapes, ranges: Sequence[Sequence[float]]) -> list[list[float]]:
     """The examples' ranges, fitted to the recording's shapes. After its ends, a range lists any further values."""
     extents: dict[Value, int] = {}
+    guarded: set[Value] = set()
     for index, extent in _index_uses(recording):
-        while index.source is not None and index.source.op in KEEPING:
-            index = index.source.operands[0]
+        is_guarded = False
+        while (step := index.source) is not None and (step.op in KEEPING or step.op in GUARDING):
+            is_guarded |= step.op in GUARDING
+            index = step.operands[GUARDING.get(step.op, 0)]
         extents[index] = min(extent, extents.get(index, extent))
+        guarded |= {index} if is_guarded else set()
+    ignored = {attrs_of(step).get("ignore_index", -100) for step in recording.session.scope.steps if step.op in LOSSES}
     shapes = [each.shape for each in recording.call.inputs]
     sizes = sorted(pair for old, new in zip(examples, shapes, strict=False) for pair in zip(old, new, strict=True))
     fitted: list[list[float]] = []
@@ -115,15 +123,14 @@ def ranges_for(recording: Recording, examples: Shapes, ranges: Sequence[Sequence
         if not given or "int" not in value.dtype:
             fitted.append(list(given))
         elif value in extents:
-            # A negative one marks a label to ignore, or counts from the end.
-            is_special = given[0] < 0 and any(step.op in ("cross_entropy", "nll_loss") for step in value.scope.steps)
-            fitted.append(
-                [
-                    0 if is_special else max(min(given[0], 0), -extents[value]),
-                    extents[value] - 1,
-                    *given[: int(is_special)],
-                ]
-            )
+            # A negative one marks a label to ignore, or else counts from the end.
+            marks = {each for each in ignored if each != -100}
+            marks |= {given[0]} if given[0] < 0 and (ignored or value in guarded) else set()
+            least = 0 if marks else max(min(given[0], 0), -extents[value])
+            fitted.append([least, extents[value] - 1, *sorted(marks)])
+        elif list(given) == [1, 1] and math.prod(examples[len(fitted)]) > 1:
+            # A mask of ones would hide a kernel that leaves it out.
+            fitted.append([0, 1])
         else:
             # It may be a length or a position along an axis that is shorter now.
             old, new = next(((old, new) for old, new in sizes if old >= given[1] > 1), (0, math.inf))
@@ -238,9 +245,14 @@ def with_varied_constants(call: Call) -> Call:
     inputs, random = list(call.inputs), np.random.default_rng(0)
     for at in range(len(inputs) - call.parameter_count, len(inputs)):
         each = inputs[at]
-        if is_floating(each.dtype) and (each.needs_gradient or "running_" in each.name):
+        if is_floating(each.dtype):
             numbers = numbers_of(each.elements())
-            if numbers.size and np.all(numbers == numbers.flat[0]):
+            # A kernel may have built in any other constant that is not trained.
+            if (
+                numbers.size
+                and np.all(numbers == numbers.flat[0])
+                and (each.needs_gradient or numbers.flat[0] in (0, 1))
+            ):
                 spread = random.uniform(-0.5, 0.5, numbers.shape) * (abs(numbers.flat[0]) or 1)
                 inputs[at] = dataclasses.replace(each, elements=_constantly(rounded(numbers + spread, each.dtype)))
     return call.with_inputs(inputs)

@@ -6,6 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,14 @@ def library_of(leaf: Any) -> str | None:
     if "torch" in sys.modules and isinstance(leaf, sys.modules["torch"].Tensor):
         return "torch"
     return "jax" if "jax" in sys.modules and isinstance(leaf, sys.modules["jax"].Array) else None
+
+
+def with_gradients() -> AbstractContextManager[object]:
+    """Undoes a caller's `no_grad` or `inference_mode`, under which no backward pass would be checked."""
+    context: AbstractContextManager[object] = (
+        sys.modules["torch"].inference_mode(False) if "torch" in sys.modules else nullcontext()
+    )
+    return context
 
 
 def dtype_of(array: Any) -> str:

@@ -35,6 +35,8 @@ class Call:
     parameter_count: int = 0
     # The library whose arrays the examples are, unless they are NumPy's, which stand for any.
     library: str | None = None
+    # Whether the arguments that it changes are outputs even if it returns something.
+    shows_changes: bool = False
 
     def with_inputs(self, inputs: Sequence[Input]) -> "Call":
         return dataclasses.replace(self, inputs=inputs)
@@ -47,9 +49,11 @@ class Recording:
     library: str
     session: Session
     outputs: dict[str, Tensor]
-    # The positions of the inputs that it changed in place, and whether it returned nothing else.
+    # The positions of the inputs that it changed in place, and of those among them that are its last outputs.
     changed: list[int]
-    returns_changes: bool
+    shown: list[int]
+    # As `calling.form_of` gives it.
+    form: Any
 
     def outline(self, name: str = "", checks: Sequence[str] | None = None) -> Json:
         """The case, with types in place of its inputs."""
@@ -69,8 +73,10 @@ class Recording:
     def description(self) -> Json:
         """How to call the function, or a kernel in its place."""
         overwritten = sorted({*self.call.description.get("overwrites", ()), *self.changed})
-        additions = {"overwrites": overwritten, "results": self.changed if self.returns_changes else []}
-        return self.call.description | {key: each for key, each in additions.items() if each}
+        additions = {"overwrites": overwritten, "results": self.shown}
+        is_by_position = self.form is True or (isinstance(self.form, list) and all(each is True for each in self.form))
+        returns = {} if is_by_position else {"returns": self.form}
+        return self.call.description | {key: each for key, each in additions.items() if each} | returns
 
     def path_note(self) -> list[str]:
         if not (places := list(self.session.reads)):
@@ -166,12 +172,13 @@ def record_in(library: str, call: Call, most_steps: int) -> Recording:
             session.require_all_recorded()
         changed = [at for at, each in enumerate(after) if each.value is not session.tensors[at].value and each.numel()]
         outputs = _named_outputs(result)
-        if returns_changes := not outputs:
-            outputs = {f"{call.inputs[at].name} after": after[at] for at in changed}
+        arguments = len(call.inputs) - call.parameter_count
+        shown = [at for at in changed if not outputs or (call.shows_changes and at < arguments)]
+        outputs |= {f"{call.inputs[at].name} after": after[at] for at in shown}
         if not outputs:
             raise TraceError("the function returned None; return its outputs")
         session.scope.finish([output.value for output in outputs.values()])
-    return Recording(call, library, session, outputs, changed, returns_changes)
+    return Recording(call, library, session, outputs, changed, shown, calling.form_of(result))
 
 
 def candidates_for(call: Call, preferred: str | None = None) -> list[str]:

@@ -117,7 +117,8 @@ class Reference:
             )
             for at, (own, (dtype, shape, given)) in enumerate(zip(call.inputs, tensors, strict=True))
         ]
-        recording = record(call.with_inputs(inputs), self._libraries or candidates_for(call, self._arrays), MOST_STEPS)
+        call = dataclasses.replace(call, inputs=inputs, shows_changes=True)
+        recording = record(call, self._libraries or candidates_for(call, self._arrays), MOST_STEPS)
         self._libraries = [recording.library]
         return recording
 

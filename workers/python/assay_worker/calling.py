@@ -58,11 +58,28 @@ def under_own_names(module: Any, given: dict[str, Any]) -> dict[str, Any]:
     return matched
 
 
-def flat(result: Any) -> Iterator[Any]:
+def form_of(result: Any) -> Any:
+    """The nest as JSON, with `true` for each tensor."""
+    if isinstance(result, dict):
+        return {str(key): form_of(each) for key, each in result.items()}
+    return list(map(form_of, result)) if isinstance(result, list | tuple) else None if result is None else True
+
+
+def flat(result: Any, form: Any = True) -> Iterator[Any]:
+    """The tensors in the order of the reference's `form`. Those that it has no use for are left out."""
+    if form is None or result is None:
+        return
+    if isinstance(result, dict) and isinstance(form, dict):
+        by_name = {str(key): each for key, each in result.items()}
+        if by_name.keys() != form.keys():
+            raise ValueError(f"the result has the keys {list(by_name)}, and the reference's has {list(form)}")
+        result, form = [by_name[name] for name in form], list(form.values())
     if isinstance(result, list | tuple | dict):
-        for each in result.values() if isinstance(result, dict) else result:
-            yield from flat(each)
-    elif result is not None:
+        parts = list(result.values() if isinstance(result, dict) else result)
+        forms = form if isinstance(form, list) and len(form) == len(parts) else [True] * len(parts)
+        for each, own in zip(parts, forms, strict=True):
+            yield from flat(each, own)
+    else:
         yield result
 
 
@@ -86,10 +103,10 @@ def adapted(function: Any, call: dict[str, Any], objects: Sequence[Any] = ()) ->
 
     def flat_call(*given: Any) -> tuple[Any, ...]:
         inputs = [private_copy(each) if at in overwritten else each for at, each in enumerate(given)]
-        outputs = tuple(flat(nested_result(function, call, inputs, objects)))
+        outputs = tuple(flat(nested_result(function, call, inputs, objects), call.get("returns", True)))
         for output in outputs if "cotangent" in overwritten else ():
             if getattr(output, "requires_grad", False):
                 output.register_hook(private_copy)
-        return tuple(inputs[at] for at in call["results"]) if "results" in call else outputs
+        return (*outputs, *(inputs[at] for at in call.get("results", ())))
 
     return flat_call
