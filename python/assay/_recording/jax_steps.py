@@ -184,7 +184,7 @@ def _gather(
         axes.start_index_map,
         batched,
     )
-    found = steps.selected(reshaped(x, [x.numel()]), 0, places)
+    found = steps.selected(steps.flat(x), 0, places)
     if mode.name != "FILL_OR_DROP":
         return found
     return steps.where(
@@ -214,7 +214,7 @@ def _scatter(reduce: str | None, sign: int = 1) -> Steps:
         # What lies outside goes to one spare element, which is dropped.
         places = places if mode.name == "CLIP" else steps.where(is_inside, places, x.numel())
         operands = (
-            steps.padded(reshaped(x, [x.numel()]), [(0, 1)], 0),
+            steps.padded(steps.flat(x), [(0, 1)], 0),
             *(
                 reshaped(steps.broadcast(each, updates.shape), [updates.numel()])
                 for each in (places, updates if sign > 0 else -updates)
@@ -340,21 +340,13 @@ PRIMITIVES: dict[str, Steps] = {
     ),
     "stop_gradient": _of_operands(steps.detached),
     "div": _of_operands(lambda a, b: a / b if is_floating(a.dtype) else steps.quotient(a, b, "fmod")),
-    "cbrt": _of_operands(lambda x: unary("sign", x) * abs(x) ** (1 / 3)),
+    "cbrt": _of_operands(steps.cube_root),
     "clamp": _of_operands(lambda low, x, high: in_any_dtype("clamp", x, low, high)),
-    "is_finite": _of_operands(lambda x: ~(steps.is_nan(x) | steps.is_infinite(x))),
+    "is_finite": _of_operands(steps.is_finite),
     "round": _rounded,
     "integer_pow": _power,
     "select_n": _select,
-    **{
-        name: _logical(form)
-        for name, form in (
-            ("not", Tensor.__invert__),
-            ("and", Tensor.__and__),
-            ("or", Tensor.__or__),
-            ("xor", Tensor.__ne__),
-        )
-    },
+    **{name: _logical(form) for name, form in steps.LOGIC.items()},
     # Reductions, and along axes
     **{
         f"reduce_{name}": _reduction(op)

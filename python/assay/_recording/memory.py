@@ -105,7 +105,7 @@ class Memory:
     def _gathered(self, layout: Layout) -> Tensor:
         content = _seen_as(self.content, layout.dtype)
         if (box := _box_of(layout, content.numel())) is None:
-            return steps.selected(reshaped(content, [content.numel()]), 0, _places(layout))
+            return steps.selected(steps.flat(content), 0, _places(layout))
         own_shape = [extent if axis in box.axes else 1 for axis, extent in enumerate(layout.shape)]
         part = content
         if [len(each) for each in box.ranges] != box.whole or box.axes != sorted(box.axes):
@@ -122,7 +122,7 @@ class Memory:
         content = _seen_as(self.content, layout.dtype)
         box = _box_of(layout, content.numel())
         if box is None or math.prod(map(len, box.ranges)) < value.numel():
-            flat = (reshaped(each, [each.numel()]) for each in (content, _places(layout), value))
+            flat = (steps.flat(each) for each in (content, _places(layout), value))
             self.content = apply("index_copy", *flat, dim=0)
         else:
             part = permuted(

@@ -32,13 +32,12 @@ RENAMED = {
     "degrees": "rad2deg",
     "log_expit": "logsigmoid",
 }
-LOGICAL: dict[str, Steps] = {"not": Tensor.__invert__, "and": Tensor.__and__, "or": Tensor.__or__, "xor": Tensor.__ne__}
 COMPOSED: dict[str, Steps] = {
     "isnan": steps.is_nan,
     "isinf": steps.is_infinite,
-    "isfinite": lambda x: ~(steps.is_nan(x) | steps.is_infinite(x)),
+    "isfinite": steps.is_finite,
     "floor_divide": lambda a, b: steps.quotient(a, b, "remainder"),
-    "cbrt": lambda x: unary("sign", x) * abs(x) ** (1 / 3),
+    "cbrt": steps.cube_root,
     "heaviside": lambda x, at_zero: steps.where(x == 0, at_zero, (unary("sign", x) + 1) / 2),
 }
 REDUCTIONS = {
@@ -69,10 +68,6 @@ def _floating(arrays: "Arrays", item: Any) -> Tensor:
     return x if is_floating(x.dtype) else cast(x, "float64")
 
 
-def _flat(x: Tensor) -> Tensor:
-    return reshaped(x, [x.numel()])
-
-
 def ufunc_steps(ufunc: Any, method: str, arrays: "Arrays", *items: Any, dtype: Any = None, **options: Any) -> Any:
     name = ufunc.__name__
     if method == "reduce" and name in REDUCTIONS:
@@ -87,8 +82,10 @@ def ufunc_steps(ufunc: Any, method: str, arrays: "Arrays", *items: Any, dtype: A
     kind, _, stem = ("bitwise_not" if name == "invert" else name).partition("_")
     operands = _in_one_dtype(arrays, items, dtype)
     common = next(each.dtype for each in operands if isinstance(each, Tensor))
-    if stem in LOGICAL and (kind == "logical" or (kind == "bitwise" and common == "bool")):
-        return LOGICAL[stem](*(steps.truth(each if isinstance(each, Tensor) else constant(each)) for each in operands))
+    if stem in steps.LOGIC and (kind == "logical" or (kind == "bitwise" and common == "bool")):
+        return steps.LOGIC[stem](
+            *(steps.truth(each if isinstance(each, Tensor) else constant(each)) for each in operands)
+        )
     loop = ufunc.resolve_dtypes((*[np.dtype(common)] * ufunc.nin, *[None] * ufunc.nout))
     operands = [cast(each, loop[0].name) if isinstance(each, Tensor) else each for each in operands]
     if name in COMPOSED:
@@ -121,7 +118,7 @@ def _along(op: str) -> Steps:
     def scan(arrays: "Arrays", a: Any, axis: int | None = None) -> Any:
         x = arrays.read(a)
         x = x if is_floating(x.dtype) else cast(x, "int64")
-        return in_any_dtype(op, _flat(x) if axis is None else x, dim=axis or 0)
+        return in_any_dtype(op, steps.flat(x) if axis is None else x, dim=axis or 0)
 
     return scan
 
@@ -131,7 +128,10 @@ def _sorted(
 ) -> Any:
     x = arrays.read(a)
     return in_any_dtype(
-        "sort", _flat(x) if axis is None else x, dim=axis or 0, stable=bool(stable) or kind in ("stable", "mergesort")
+        "sort",
+        steps.flat(x) if axis is None else x,
+        dim=axis or 0,
+        stable=bool(stable) or kind in ("stable", "mergesort"),
     )
 
 
@@ -160,7 +160,7 @@ def _inner(arrays: "Arrays", a: Any, b: Any) -> Any:
 
 
 def _outer(arrays: "Arrays", a: Any, b: Any) -> Any:
-    x, y = map(_flat, _tensors(arrays, (a, b)))
+    x, y = map(steps.flat, _tensors(arrays, (a, b)))
     return x[:, None] * y
 
 
@@ -209,7 +209,7 @@ def _trace(arrays: "Arrays", a: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _concatenate(arrays: "Arrays", parts: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
     tensors = _tensors(arrays, list(parts), dtype)
-    return apply("cat", *(map(_flat, tensors) if axis is None else tensors), dim=axis or 0)
+    return apply("cat", *(map(steps.flat, tensors) if axis is None else tensors), dim=axis or 0)
 
 
 def _at_least(x: Tensor, rank: int) -> Tensor:
@@ -254,7 +254,7 @@ def _where(arrays: "Arrays", condition: Any, a: Any, b: Any) -> Tensor:
 
 
 def _take(arrays: "Arrays", a: Any, indices: Any, axis: int | None = None) -> Tensor:
-    x = _flat(arrays.read(a)) if axis is None else arrays.read(a)
+    x = steps.flat(arrays.read(a)) if axis is None else arrays.read(a)
     return subscripts.looked_up(arrays.session, x, [*[None] * ((axis or 0) % x.ndim), arrays.position(indices)])
 
 
@@ -269,7 +269,7 @@ def _pad(arrays: "Arrays", a: Any, pad_width: Any, mode: str = "constant", *, co
 def _roll(arrays: "Arrays", a: Any, shift: Any, axis: Any = None) -> Tensor:
     x = arrays.read(a)
     if axis is None:
-        return reshaped(subscripts.rolled(_flat(x), [shift], [0]), x.shape)
+        return reshaped(subscripts.rolled(steps.flat(x), [shift], [0]), x.shape)
     return subscripts.rolled(x, *(each.ravel().tolist() for each in np.broadcast_arrays(shift, axis)))
 
 
@@ -409,7 +409,7 @@ FUNCTIONS: dict[str, Steps] = {
     "block": _block,
     "tile": lambda arrays, a, reps: subscripts.tiled(arrays.read(a), np.ravel(reps).tolist()),
     "repeat": lambda arrays, a, repeats, axis=None: subscripts.repeated(
-        _flat(arrays.read(a)) if axis is None else arrays.read(a), arrays.real(repeats), axis or 0
+        steps.flat(arrays.read(a)) if axis is None else arrays.read(a), arrays.real(repeats), axis or 0
     ),
     "roll": _roll,
     "pad": _pad,
@@ -423,7 +423,7 @@ FUNCTIONS: dict[str, Steps] = {
     "triu": lambda arrays, a, k=0: unary("triu", arrays.read(a), diagonal=k),
     # Products and linear algebra
     "dot": _dot,
-    "vdot": lambda arrays, a, b: in_any_dtype("vecdot", *map(_flat, _tensors(arrays, (a, b)))),
+    "vdot": lambda arrays, a, b: in_any_dtype("vecdot", *map(steps.flat, _tensors(arrays, (a, b)))),
     "inner": _inner,
     "outer": _outer,
     "tensordot": _tensordot,

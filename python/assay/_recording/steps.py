@@ -18,6 +18,12 @@ from .._tensor import Tensor, constant, op
 Shape = Sequence[int]
 # A constant of more elements is searched for a pattern, since its text would be long.
 FEW_ELEMENTS = 256
+LOGIC: dict[str, Callable[..., Any]] = {
+    "not": operator.inv,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.ne,
+}
 
 
 def apply(name: str, *operands: Any, **attrs: Any) -> Any:
@@ -51,6 +57,10 @@ def reshaped(x: Tensor, shape: Iterable[int]) -> Tensor:
     )
 
 
+def flat(x: Tensor) -> Tensor:
+    return reshaped(x, [x.numel()])
+
+
 def permuted(x: Tensor, order: Iterable[int]) -> Tensor:
     axes = [axis % x.ndim for axis in order]
     return x if axes == sorted(axes) else unary("permute", x, dims=axes)
@@ -80,7 +90,7 @@ def joined(parts: Iterable[Tensor], axis: int) -> Tensor:
 def selected(x: Tensor, axis: int, index: Tensor) -> Tensor:
     """The index's axes take the place of that axis."""
     axis %= x.ndim
-    rows = apply("index_select", x, reshaped(index, [index.numel()]), dim=axis)
+    rows = apply("index_select", x, flat(index), dim=axis)
     return reshaped(rows, (*x.shape[:axis], *index.shape, *x.shape[axis + 1 :]))
 
 
@@ -164,6 +174,14 @@ def is_infinite(x: Tensor) -> Tensor:
     if "complex" in x.dtype:
         return is_infinite(x.real) | is_infinite(x.imag)
     return abs(x) == math.inf if is_floating(x.dtype) else full(x.shape, False, "bool")
+
+
+def is_finite(x: Tensor) -> Tensor:
+    return ~(is_nan(x) | is_infinite(x))
+
+
+def cube_root(x: Tensor) -> Tensor:
+    return unary("sign", x) * abs(x) ** (1 / 3)
 
 
 def quotient(a: Any, b: Any, rest: str) -> Tensor:

@@ -77,9 +77,7 @@ def written(session: Session, x: Tensor, indices: Indices, values: Tensor, adds:
     front, back = merged.shape[:place], merged.shape[place + 1 :]
     values = reshaped(values, values.shape[max(values.ndim - len(front) - index.ndim - len(back), 0) :])
     source = reshaped(broadcast(values, (*front, *index.shape, *back)), (*front, index.numel(), *back))
-    result = steps.in_any_dtype(
-        "index_add" if adds else "index_copy", merged, reshaped(index, [index.numel()]), source, dim=place
-    )
+    result = steps.in_any_dtype("index_add" if adds else "index_copy", merged, steps.flat(index), source, dim=place)
     others = [axis for axis in range(x.ndim) if axis not in lookup.axes]
     order = [*others[:place], *lookup.axes, *others[place:]]
     return permuted(reshaped(result, (x.shape[axis] for axis in order)), np.argsort(order).tolist())

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -85,12 +84,6 @@ class Use:
 
 
 Mapping = Callable[[Use], Any]
-LOGIC: dict[str, Callable[..., Any]] = {
-    "not": operator.inv,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.ne,
-}
 NUMBER_OPERANDS = ("self", "other", "exponent")
 
 
@@ -251,12 +244,11 @@ def _logical(combine: Callable[..., Tensor], needs_booleans: bool = False) -> Ma
 def _any_or_all(is_all: bool) -> Mapping:
     def mapping(use: Use) -> Any:
         x = steps.truth(use[0])
-        count = (
-            cast(x, "int64")
-            if use.dim == [] and not is_all
-            else steps.counted(~x if is_all else x, use.dim, bool(use.keepdim))
-        )
-        found = x if use.dim == [] else count == 0 if is_all else count > 0
+        if use.dim == []:
+            found = x
+        else:
+            count = steps.counted(~x if is_all else x, use.dim, bool(use.keepdim))
+            found = count == 0 if is_all else count > 0
         return cast(found, "uint8") if use[0].dtype == "uint8" else found
 
     return mapping
@@ -299,7 +291,7 @@ def _rolled(use: Use) -> Any:
     return (
         subscripts.rolled(x, use.shifts, use.dims)
         if use.dims
-        else reshaped(subscripts.rolled(reshaped(x, [x.numel()]), use.shifts, [0]), x.shape)
+        else reshaped(subscripts.rolled(steps.flat(x), use.shifts, [0]), x.shape)
     )
 
 
@@ -309,7 +301,7 @@ def _repeated(use: Use) -> Any:
     x, counts = use[0], use.given["repeats"]
     counts = counts if isinstance(counts, int) else use.tensors.elements(counts)
     return (
-        subscripts.repeated(reshaped(x, [x.numel()]), counts, 0)
+        subscripts.repeated(steps.flat(x), counts, 0)
         if use.dim is None or not x.ndim
         else subscripts.repeated(x, counts, use.dim)
     )
@@ -365,7 +357,7 @@ def _masked_scatter(use: Use) -> Any:
     shape = np.broadcast_shapes(use[0].shape, use.mask.shape)
     x, mask = (reshaped(steps.broadcast(each, shape), [math.prod(shape)]) for each in (use[0], use.mask))
     places = np.flatnonzero(mask.elements())
-    source = steps.narrowed(reshaped(use.source, [use.source.numel()]), 0, 0, len(places))
+    source = steps.narrowed(steps.flat(use.source), 0, 0, len(places))
     return reshaped(subscripts.written(use.session, x, [places], source), shape)
 
 
@@ -565,7 +557,7 @@ def _sorted_search(use: Use) -> Any:
 
 def _kth(use: Use) -> Any:
     x, is_flat = _at_least_1d(use[0]), "dim" not in use.given
-    x, axis = (reshaped(x, [x.numel()]), 0) if is_flat else (x, use.dim)
+    x, axis = (steps.flat(x), 0) if is_flat else (x, use.dim)
     if use.k is None:
         # A lane with a NaN has that for its median, and NaN sorts last.
         has_nan = steps.counted(steps.is_nan(x), axis, True) > 0
@@ -637,7 +629,7 @@ MAPPINGS: dict[str, Mapping] = {
     **{
         f"{kind}_{name}": _logical(combine, needs_booleans=kind == "bitwise")
         for kind in ("logical", "bitwise")
-        for name, combine in LOGIC.items()
+        for name, combine in steps.LOGIC.items()
     },
     # Copies
     "clone": lambda use: use[0],

@@ -12,6 +12,7 @@ from .table import (
     same_names,
     scalars_as_vectors,
     sliced,
+    tensordot,
 )
 
 REDUCED = "{0}, axis={dim}, keepdims={keepdim}"
@@ -130,14 +131,6 @@ def _ldexp(xp: str) -> Entry:
     return write
 
 
-def _tensordot(xp: str) -> Entry:
-    return lambda call: call.write(
-        xp
-        + ".tensordot({0}, {1}, "
-        + ("{dims})" if call.attrs["dims_self"] is None else "({dims_self}, {dims_other}))")
-    )
-
-
 def _many_axes(function: str) -> Entry:
     """PyTorch's size of -1, and its default axes, are spelt out."""
 
@@ -226,7 +219,7 @@ def shared_ops(xp: str) -> Table:
         "unsqueeze": xp + ".expand_dims({0}, {dim})",
         # Contraction and linear algebra
         "matmul": xp + ".matmul({0}, {1})",
-        "tensordot": _tensordot(xp),
+        "tensordot": tensordot(xp),
         **same_names(xp, "kron trace"),
         "multi_dot": xp + ".linalg.multi_dot([{operands}])",
         **same_names(f"{xp}.linalg", "svdvals inv det slogdet"),

@@ -74,6 +74,14 @@ def keyword_names(module: str, ops: str, operands: str = "{operands}") -> Table:
     return {op: with_keywords(f"{module}.{op}", operands) for op in ops.split()}
 
 
+def tensordot(module: str) -> Entry:
+    def write(call: Call) -> str:
+        axes = "{dims}" if call.attrs["dims_self"] is None else "({dims_self}, {dims_other})"
+        return call.write(module + ".tensordot({0}, {1}, " + axes + ")")
+
+    return write
+
+
 def per_axis(attribute: int | tuple[int, ...], count: int) -> tuple[int, ...]:
     values = attribute if isinstance(attribute, tuple) else (attribute,)
     return values * count if len(values) == 1 else values

@@ -16,6 +16,7 @@ from .table import (
     per_axis,
     same_names,
     sliced,
+    tensordot,
     with_keywords,
 )
 
@@ -77,11 +78,6 @@ def _interpolate(call: Call) -> str:
     size = call.attrs["size"] and per_axis(call.attrs["size"], call.result.rank - 2)
     corners = None if call.attrs["mode"].startswith("nearest") else call.attrs["align_corners"]
     return call.having(size=size, align_corners=corners).write(with_keywords("F.interpolate"))
-
-
-def _tensordot(call: Call) -> str:
-    is_counted = call.attrs["dims_self"] is None
-    return call.write("torch.tensordot({0}, {1}, " + ("{dims})" if is_counted else "({dims_self}, {dims_other}))"))
 
 
 def _weighted_loss(call: Call) -> str:
@@ -199,7 +195,7 @@ OPS: Table = {
     # Contraction
     "matmul": "torch.matmul({0}, {1})",
     "einsum": pair_by_pair("torch.einsum"),
-    "tensordot": _tensordot,
+    "tensordot": tensordot("torch"),
     **same_names("torch", "kron trace"),
     "multi_dot": "torch.linalg.multi_dot([{operands}])",
     # Linear algebra
