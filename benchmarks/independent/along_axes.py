@@ -100,6 +100,10 @@ def einsum(*operands: Array, inputs: list[list[int]], output: list[int], **_: An
     return result
 
 
+def tensordot(a: Array, b: Array, dims: int, dims_self: list[int] | None, dims_other: list[int] | None) -> Array:
+    return np.tensordot(a, b, dims if dims_self is None or dims_other is None else (dims_self, dims_other))
+
+
 def cross(a: Array, b: Array, dim: int) -> Array:
     return np.roll(a, -1, dim) * np.roll(b, 1, dim) - np.roll(a, 1, dim) * np.roll(b, -1, dim)
 
@@ -129,6 +133,11 @@ def sliced(x: Array, dim: int, start: int, end: int, step: int) -> Array:
     return np.take(x, np.arange(start, end, step), dim)
 
 
+def unfold(x: Array, dimension: int, size: int, step: int) -> Array:
+    windows = np.lib.stride_tricks.sliding_window_view(x, size, dimension)
+    return np.take(windows, range(0, x.shape[dimension] - size + 1, step), dimension % x.ndim)
+
+
 OPS: Table = {
     "sum": reduction(total),
     "mean": reduction(mean),
@@ -156,10 +165,14 @@ OPS: Table = {
     "matmul": np.matmul,
     "multi_dot": lambda *factors: list(itertools.accumulate(factors, np.matmul))[-1],
     "einsum": einsum,
+    "tensordot": tensordot,
+    "kron": np.kron,
+    "trace": lambda x: total(list(x.diagonal())),
 }
 MOVEMENTS: Table = {
     "reshape": lambda x, shape: x.reshape(shape),
     "contiguous": lambda x: x,
+    "stop_gradient": lambda x: x,
     "squeeze": lambda x, dim: x.squeeze(tuple(dim)),
     "unsqueeze": lambda x, dim: np.expand_dims(x, dim),
     "broadcast_to": np.broadcast_to,
@@ -170,6 +183,7 @@ MOVEMENTS: Table = {
     "stack": lambda *parts, dim: np.stack(parts, dim),
     "slice": sliced,
     "narrow": lambda x, dim, start, length: sliced(x, dim, start, start + length, 1),
+    "unfold": unfold,
     "diagonal": lambda x, offset, dim1, dim2: x.diagonal(offset, dim1, dim2),
     "diag_embed": diag_embed,
     "pad": pad,

@@ -253,6 +253,7 @@ FORMULAS: Table = {
     "leaky_relu": lambda x, negative_slope: x if x > 0 else negative_slope * x,
     "rrelu": lambda x, lower, upper: x if x > 0 else (x * lower + x * upper) / 2,
     "hardsigmoid": lambda x: clamp(x / 6 + 0.5, 0, 1),
+    "hardswish": lambda x: 0 if x <= -3 else x if x >= 3 else x * (x + 3) / 6,
     "hardtanh": lambda x, min_val, max_val: clamp(x, min_val, max_val),
     "hardshrink": lambda x, lambd: x if abs(x) > lambd else 0,
     "softshrink": lambda x, lambd: mp.sign(x) * max(abs(x) - lambd, 0),
@@ -284,6 +285,8 @@ NAN_AWARE: Table = {
     "where": lambda mask, a, b: a if mask else b,
     "nan_to_num": nan_to_num,
     "fill": lambda x, value: mp.mpc(value) if is_complex(x) else value,
+}
+PREDICATES: Table = {
     "eq": lambda a, b: a == b,
     "ne": lambda a, b: a != b,
     "lt": lambda a, b: a < b,
@@ -322,7 +325,7 @@ def prelu(x: Array, weight: Array) -> Array:
 
 OPS: Table = {
     **{name: on_arrays(strict(formula)) for name, formula in FORMULAS.items()},
-    **{name: on_arrays(formula) for name, formula in NAN_AWARE.items()},
+    **{name: on_arrays(formula) for name, formula in (NAN_AWARE | PREDICATES).items()},
     "prelu": prelu,
     "frexp": lambda x: (each(lambda a: mp.ldexp(a, -exponent_of(a)), x), on_arrays(exponent_of)(x)),
 }

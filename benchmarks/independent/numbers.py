@@ -29,15 +29,26 @@ class Format:
     largest: float
 
 
+NOT_IN_NUMPY = {
+    "bfloat16": Format(2.0**-8, 2.0**-126, (2 - 2.0**-7) * 2.0**127),
+    "float8_e4m3fn": Format(2.0**-4, 2.0**-6, 448),
+    "float8_e5m2": Format(2.0**-3, 2.0**-14, 57344),
+}
+
+
 def format_of(dtype: str) -> Format:
-    if dtype == "bfloat16":
-        return Format(2.0**-8, 2.0**-126, (2 - 2.0**-7) * 2.0**127)
+    if dtype in NOT_IN_NUMPY:
+        return NOT_IN_NUMPY[dtype]
     limits = np.finfo(dtype)
     return Format(float(limits.eps) / 2, float(limits.smallest_normal), float(limits.max))
 
 
 class NegativeZero(mp.mpf):  # type: ignore[misc]
     """Arithmetic on it gives ordinary numbers."""
+
+
+class Tied(mp.mpf):  # type: ignore[misc]
+    """The position of one of several equal elements, for which a library may give another's."""
 
 
 class OnAxis(mp.mpc):  # type: ignore[misc]
@@ -76,9 +87,9 @@ def tensor(written: dict[str, Any]) -> Array:
 def rounded(written: Any, dtype: str) -> Any:
     if isinstance(written, list):
         return [rounded(part, "float32") for part in written]
-    if dtype != "bfloat16":
+    if dtype not in NOT_IN_NUMPY:
         return float(np.dtype(dtype).type(float(written)).real)
-    with mp.workprec(8):
+    with mp.workprec(round(-math.log2(format_of(dtype).roundoff))):
         return float(mp.mpf(float(written))) if float(written) else float(written)
 
 

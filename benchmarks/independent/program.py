@@ -6,7 +6,20 @@ from typing import Any
 
 import mpmath as mp
 
-from . import along_axes, elementwise, matrices
+from . import (
+    along_axes,
+    convolutions,
+    elementwise,
+    fourier,
+    layers,
+    losses,
+    matrices,
+    pooling,
+    ranking,
+    resampling,
+    scattering,
+)
+from .held import HOLDING, held
 from .numbers import (
     Array,
     Number,
@@ -22,9 +35,12 @@ from .numbers import (
     tensor,
 )
 
-OPS = elementwise.OPS | along_axes.OPS | along_axes.MOVEMENTS | matrices.OPS | matrices.NORMS
+# These round nothing.
+MOVEMENTS = along_axes.MOVEMENTS | layers.MOVEMENTS | scattering.MOVEMENTS | ranking.OPS
+OPS = MOVEMENTS | elementwise.OPS | along_axes.OPS | matrices.OPS | matrices.NORMS | fourier.OPS | scattering.OPS
+OPS |= convolutions.OPS | pooling.OPS | resampling.OPS | layers.OPS | losses.OPS
 # A sound algorithm for these answers for an operand that is near in norm, and not element by element.
-NORMWISE = {*matrices.OPS, "fft", "ifft"}
+NORMWISE = {*matrices.OPS, *fourier.OPS, "fft", "ifft"}
 Tensors = dict[str, Array]
 
 
@@ -88,6 +104,19 @@ def in_one_field(values: Any) -> Array:
     return each(lambda x: x if isinstance(x, mp.mpf) else mp.mpf(x), values)
 
 
+def discrete_values(case: dict[str, Any]) -> set[str]:
+    """The names of the masks and indices, which mpmath's numbers do not tell from the rest."""
+    names = {name for name, each in case["inputs"].items() if not is_floating(each["dtype"])}
+    for step in case["ops"]:
+        dtype = step.get("attrs", {}).get("dtype")
+        keeps_discrete = not is_floating(dtype) if dtype else names.issuperset(step["in"])
+        if keeps_discrete or step["op"] in elementwise.PREDICATES:
+            names.update(step["out"])
+        elif step["op"] in ranking.OPS:
+            names.add(step["out"][-1])
+    return names
+
+
 class Program:
     """Of a case as assay writes it, with every attribute present."""
 
@@ -95,6 +124,7 @@ class Program:
         self.steps, self.outputs = case["ops"], case["outputs"]
         self.inputs: Tensors = {name: tensor(each) for name, each in case["inputs"].items()}
         self.floating = [name for name, each in case["inputs"].items() if is_floating(each["dtype"])]
+        self.discrete = discrete_values(case)
         self.moving = [name for name in self.floating if case.get("direction", {}).get(name, True)]
         self.direction: Tensors = {name: tensor(each) for name, each in case.get("direction", {}).items() if each}
         self.cotangent: Tensors = {name: tensor(each) for name, each in case.get("cotangent", {}).items() if each}
@@ -112,11 +142,15 @@ class Program:
             step["op"] in ("eigh", "eigvalsh", "cholesky") or step.get("attrs", {}).get("hermitian") for step in readers
         )
 
-    def values(self, inputs: Tensors, noise: Noise | None = None) -> Tensors:
-        """Every value of the program, by name."""
+    def centre(self, inputs: Tensors, noise: Noise | None) -> Tensors | None:
+        """What `values` needs for a difference about these inputs."""
+        return self.values(inputs, noise) if any(step["op"] in HOLDING for step in self.steps) else None
+
+    def values(self, inputs: Tensors, noise: Noise | None = None, centre: Tensors | None = None) -> Tensors:
+        """Every value of the program, by name. What passes no derivative stays as it is in `centre`."""
         values = dict(inputs)
         # Indices, masks and pivots take no errors.
-        exact = set(inputs) - set(self.floating)
+        exact = set(self.discrete)
         for step in self.steps:
             op, attrs = step["op"], {key: attribute(each) for key, each in step.get("attrs", {}).items()}
             if op == "constant":
@@ -124,6 +158,10 @@ class Program:
                 exact.update(step["out"])
                 continue
             operands = [values[name] for name in step["in"]]
+            if centre and op in HOLDING:
+                operands = held(op, attrs, operands, [centre[name] for name in step["in"]])
+            if op == "scaled_dot_product_attention" and self.discrete.intersection(step["in"][3:]):
+                operands[3] = layers.additive_mask(operands[3])
             if noise and op in NORMWISE:
                 operands = [
                     x if name in exact else noise.normwise(f"{step['out']} {name}", x)
@@ -136,6 +174,6 @@ class Program:
                 exact.update(step["out"])
             for name, result in zip(step["out"], results if isinstance(results, tuple) else [results], strict=True):
                 values[name] = in_one_field(result)
-                if noise and name not in exact and op not in along_axes.MOVEMENTS:
+                if noise and name not in exact and op not in MOVEMENTS:
                     values[name] = noise.relative(name, values[name])
         return values

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import mpmath as mp
 
 from .matrices import adjoint
-from .numbers import Number, each, is_complex, largest_size, zeros
+from .numbers import Number, Tied, UncheckedError, each, is_complex, largest_size, zeros
 from .program import Noise, Program, Tensors
 
 # How often each check differentiates along the direction.
@@ -73,23 +73,24 @@ class Quantity:
             )
         return units
 
-    def observed(self, point: Tensors) -> Number:
-        values = self.program.values(point, self.noise)
+    def observed(self, point: Tensors, centre: Tensors | None) -> Number:
+        values = self.program.values(point, self.noise, centre)
         if self.check not in GRADIENTS:
+            if isinstance(values[self.name][self.index], Tied):
+                raise UncheckedError("tied elements may come in any order")
             return values[self.name][self.index]
         pairs = (pair for name, w in self.cotangent.items() for pair in zip(w.flat, values[name].flat, strict=True))
         # An output that a mask has made infinite does not move.
         return sum((mp.re(mp.conj(w) * y) for w, y in pairs if not mp.isinf(y)), mp.mpf(0))
 
-    def difference(self, point: Tensors, step: Number) -> Number:
+    def difference(self, point: Tensors, step: Number, centre: Tensors | None) -> Number:
         count, total = DIRECTIONAL_ORDERS[self.check], mp.mpf(0)
         if count == 0:
-            return self.observed(point)
+            return self.observed(point, centre)
         step /= largest_size(*self.direction.values()) or 1
         for k in range(count + 1):
-            total += (
-                (-1) ** k * math.comb(count, k) * self.observed(moved(point, self.direction, (count / 2 - k) * step))
-            )
+            beside = moved(point, self.direction, (count / 2 - k) * step)
+            total += (-1) ** k * math.comb(count, k) * self.observed(beside, centre)
         return total / step**count
 
     def estimate(self, fineness: int, aside: Tensors | None = None) -> Number:
@@ -99,9 +100,10 @@ class Quantity:
             point = self.point
             if aside:
                 point = moved(point, aside, mp.ldexp(step, fineness // 3) / (largest_size(*aside.values()) or 1))
+            centre = self.program.centre(point, self.noise) if self.order else None
             if self.check not in GRADIENTS:
-                return self.difference(point, step)
+                return self.difference(point, step, centre)
             return sum(
-                part * side * self.difference(moved(point, unit, side * step), step) / (2 * step)
+                part * side * self.difference(moved(point, unit, side * step), step, centre) / (2 * step)
                 for (part, unit), side in itertools.product(self.units(), (1, -1))
             )
