@@ -1,0 +1,1 @@
+"""The steps of `tritonbench.py`, which studies kernels that language models wrote."""
