@@ -26,6 +26,7 @@ class Planted(runpy.run_path({problem!r})["Model"]):
 class Hunt:
     status: int
     seconds: float
+    cases: int
     decided: list[str]
     is_wrong: bool
     text: str
@@ -38,7 +39,8 @@ def hunted(kernel: str, problem: Path, options: list[str], folder: str) -> Hunt:
     found = json.loads(process.stdout or "{}")
     decided = sorted({each["check"] for each in found.get("coverage", ()) if each["decided"]})
     text = found.get("text") or process.stderr
-    return Hunt(process.returncode, time.monotonic() - start, decided, ": wrong in value" in text, text)
+    seconds = time.monotonic() - start
+    return Hunt(process.returncode, seconds, found.get("cases", 0), decided, ": wrong in value" in text, text)
 
 
 def main() -> None:
@@ -57,9 +59,11 @@ def main() -> None:
             Path(folder, "planted.py").write_text(PLANTED.format(problem=str(problem)), "utf-8")
             own = hunted(f"{problem}:Model", problem, options, folder)
             is_passed = own.status == 0
-            planted = ["--dtype=float32", "--checks=value", "--cases=4"]
+            planted = ["--dtype=float32", "--checks=value", "--cases=4", "--seconds=1"]
             is_caught = is_passed and hunted("planted.py:Planted", problem, planted, folder).is_wrong
-        outcome = f"passes in {', '.join(own.decided)}; the error is {'caught' if is_caught else 'missed'}"
+        outcome = (
+            f"{own.cases} cases pass in {', '.join(own.decided)}; the error is {'caught' if is_caught else 'missed'}"
+        )
         shown = outcome if is_passed else f"exit status {own.status}: {own.text.strip()[:400]}"
         print(f"{problem.parent.name}/{problem.name}  {own.seconds:.0f} s  {shown}", flush=True)
         times.append(own.seconds)

@@ -1,7 +1,9 @@
 """The choices that a library has in sorting, scattering and 8-bit formats, and what it may not choose."""
 
+import mpmath
+import numpy as np
 import pytest
-from case_helpers import case, save, step, tensor
+from case_helpers import assert_digits, case, save, step, tensor, truth
 
 KERNELS = """
 import numpy as np
@@ -51,3 +53,34 @@ def test_numpy_adds_what_meets_at_an_index(assay):
     content = case({"x": [1, 2], "s": [3, 4, 5]}, step("index_add", "x i s", "y", dim=0), checks=["value"])
     content["inputs"]["i"] = tensor([1, 0, 1], "int64")
     assert assay.json("check", save(assay, content), "--on", "numpy")["results"][0]["grade"] == "ok"
+
+
+def test_label_smoothing_keeps_all_digits(assay):
+    content = case({"x": [[1, 2, 4]]}, step("cross_entropy", "x t", "y", label_smoothing=0.3), checks=["value"])
+    content["inputs"]["t"] = tensor([0], "int64")
+    right = mpmath.log(sum(mpmath.exp(x) for x in (1, 2, 4))) - 1 - mpmath.mpf(0.3) * 4 / 3
+    assert_digits(truth(assay, content)["value"]["y"], [right])
+
+
+CLAMPED = """
+import torch
+
+def right(x, w, b):
+    return torch.nn.functional.conv1d(x, w, b).clamp(min=-1)
+
+def steep(x, w, b):
+    return right(torch.stack([x[0], x[1] + 0.01 * (x[1] - x[1].detach())]), w, b)
+"""
+
+
+@pytest.mark.parametrize(("kernel", "grade"), [("right", "undecided"), ("steep", "wrong")])
+def test_a_large_gradient_is_free_only_where_it_passes_through_a_nan(assay, kernel, grade):
+    random = np.random.default_rng(0)
+    x, w, b = (random.normal(size=shape).astype("float32") / 4 for shape in ((2, 16, 1500), (16, 16, 3), 16))
+    x[0, 0, 700] = np.nan
+    np.savez(assay.folder / "saved.npz", x=x, w=w, b=b)
+    (assay.folder / "k.py").write_text(CLAMPED)
+    content = case({}, step("conv1d", "x w b", "h"), step("clamp", "h", "y", min=-1), checks=["vjp"])
+    content["inputs"] = {name: {"file": "saved.npz", "name": name} for name in "xwb"}
+    found = assay.json("check", save(assay, content), "--on", "torch", "--kernel", f"k.py:{kernel}", status=None)
+    assert found["results"][0]["grade"] == grade

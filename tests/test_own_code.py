@@ -1,6 +1,7 @@
 """Users' plain PyTorch, JAX and NumPy: the suites in own_code/, each in its library's Python, and the command line."""
 
 import importlib.util
+import json
 import subprocess
 from pathlib import Path
 
@@ -58,6 +59,35 @@ def bessel(x):
     return torch.special.airy_ai(y)
 """
 
+LAYER = """
+import torch
+
+Model = torch.nn.Linear
+
+class Doubled(Model):
+    def forward(self, x):
+        return 2 * super().forward(x)
+
+def get_init_inputs():
+    return [1100, 1000]
+
+def get_inputs():
+    return [torch.rand(8, 1100)]
+"""
+
+DETACHED = """
+import torch
+import assay
+
+def descent(x):
+    x = x.clone().requires_grad_()
+    y = x / x.norm().detach()
+    (y.sin() * x.exp().detach()).sum().backward()
+    return x.grad
+
+assay.workload("descent", descent, torch.linspace(0.5, 2, 5, dtype=torch.float64), checks=["value"])
+"""
+
 SWEEP = """
 import numpy as np
 import assay
@@ -111,6 +141,15 @@ class TestHunts:
         found = hunt(assay, LABELS, kernel, "like", "--inputs", "k.py:examples", "--checks", "value", status=status)
         assert ("wrong in value" in found.stdout) == bool(status)
 
+    def test_large_parameters_lie_beside_the_case(self, assay):
+        options = "--checks", "value", "--cases", 1, "--shapes", "1,1100", "--layouts", "compact", "--json"
+        (assay.folder / "k.py").write_text(LAYER)
+        kernel = "--on", "torch", "--kernel", "k.py:Doubled"
+        (finding,) = json.loads(assay("fuzz", *kernel, "--like", "k.py:Model", *options, status=1).stdout)["findings"]
+        stored = assay.folder / finding["case"]
+        assert stored.with_suffix(".safetensors").stat().st_size > 4 * 1100 * 1000 > stored.stat().st_size
+        assert assay.json("check", stored, *kernel, status=1)["results"][0]["grade"] == "wrong"
+
     def test_all_that_cannot_be_recorded_is_listed_with_its_line(self, assay):
         message = hunt(assay, LABELS, "bessel", "bessel", status=2).stderr
         assert "k.py:19: special_bessel_j0" in message
@@ -121,3 +160,32 @@ def test_a_workload_follows_its_cut_off_and_says_so(assay):
     (assay.folder / "sweep.py").write_text(SWEEP)
     found = assay("check", "sweep.py", "--on", "numpy")
     assert "it reads values at sweep.py:8" in found.stdout + found.stderr
+
+
+THRESHOLD = """
+import numpy as np
+
+def nothing(x):
+    return x * 0
+
+def above(x):
+    return np.where((x > 3) & (x < 4), x, 0)
+"""
+
+
+def test_a_threshold_hides_no_kernel_of_zeros(assay):
+    (assay.folder / "k.py").write_text(THRESHOLD)
+    found = assay.json("fuzz", "--kernel", "k.py:nothing", "--like", "k.py:above", "--cases", 3, status=1)
+    assert found["findings"][0]["first_case"] == 3
+
+
+def test_a_hunt_says_so_where_zeros_would_pass(assay):
+    (assay.folder / "k.py").write_text(THRESHOLD)
+    found = assay("fuzz", "--kernel", "k.py:nothing", "--like", "k.py:nothing", "--cases", 3)
+    assert "the right value was zero in every case" in found.stderr
+
+
+def test_a_detached_value_stays_constant_where_a_library_cannot_detach(assay):
+    (assay.folder / "descent.py").write_text(DETACHED)
+    found = assay("check", "descent.py", "--on", "tenferro,tenferro:compiled")
+    assert found.stdout.count("simpler ops stood in for stop_gradient") == 2

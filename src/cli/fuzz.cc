@@ -10,6 +10,7 @@
 #include "fuzz/hunt.h"
 #include "fuzz/interruption.h"
 #include "fuzz/kernel_target.h"
+#include "host/allocator.h"
 #include "program/op_case.h"
 
 namespace assay {
@@ -99,12 +100,15 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   const std::vector<Subject> subjects = subjects_or_kernels(arguments.subjects, arguments.kernel);
   if (options.triage.needs_disagreement && subjects.size() < 2) throw InputError("--on needs two subjects or more");
   const auto compiles = [](const Subject& each) { return each.mode == Mode::compiled || each.is_on_card(); };
-  if (options.timeout == 0 && std::ranges::none_of(subjects, compiles))
-    options.timeout = is_kernel ? kernel_timeout : library_timeout;
+  const bool is_timeout_ours = options.timeout == 0 && std::ranges::none_of(subjects, compiles);
+  if (is_timeout_ours) options.timeout = is_kernel ? kernel_timeout : library_timeout;
   Target target = target_of(arguments, subjects);
   const Waivers waivers = read_waivers(arguments.waivers, common);
 
-  std::vector<Worker> workers = start_workers(subjects, {.timeout = options.timeout});
+  std::vector<Worker> workers =
+      start_workers(subjects, {.timeout = options.timeout,
+                               .timeout_grows = is_timeout_ours,
+                               .environment = is_kernel ? steady_allocator_variables() : Environment()});
   if (is_kernel) take_kernel(target, arguments, workers[0]);
   target.layouts = offered_layouts(target.layouts, workers);
   if (target.layouts.empty()) throw InputError("--layouts: {} has no such view", subjects[0].label);
@@ -137,7 +141,7 @@ std::vector<Option> options_of(FuzzArguments& arguments) {
            "How long to search; by default 60, or for a kernel 10 and at least 100 cases"},
           {"--cases", &arguments.cases, "How many cases to try at most"},
           {"--timeout", &arguments.options.timeout,
-           "Seconds after which a call hangs; on the CPU by default 30, or 10 for a kernel"},
+           "Seconds after which a call hangs; on the CPU by default 30, or 10 for a kernel, and more for a large case"},
           kernel_option(arguments.kernel),
           {"--like", &arguments.claim.like,
            "What the kernel computes: an op, or FILE.py:NAME of a function or a module's class"},

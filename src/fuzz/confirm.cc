@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "exam/carry_over.h"
 #include "judge/reason.h"
+#include "program/case_bundle.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -102,7 +103,8 @@ std::optional<Finding> confirmed(const Candidate& candidate, const Failure& fail
       finding.passing.push_back(workers[i]->subject().label);
   }
   if (options.needs_disagreement && finding.passing.empty()) return std::nullopt;
-  if (!needs_other_calls(verdict.reason))
+  const auto fits_script = [](const Tensor& input) { return input.size() <= most_written_elements; };
+  if (!needs_other_calls(verdict.reason) && std::ranges::all_of(finding.test.inputs, fits_script))
     finding.reproducer = fresh.source(finding.test, failure.query, verdict.reason == Reason::stale_input);
   return finding;
 }

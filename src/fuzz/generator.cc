@@ -125,6 +125,12 @@ bool has_derivatives(const Case& test, Filling filling) {
   return !is_costly && filling != Filling::nonfinite && filling != Filling::stray_nan && is_differentiable(test);
 }
 
+void amplify(Case& test, const Form& form, double gain) {
+  for (Tensor& input : std::span(test.inputs).first(test.inputs.size() - form.parameter_count())) {
+    for (Index i = 0; is_floating(input.dtype()) && i < input.size(); ++i) input.set(i, gain * input.at(i));
+  }
+}
+
 // A function may refuse values, as it may shapes.
 bool takes_values(TracedFunction& function, Case& test) {
   try {
@@ -149,6 +155,7 @@ void add_cases(const Target& target, Outline outline, std::uint64_t seed, Index 
   for (std::size_t i = 0; i < fillings.size(); ++i) {
     Case test = outline.test;
     fill_inputs(test, fillings[i], form.values.get(), random, form.parameter_count());
+    if (fillings[i] == Filling::ordinary && target.gain != 1 && !form.values) amplify(test, form, target.gain);
     if (form.calls.size() > 1 && !is_tame(form, test.inputs)) continue;
     if (form.values && !form.values->allows(test.inputs)) continue;
     if (form.traced && !takes_values(*form.traced, test)) continue;

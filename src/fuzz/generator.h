@@ -23,6 +23,8 @@ struct Target {
   // The layouts of inputs and cotangents. Only a cotangent is ever `expanded`.
   std::vector<MemoryLayout> layouts{MemoryLayout::compact};
   bool are_checks_named = false;
+  // The factor on a kernel's ordinary values.
+  double gain = 1;
 };
 
 struct Drawn {

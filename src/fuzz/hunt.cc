@@ -32,6 +32,20 @@ constexpr double shrinking_share = 1.0 / 3;
 constexpr Index most_barren_forms = 1000;
 // The most that `least_cases` may prolong a search, as a multiple of its seconds.
 constexpr double overtime = 6;
+// A module's parameters make even its smallest cases slow, so that its hunt would always take the longest.
+constexpr double module_overtime = 2;
+
+// While a kernel's values have all been zero, as behind a threshold, its ordinary inputs grow by steps up to a bound.
+constexpr double gain_step = 4;
+constexpr double most_gain = 64;
+
+bool has_nonzero(const Answer& answer) {
+  return std::ranges::any_of(answer.tensors, [](const Tensor& tensor) { return largest_magnitude(tensor) > 0; });
+}
+
+bool has_only_large_cases(const Target& target) {
+  return target.kernel && target.kernel->least_work > most_shared_work;
+}
 
 struct Batch {
   std::vector<Drawn> cases;
@@ -42,7 +56,7 @@ struct Batch {
 class Search {
  public:
   Search(const Target& target, std::vector<Worker>& workers, const HuntOptions& options)
-      : target_(&target), options_(options), lanes_(lanes_of(workers)), triage_(lanes_[0], options.triage) {
+      : target_(target), options_(options), lanes_(lanes_of(workers)), triage_(lanes_[0], options.triage) {
     result_.tallies.resize(workers.size());
     result_.reaches.resize(workers.size());
     set_deadline();
@@ -55,7 +69,7 @@ class Search {
     std::deque<std::future<Batch>> flying;
     for (Index number = 0;;) {
       // A kernel's first case runs alone. If it fails, the others skip their large derivatives, which can save minutes.
-      const bool is_alone = target_->kernel && (number == 0 || target_->kernel->least_work > most_shared_work);
+      const bool is_alone = (target_.kernel && number == 0) || has_only_large_cases(target_);
       const std::size_t room = is_alone ? 1 : forms_in_flight;
       while (flying.size() < room && wants_more()) flying.push_back(launch(number++));
       if (flying.empty()) break;
@@ -63,6 +77,7 @@ class Search {
       flying.pop_front();
     }
     result_.seconds = elapsed();
+    say_what_was_missed();
     result_.topics.assign(topics_.begin(), topics_.end());
     ask_for_checks();
     spares_.clear();
@@ -73,7 +88,8 @@ class Search {
 
  private:
   std::vector<std::vector<Worker*>> lanes_of(std::vector<Worker>& workers) {
-    std::vector<std::vector<Worker*>> lanes(std::min(usable_cpus().size(), forms_in_flight));
+    const std::size_t count = has_only_large_cases(target_) ? 1 : std::min(usable_cpus().size(), forms_in_flight);
+    std::vector<std::vector<Worker*>> lanes(count);
     for (Worker& worker : workers) {
       lanes[0].push_back(&worker);
       for (std::size_t k = 1; k < lanes.size(); ++k) lanes[k].push_back(&spares_.emplace_back(worker.another()));
@@ -89,23 +105,46 @@ class Search {
 
   [[nodiscard]] bool has_found_something() const { return triage_.backlog() + triage_.candidate_count() > 0; }
 
+  [[nodiscard]] bool is_too_soon() const { return result_.cases < options_.least_cases && !has_found_something(); }
+
+  // Whether a kernel that returns zeros would have passed the check so far.
+  [[nodiscard]] bool is_blank(Check check) const {
+    return target_.kernel && answered_checks_.contains(check) && !checks_with_signal_.contains(check);
+  }
+
   void set_deadline() {
-    const bool is_too_soon = result_.cases < options_.least_cases && !has_found_something();
-    deadline_ = options_.seconds * (is_too_soon ? overtime : 1);
+    const bool is_module = target_.kernel && target_.kernel->parameter_count() > 0;
+    const double prolonging = !is_too_soon() ? 1 : is_module ? module_overtime : overtime;
+    const bool seeks_signal = is_blank(Check::value) && target_.gain < most_gain && !has_found_something();
+    deadline_ = options_.seconds * (seeks_signal ? overtime : prolonging);
+  }
+
+  void say_what_was_missed() const {
+    if (has_found_something() || is_interrupted()) return;
+    if (is_too_soon() && is_late()) {
+      fmt::print(stderr,
+                 "assay: time ran out after {0} of the {1} cases that try every size and kind of values; --cases {1} "
+                 "runs them all\n",
+                 result_.cases, options_.least_cases);
+    }
+    for (const Check check : target_.checks) {
+      if (is_blank(check))
+        fmt::print(stderr, "assay: the right {} was zero in every case, so zeros would pass too\n", name_of(check));
+    }
   }
 
   // A check that no case had is a shortfall, unless it is a derivative of comparisons that nobody named.
   void ask_for_checks() {
     for (const Worker* worker : lanes_[0]) {
-      for (const Check check : target_->checks) {
-        if (check == Check::value || target_->are_checks_named || has_derivatives_)
+      for (const Check check : target_.checks) {
+        if (check == Check::value || target_.are_checks_named || has_derivatives_)
           result_.coverage.ask(worker->subject().label, check);
       }
     }
   }
 
   std::future<Batch> launch(Index number) {
-    Batch batch{draw_cases(*target_, pool_, options_.triage.seed, number)};
+    Batch batch{draw_cases(target_, pool_, options_.triage.seed, number)};
     for (Drawn& drawn : batch.cases) {
       spare_slow_checks(drawn);
       demand_known_rules(drawn.test);
@@ -140,6 +179,7 @@ class Search {
       note_slow_checks(form, batch.graded_cases[c]);
       triage_.consider(batch.cases[c], batch.graded_cases[c], ++result_.cases);
     }
+    if (is_blank(Check::value)) target_.gain = std::min(gain_step * target_.gain, most_gain);
     set_deadline();
     while (triage_.backlog() > 0 && (options_.seconds == 0 || shrinking_ < shrinking_share * elapsed())) shrink_next();
     report_progress();
@@ -150,7 +190,11 @@ class Search {
     for (std::size_t i = 0; i < graded.verdicts.size(); ++i) {
       const Response& response = graded.responses[i];
       result_.tallies[i / queries].add(graded.verdicts[i]);
-      if (is_decided(graded.verdicts[i].grade)) answered_checks_.insert(response.query.check);
+      if (is_decided(graded.verdicts[i].grade)) {
+        answered_checks_.insert(response.query.check);
+        if (is_blank(response.query.check) && has_nonzero(response.answer))
+          checks_with_signal_.insert(response.query.check);
+      }
       result_.coverage.add(drawn.test, response.worker->subject().label, response.query.check, graded.verdicts[i]);
     }
     for (std::size_t s = 0; s < result_.reaches.size(); ++s)
@@ -188,7 +232,7 @@ class Search {
 
   void spare_slow_checks(Drawn& drawn) const {
     // A kernel that has failed cannot pass, so a large derivative is no longer worth its time.
-    if (target_->kernel && has_found_something() && derivative_work(drawn.test) > wide_work)
+    if (target_.kernel && has_found_something() && derivative_work(drawn.test) > wide_work)
       std::erase_if(drawn.test.checks, derivative_order);
     std::vector<std::string> topics = ops_used(drawn.test.program);
     topics.push_back(drawn.form.topic());
@@ -201,15 +245,15 @@ class Search {
   // A kernel that has a backward rule on some inputs fails where it lacks one, as on a fast path that drops autograd.
   void demand_known_rules(Case& test) const {
     const auto is_known = [&](Check check) { return check == Check::value || answered_checks_.contains(check); };
-    if (target_->kernel && std::ranges::all_of(test.checks, is_known)) test.are_checks_named = true;
+    if (target_.kernel && std::ranges::all_of(test.checks, is_known)) test.are_checks_named = true;
   }
 
   // Only ops that a subject has run join the pool, since a program with one unsupported op would test nothing.
   void add_to_pool(const Form& form) {
-    if (target_->composed_period > 1 && is_composable(*form.calls[0].op)) pool_.push_back(form.calls[0].op);
+    if (target_.composed_period > 1 && is_composable(*form.calls[0].op)) pool_.push_back(form.calls[0].op);
   }
 
-  const Target* target_;
+  Target target_;
   HuntOptions options_;
   std::deque<Worker> spares_;
   // Each lane runs one form at a time, and has a worker for each subject.
@@ -218,6 +262,7 @@ class Search {
   std::vector<const Op*> pool_;
   std::set<std::string> topics_;
   std::set<Check> answered_checks_;
+  std::set<Check> checks_with_signal_;
   Hunt result_;
   Index drawn_ = 0;
   Index barren_ = 0;
@@ -256,6 +301,7 @@ Target library_target(std::vector<const Op*> ops, const std::vector<Dtype>& dtyp
 
 Hunt hunt(const Target& target, std::vector<Worker>& workers, const HuntOptions& options) {
   keep_freed_memory();
+  if (has_only_large_cases(target)) keep_all_freed_memory();
   return Search(target, workers, options).run();
 }
 

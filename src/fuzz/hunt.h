@@ -16,7 +16,7 @@ struct HuntOptions {
   // Seconds for one request. Zero takes the worker's default.
   double timeout = 0;
   TriageOptions triage;
-  // Until it has found something or tried this many cases, the search goes on past `seconds`, up to six times as long.
+  // Until it has found something or tried this many cases, the search goes on past `seconds`, within a bound.
   Index least_cases = 0;
 };
 

@@ -99,7 +99,7 @@ Sketch library_sketch(const Turn& turn, const Example& example, Sizes& sizes) {
 Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
   const std::optional<Form>& kernel = turn.target->kernel;
   // A layer with many channels is over any fixed budget at once, and its free axes must still vary.
-  constexpr double growth = 64;
+  const double growth = scale == Scale::one_long && turn.count < opening_cases ? 32 : 4;
   const double budget = budget_for(turn, scale, random) + (kernel ? growth * kernel->least_work : 0);
   // Each attempt at a traced function runs it.
   const double decay = kernel && kernel->traced ? 0.5 : 0.8;

@@ -7,6 +7,7 @@
 #include "base/stopwatch.h"
 #include "fuzz/cuts.h"
 #include "fuzz/interruption.h"
+#include "fuzz/outline.h"
 #include "ops/domain.h"
 #include "program/input_domains.h"
 #include "reference/evaluate.h"
@@ -75,8 +76,10 @@ class Shrinker {
     is_timed_ = true;
     while (cut_once()) {
     }
-    plain_values();
-    plain_digits();
+    if (spent_.seconds() <= patience_ || evaluation_work(best_.test.program) <= wide_work) {
+      plain_values();
+      plain_digits();
+    }
     std::string words = trigger();
     return {std::move(best_), std::move(words)};
   }

@@ -38,6 +38,11 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 4 * largest_block);
 }
 
+void keep_all_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 Environment steady_allocator_variables() {
   return {
       {"GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000:glibc.malloc.arena_max=1"}};

@@ -10,6 +10,7 @@
 #include "judge/second_opinion.h"
 #include "judge/sieve.h"
 #include "judge/ties.h"
+#include "reference/evaluate.h"
 #include "reference/fast_reference.h"
 #include "reference/stencil.h"
 #include "reference/subspace.h"
@@ -171,6 +172,7 @@ class FastGrading::Attempt {
   std::optional<Verdict> unless_cleared(const Mark& mark, Index element, bool is_widespread) {
     const ExtendedComplex got = sieve_.got(element);
     if (opinion_budget_ < 0) return undecided(element, "the wide tier cleared the worst elements, and cannot take all");
+    if (is_plainly_wrong(mark, element)) return failure(mark, element);
     const std::optional<SecondOpinion> opinion =
         wide_opinion(*problem_, answer_->check(), element, got, declarations_, opinion_limit_);
     if (!opinion) {
@@ -185,6 +187,17 @@ class FastGrading::Attempt {
     opinion_budget_ -= std::max(opinion->work, least_opinion_work);
     summary_.add(opinion->mark, got, element);
     return std::nullopt;
+  }
+
+  // A value that is far beyond the band needs only the wide tier's truth. Its replays take ten times as long, and would
+  // repeat the fast tier's.
+  bool is_plainly_wrong(const Mark& mark, Index element) {
+    if (answer_->check() != Check::value || problem_->factorises() || has_own_gradient(problem_->test().program) ||
+        strains_float64(problem_->test()) || !declarations_.empty() || mark.reason != Reason::none ||
+        !std::isfinite(mark.error) || mark.error <= far_beyond * sieve_.allowance().band(mark.allowed))
+      return false;
+    const std::optional<ExtendedComplex> right = wide_truth(*problem_, Check::value, element, opinion_limit_);
+    return right && distance(*right, mark.right) <= mark.allowed;
   }
 
   // Why the fast tier cannot be trusted to fail the element by itself. Empty if it can.

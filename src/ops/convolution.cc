@@ -49,10 +49,12 @@ Terms convolved(const Terms& in, const Attrs& attrs) {
   const Index batch = use.x.extent(0);
   const Index channels = use.weight.extent(0);
   const Index terms = use.weight.extent(1) * element_count(use.kernel);
-  const Term columns = patches.permuted(joined(joined({0, 1}, axes_between(2 + Count, patches.rank())), outer))
-                           .reshaped({batch, use.groups, terms, element_count(positions)});
+  // The batch joins the positions, so that each group takes one large product.
+  const Term columns =
+      patches.permuted(joined(joined({1}, axes_between(2 + Count, patches.rank())), joined({0}, outer)))
+          .reshaped({use.groups, terms, batch * element_count(positions)});
   const Term y = use.weight.reshaped({use.groups, channels / use.groups, terms}).with("matmul", {columns});
-  return with_channel_bias(y.reshaped(joined({batch, channels}, positions)), in);
+  return with_channel_bias(y.reshaped(joined({channels, batch}, positions)).permuted(joined({1, 0}, outer)), in);
 }
 
 // Adds up the products along an axis that runs over the kernel, and within that over the operand's `extent` positions.
@@ -74,14 +76,17 @@ Terms convolved_back(const Terms& in, const Attrs& attrs) {
   use.require_channels(use.weight.extent(0));
   const Shape positions = pick(use.x.shape(), axes_between(2, 2 + Count));
   const Index members = use.weight.extent(0) / use.groups;
-  Shape shape{use.x.extent(0), use.weight.extent(1) * use.groups};
+  const Index batch = use.x.extent(0);
+  Shape shape{batch, use.weight.extent(1) * use.groups};
+  const Term columns = use.x.permuted(joined({1, 0}, axes_between(2, 2 + Count)))
+                           .reshaped({use.groups, members, batch * element_count(positions)});
   Term y = use.weight.reshaped({use.groups, members, -1})
                .permuted({0, 2, 1})
-               .with("matmul", {use.x.reshaped({shape[0], use.groups, members, element_count(positions)})})
-               .reshaped(joined(joined(shape, use.kernel), positions));
-  Axes paired{0, 1};
+               .with("matmul", {columns})
+               .reshaped(joined(joined({shape[1]}, use.kernel), joined({batch}, positions)));
+  Axes paired{1 + Count, 0};
   for (Index k = 0; k < Count; ++k) {
-    paired.insert(paired.end(), {2 + k, 2 + Count + k});
+    paired.insert(paired.end(), {1 + k, 2 + Count + k});
     shape.push_back(use.kernel[k] * positions[k]);
   }
   y = y.permuted(paired).reshaped(shape);

@@ -273,24 +273,50 @@ class LaneStep::Derivative {
     for (std::size_t k = 0; k < answers_.size(); ++k) {
       const std::span<double> tangent = parts_of(answers_[k]);
       for_each_held_part(lane.out[k], step_->result_places(k, number), signature_->results[k].dtype,
-                         [&](const Taped& part, Index position) { tangent[position] = derivatives[part.slot]; });
+                         [&](const Taped& part, Index position) {
+                           tangent[position] = isnan(part) && part.slot != 0 ? not_a_number : derivatives[part.slot];
+                         });
     }
   }
 
   template <class S>
   void pull_lane(Tape& tape, const std::vector<Places>& places, Lane<S>& lane, Index number, Index task) {
     const std::span<double> derivatives = tape.cleared_derivatives();
+    bool reads_lost_result = false;
     for (std::size_t k = 0; k < lane.out.size(); ++k) {
       if (seeds_->arrays[k] == nullptr) continue;
       const std::span<const double> cotangent = parts_of(*seeds_->arrays[k]);
       for_each_held_part(lane.out[k], step_->result_places(k, number), signature_->results[k].dtype,
-                         [&](const Taped& part, Index position) { derivatives[part.slot] += cotangent[position]; });
+                         [&](const Taped& part, Index position) {
+                           derivatives[part.slot] += cotangent[position];
+                           reads_lost_result |= is_lost(part.value) && cotangent[position] != 0;
+                         });
     }
     tape.pull(lets_zero_win(lane.perturbation));
+    if (reads_lost_result) drop_derivatives_by_lost_operands(places, lane, derivatives);
     Tape::Slot slot = 0;
     const auto next = [&](const Taped& /*part*/) { return derivatives[++slot]; };
     for (std::size_t k = 0; k < places.size(); ++k) {
       if (seeds_->varies[k]) add_gradient(k, task, places[k], lane.in[k], lane.perturbation, next);
+    }
+  }
+
+  // Nothing says which way a formula branches on a NaN, or which of two infinities a selection takes. Differences find
+  // no derivative there either.
+  [[nodiscard]] bool is_lost(double x) const { return std::isnan(x) || (std::isinf(x) && !step_->rounds_); }
+
+  template <class S>
+  void drop_derivatives_by_lost_operands(const std::vector<Places>& places, Lane<S>& lane,
+                                         std::span<double> derivatives) const {
+    Tape::Slot slot = 0;
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      if (!seeds_->varies[k]) continue;
+      const std::span<const double> operand = parts_of(*(*operands_)[k]);
+      for_each_held_part(lane.in[k], places[k], signature_->operands[k].dtype,
+                         [&](const Taped& /*part*/, Index position) {
+                           ++slot;
+                           if (is_lost(operand[position])) derivatives[slot] = not_a_number;
+                         });
     }
   }
 

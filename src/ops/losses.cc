@@ -44,7 +44,7 @@ Terms class_loss(const Term& logarithms, const Terms& in, const Attrs& attrs, do
   const Term own = reduced(
       weighted.with("gather", {classes.apply("unsqueeze", {{"dim", axis}})}, {{"dim", axis}}).reshaped(target.shape()));
   if (smoothing == 0) return {own};
-  return {own * (1 - smoothing) + reduced(weighted.apply("mean", {{"dim", axis}})) * smoothing};
+  return {own * (1 - own.number(smoothing)) + reduced(weighted.apply("mean", {{"dim", axis}})) * smoothing};
 }
 
 Terms cross_entropy(const Terms& in, const Attrs& attrs) {

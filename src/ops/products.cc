@@ -28,8 +28,15 @@ void disturb_sums(const Dense<P>& a, const Dense<P>& b, Dense<P>& result, Pertur
   std::vector<Extended> rows(a.rows());
   std::vector<Extended> columns(b.columns());
   const auto square = [](const P& x) { return isfinite(x) ? std::norm(to_extended(x)) : 0; };
-  for (Index i = 0; i < a.size(); ++i) rows[i / a.columns()] += square(a[i]);
-  for (Index i = 0; i < b.size(); ++i) columns[i % b.columns()] += square(b[i]);
+  for (Index i = 0; i < a.rows(); ++i) {
+    Extended total = 0;
+    for (const P& x : std::span(a.data).subspan(i * a.columns(), a.columns())) total += square(x);
+    rows[i] = total;
+  }
+  const Index width = b.columns();
+  for (Index start = 0; start < b.size(); start += width) {
+    for (Index j = 0; j < width; ++j) columns[j] += square(b[start + j]);
+  }
   for (auto* lengths : {&rows, &columns}) {
     for (Extended& length : *lengths) length = std::sqrt(length);
   }

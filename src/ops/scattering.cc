@@ -71,6 +71,32 @@ void scatter_slices(Lane<S>& lane, Merging merging) {
   merge_into(lane, places, counting(std::ssize(places)), merging, merging == Merging::sum);
 }
 
+// Transposed convolutions spend most of their time here, so the commonest replays add in place.
+template <class S>
+void add_slices(Lane<S>& lane) {
+  const Perturbation::Kind kind = lane.perturbation.kind();
+  if (WideScalar<S> || kind > Perturbation::spread) return scatter_slices(lane, Merging::sum);
+  const Dtype dtype = lane.signature.operands[0].dtype;
+  const double noise = kind == Perturbation::spread && is_floating(dtype) ? accumulator_epsilon(dtype) : 0;
+  const Index extent = lane.in[0].size();
+  std::swap(lane.out[0].data, lane.in[0].data);
+  for (Index i = 0; i < lane.in[1].size(); ++i) {
+    S& total = lane.out[0][checked_index(lane.in[1][i], extent)];
+    total += lane.in[2][i];
+    if (noise > 0) lane.perturbation.jitter(total, noise);
+  }
+}
+
+void transpose_slices(AnyLane any, const std::vector<bool>& /*varies*/) {
+  const auto transpose = [](auto* lane) {
+    for (Index i = 0; i < lane->in[1].size(); ++i)
+      lane->in[2][i] = lane->out[0][checked_index(lane->in[1][i], lane->out[0].size())];
+    lane->in[0].data = lane->out[0].data;
+  };
+  if (auto* const* lane = std::get_if<Lane<double>*>(&any)) return transpose(*lane);
+  transpose(std::get<Lane<Complex<double>>*>(any));
+}
+
 void scatter_rule(Signature& signature) {
   const Index axis = lookup_axis(signature);
   const TensorType& x = signature.operands[0];
@@ -151,7 +177,8 @@ std::vector<Op> scattering_ops() {
                  {2, 3}, meeting),
       writing_op({.name = "index_add",
                   .shape_rule = slices_rule,
-                  .reference = lanewise(along_indexed_axis, [](auto& lane) { scatter_slices(lane, Merging::sum); })},
+                  .reference = lanewise(along_indexed_axis, [](auto& lane) { add_slices(lane); },
+                                        {.transpose = transpose_slices})},
                  {2, 3}, Tensor({Dtype::int64, {3}}, {2, 0, 2})),
       writing_op(
           {.name = "index_copy",

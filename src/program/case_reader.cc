@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/lists.h"
 #include "program/builder.h"
+#include "program/case_bundle.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
 #include "program/saved_tensor.h"
@@ -45,13 +46,15 @@ Tensor rounded_to(Dtype dtype, const Tensor& saved) {
   return tensor;
 }
 
+using TensorLoader = std::function<Tensor(const std::string& file, const std::optional<std::string>& name)>;
+
 // Reads the file that `json` names, and leaves the tensor's dtype and shape in its place.
-Tensor take_saved(Json& json, const std::filesystem::path& folder) {
+Tensor take_saved(Json& json, const TensorLoader& load) {
   if (json.contains("data") || json.contains("random")) throw InputError("give one of 'data', 'random' and 'file'");
   allow_only_keys(json, {"file", "name", "dtype", "shape", "layout", "notes"});
   const auto name =
       optional_member(json, "name") != nullptr ? std::optional(read_member(json, "name", as_text)) : std::nullopt;
-  Tensor tensor = read_saved_tensor(folder / read_member(json, "file", as_text), name);
+  Tensor tensor = load(read_member(json, "file", as_text), name);
   json.erase("file");
   json.erase("name");
   json.emplace("dtype", name_of(tensor.dtype()));
@@ -62,11 +65,11 @@ Tensor take_saved(Json& json, const std::filesystem::path& folder) {
   return stated.dtype == tensor.dtype() ? tensor : rounded_to(stated.dtype, tensor);
 }
 
-SavedTensors take_all_saved(Json& json, const std::filesystem::path& folder) {
+SavedTensors take_all_saved(Json& json, const TensorLoader& load) {
   SavedTensors saved;
   for (const std::string_view section : tensor_sections) {
     for_each_member(json, section, [&](const std::string& name, const Json& tensor) {
-      if (names_file(tensor)) saved[{section, name}] = take_saved(json[section][name], folder);
+      if (names_file(tensor)) saved[{section, name}] = take_saved(json[section][name], load);
     });
   }
   return saved;
@@ -311,11 +314,21 @@ Case read_case(const Json& json, std::uint64_t seed) {
   return read_whole_case(json, seed, {}, {});
 }
 
+Case read_bundle(CaseBundle bundle, std::uint64_t seed) {
+  SavedTensors saved =
+      take_all_saved(bundle.json, [&](const std::string& /*file*/, const std::optional<std::string>& name) {
+        return *bundle.large.at(name.value_or(""));
+      });
+  return read_whole_case(bundle.json, seed, std::move(saved), {});
+}
+
 Case read_case(const std::filesystem::path& path, std::uint64_t seed, const Admission& admit) {
   Json json = read_json(path);
   Case test = within(path.string(), [&] {
     require_case_file(json);
-    SavedTensors saved = take_all_saved(json, path.parent_path());
+    SavedTensors saved = take_all_saved(json, [&](const std::string& file, const std::optional<std::string>& name) {
+      return read_saved_tensor(path.parent_path() / file, name);
+    });
     return read_whole_case(json, seed, std::move(saved), admit);
   });
   if (test.name.empty()) test.name = path.stem().string();

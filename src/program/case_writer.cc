@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/lists.h"
+#include "program/case_bundle.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
 
@@ -51,18 +52,19 @@ void write_function(Json& json, const Function& function, const Names& names) {
   json["outputs"] = names_json(names, function.outputs);
 }
 
-Json probes_json(const std::vector<std::optional<Tensor>>& probes, const Names& names) {
+using TensorWriter = std::function<Json(const std::string& place, const Tensor&)>;
+
+Json probes_json(std::string_view section, const std::vector<std::optional<Tensor>>& probes, const Names& names,
+                 const TensorWriter& write) {
   Json json = Json::object();
   for (std::size_t i = 0; i < probes.size(); ++i) {
     const std::optional<Tensor>& probe = probes[i];
-    json[names[i]] = probe ? tensor_json(*probe) : Json();
+    json[names[i]] = probe ? write(fmt::format("{}/{}", section, names[i]), *probe) : Json();
   }
   return json;
 }
 
-}  // namespace
-
-Json case_json(const Case& test) {
+Json written_case(const Case& test, const TensorWriter& write) {
   Json json;
   json["assay_case"] = 1;
   json["name"] = test.name;
@@ -75,7 +77,7 @@ Json case_json(const Case& test) {
   write_function(json, entry, names);
   if (test.kernel_node) json["ops"].at(*test.kernel_node)["kernel"] = true;
   for (std::size_t i = 0; i < test.inputs.size(); ++i) {
-    Json& input = json["inputs"][names[i]] = tensor_json(test.inputs[i]);
+    Json& input = json["inputs"][names[i]] = write("inputs/" + names[i], test.inputs[i]);
     if (test.layout(i) != MemoryLayout::compact) input["layout"] = name_of(test.layout(i));
   }
   // An output that is also an input, or an earlier output, needs a step of its own to carry its name.
@@ -89,14 +91,30 @@ Json case_json(const Case& test) {
   if (!test.kernel_call.empty()) json["call"] = parse_json(test.kernel_call);
   json["checks"] = Json::array();
   for (const Check check : test.checks) json["checks"].push_back(name_of(check));
-  json["direction"] = probes_json(test.direction, test.input_names);
-  json["cotangent"] = probes_json(test.cotangent, test.output_names);
+  json["direction"] = probes_json("direction", test.direction, test.input_names, write);
+  json["cotangent"] = probes_json("cotangent", test.cotangent, test.output_names, write);
   for (std::size_t i = 0; i < test.cotangent.size(); ++i) {
     if (const MemoryLayout layout = test.cotangent_layout(i); layout != MemoryLayout::compact)
       json["cotangent"][test.output_names[i]]["layout"] = name_of(layout);
   }
   for (const Case& each : test.earlier) json["after"].push_back(case_json(each));
   return json;
+}
+
+}  // namespace
+
+Json case_json(const Case& test) {
+  return written_case(test, [](const std::string& /*place*/, const Tensor& tensor) { return tensor_json(tensor); });
+}
+
+CaseBundle bundle_of(const Case& test, const std::string& tensor_file) {
+  NamedTensors large;
+  Json json = written_case(test, [&](const std::string& place, const Tensor& tensor) -> Json {
+    if (tensor.size() <= most_written_elements || !fits_safetensors(tensor.dtype())) return tensor_json(tensor);
+    large[place] = &tensor;
+    return {{"file", tensor_file}, {"name", place}};
+  });
+  return {std::move(json), std::move(large)};
 }
 
 }  // namespace assay

@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "program/case_bundle.h"
 
 namespace assay {
 namespace {
@@ -129,8 +130,7 @@ Tensor read_npz(const std::filesystem::path& file, const std::optional<std::stri
   return within(names[index], [&] { return parse_npy({static_cast<const char*>(bytes.get()), size}); });
 }
 
-// A model's file can be far larger than memory, so this reads only the header and the one tensor.
-Tensor read_safetensors(const std::filesystem::path& file, const std::optional<std::string>& name) {
+const DtypeCodes& safetensors_codes() {
   static const DtypeCodes codes{{"BOOL", Dtype::boolean},
                                 {"I8", Dtype::int8},
                                 {"U8", Dtype::uint8},
@@ -143,6 +143,11 @@ Tensor read_safetensors(const std::filesystem::path& file, const std::optional<s
                                 {"F32", Dtype::float32},
                                 {"F64", Dtype::float64},
                                 {"C64", Dtype::complex64}};
+  return codes;
+}
+
+// A model's file can be far larger than memory, so this reads only the header and the one tensor.
+Tensor read_safetensors(const std::filesystem::path& file, const std::optional<std::string>& name) {
   std::ifstream stream(file, std::ios::binary);
   const auto read = [&](std::span<char> into) {
     if (!stream.read(into.data(), std::ssize(into))) throw InputError("ends too early; is the file whole?");
@@ -166,9 +171,9 @@ Tensor read_safetensors(const std::filesystem::path& file, const std::optional<s
     const Indices range = read_member(entry, "data_offsets", integers);
     if (range.size() != 2 || range[0] < 0 || range[1] < range[0] || std::cmp_greater(range[1], left - length))
       throw InputError("its data lie outside the file; is the file whole?");
-    Tensor tensor = tensor_to_fill(
-        {dtype_by_code(codes, read_member(entry, "dtype", as_text)), read_member(entry, "shape", integers)},
-        range[1] - range[0]);
+    Tensor tensor = tensor_to_fill({dtype_by_code(safetensors_codes(), read_member(entry, "dtype", as_text)),
+                                    read_member(entry, "shape", integers)},
+                                   range[1] - range[0]);
     stream.seekg(range[0], std::ios::cur);
     read({reinterpret_cast<char*>(tensor.bytes().data()), tensor.bytes().size()});
     return tensor;
@@ -198,6 +203,26 @@ Tensor read_saved_tensor(const std::filesystem::path& file, const std::optional<
       throw InputError("holds an integer beyond ±2^53");
     return tensor;
   });
+}
+
+bool fits_safetensors(Dtype dtype) { return std::ranges::count(std::views::values(safetensors_codes()), dtype) > 0; }
+
+std::string safetensors_bytes(const NamedTensors& tensors) {
+  Json header = Json::object();
+  std::size_t end = 0;
+  for (const auto& [name, tensor] : tensors) {
+    const auto code = std::ranges::find(safetensors_codes(), tensor->dtype(), &DtypeCodes::value_type::second);
+    const std::size_t begin = std::exchange(end, end + tensor->bytes().size());
+    header[name] = {{"dtype", code->first}, {"shape", tensor->shape()}, {"data_offsets", {begin, end}}};
+  }
+  const std::string text = header.dump();
+  const std::uint64_t length = text.size();
+  std::string bytes(reinterpret_cast<const char*>(&length), sizeof(length));
+  bytes.reserve(bytes.size() + length + end);
+  bytes += text;
+  for (const auto& [name, tensor] : tensors)
+    bytes.append(reinterpret_cast<const char*>(tensor->bytes().data()), tensor->bytes().size());
+  return bytes;
 }
 
 }  // namespace assay

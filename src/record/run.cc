@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "program/case_bundle.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
 #include "record/anonymous.h"
@@ -53,6 +54,8 @@ std::string without_outer_folders(std::string argument) {
   }
   return argument;
 }
+
+constexpr std::string_view tensors_suffix = ".safetensors";
 
 // Writing a case may add a step to it, so the file's hash is not always the case's.
 std::string content_read_back(const std::string& text, std::uint64_t seed) {
@@ -132,11 +135,14 @@ std::string Run::add_finding(const Finding& finding) {
                                        name_of(finding.dtype), data_.findings.size() + 1);
   StoredFinding& stored =
       data_.findings.emplace_back(StoredFinding{finding, stem + ".json", "", inputs_text(finding.test)});
-  Json test = case_json(std::exchange(stored.test, {}));
-  test["notes"] = {
+  const Case test = std::exchange(stored.test, {});
+  const std::string tensor_file = stem + std::string(tensors_suffix);
+  CaseBundle bundle = bundle_of(test, fs::path(tensor_file).filename());
+  bundle.json["notes"] = {
       {"subject", result.subject}, {"grade", name_of(result.verdict.grade)}, {"evidence", describe(result.verdict)}};
-  files_[stored.case_file] = json_text(test) + "\n";
-  stored.content = content_read_back(files_[stored.case_file], data_.seed);
+  files_[stored.case_file] = json_text(bundle.json) + "\n";
+  if (!bundle.large.empty()) files_[tensor_file] = safetensors_bytes(bundle.large);
+  stored.content = content_hash(read_bundle({parse_json(files_[stored.case_file]), bundle.large}, data_.seed));
   if (const std::optional<Script> script = std::exchange(stored.reproducer, std::nullopt)) {
     stored.reproducer_file = stem + script->suffix;
     // As a JSON string, the evidence has no line break with which to leave its comment.
@@ -164,7 +170,8 @@ fs::path Run::save(const fs::path& record, const std::function<std::string(const
     // The measurements may have taken hours, and a template can vanish meanwhile, as in an upgrade.
     fmt::print(stderr, "assay: the run is kept without its report: {}\n", error.what());
   }
-  for (const auto& [name, content] : files_) files[name] = anonymous(content);
+  for (const auto& [name, content] : files_)
+    files[name] = name.ends_with(tensors_suffix) ? content : anonymous(content);
   // The name holds the content's hash, so a folder of that name is this very run.
   publish_folder(folder, files);
   return folder;

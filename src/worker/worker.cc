@@ -15,6 +15,7 @@
 #include "base/stopwatch.h"
 #include "program/expansion.h"
 #include "program/program_json.h"
+#include "program/stopped_gradients.h"
 #include "subject/entry.h"
 #include "subject/launch.h"
 #include "worker/channel.h"
@@ -149,7 +150,7 @@ struct Worker::State {
   }
 
   [[nodiscard]] bool lacks(const Op& op) const {
-    return op.expand != nullptr && std::ranges::count(identity.ops, op.name) == 0;
+    return (op.expand != nullptr || op.stops_gradient) && std::ranges::count(identity.ops, op.name) == 0;
   }
 
   [[nodiscard]] std::vector<std::string> lowered_ops(const Program& program) const {
@@ -161,15 +162,24 @@ struct Worker::State {
     return names;
   }
 
+  // Whether its `stop_gradient` can be stood in for, which keeps only the program's values.
+  [[nodiscard]] bool lowers_stops(const Program& program) const {
+    return std::ranges::any_of(lowered_ops(program), [](const auto& name) { return op_named(name).stops_gradient; });
+  }
+
+  [[nodiscard]] Program runnable(const Program& program, bool derives) const {
+    if (lowered_ops(program).empty()) return program;
+    const Program simple = expanded(program, [&](const Op& op) { return lacks(op); });
+    return !derives && lowers_stops(program) ? without_stopped_gradients(simple) : simple;
+  }
+
   // Makes sure that a process is waiting, writes the inputs, and returns the keys that all requests with a case share.
-  Json begin_request(const char* kind, const Case& test) {
+  Json begin_request(const char* kind, const Case& test, bool derives = false) {
     if (!channel || !channel->is_waiting()) start();
     is_used = true;
     tensors.clear();
     Json request{{"request", kind}, {"mode", name_of(subject.mode)}};
-    request["program"] = lowered_ops(test.program).empty()
-                             ? wire_json(test.program)
-                             : wire_json(expanded(test.program, [&](const Op& op) { return lacks(op); }));
+    request["program"] = wire_json(runnable(test.program, derives));
     if (!test.kernel_call.empty() && subject.entry->kernel) request["program"]["call"] = parse_json(test.kernel_call);
     if (test.kernel_node && subject.entry->kernel) request["kernel_node"] = *test.kernel_node;
     Json& inputs = request["inputs"] = Json::array();
@@ -181,9 +191,16 @@ struct Worker::State {
   }
 
   template <class Read>
-  auto ask(Json& request, Read read) {
+  auto ask(Json& request, Read read, double patience = 1) {
     request["free"] = tensors.free_offset();
-    return exchange(json_text(request) + "\n", options.timeout, read);
+    return exchange(json_text(request) + "\n", patience * options.timeout, read);
+  }
+
+  [[nodiscard]] double patience_with(const Program& program) const {
+    constexpr double usual_elements = 1 << 22;
+    double elements = 0;
+    for (const TensorType& type : program.entry().values) elements += static_cast<double>(element_count(type.shape));
+    return options.timeout_grows ? std::max(elements / usual_elements, 1.0) : 1;
   }
 
   Json write_probes(const std::vector<std::optional<Tensor>>& probes, std::size_t count, bool needed) {
@@ -193,8 +210,8 @@ struct Worker::State {
   }
 
   Json query_request(const char* kind, const Case& test, const std::vector<Query>& queries) {
-    Json request = begin_request(kind, test);
     const bool derives = std::ranges::any_of(queries, [](const Query& query) { return query.check != Check::value; });
+    Json request = begin_request(kind, test, derives);
     request["direction"] = write_probes(test.direction, test.inputs.size(), derives);
     request["cotangent"] = write_probes(test.cotangent, test.program.entry().outputs.size(), derives);
     for (std::size_t i = 0; derives && i < test.cotangent.size(); ++i) {
@@ -215,9 +232,10 @@ struct Worker::State {
   // Throws a WorkerFault.
   std::vector<Reply> run_together(const Case& test, const std::vector<Query>& queries) {
     Json request = query_request("run", test, queries);
-    std::vector<Reply> replies = ask(request, [&](const Json& reply) {
+    const auto read = [&](const Json& reply) {
       return read_answers(reply, test, queries, tensors, subject.entry->kernel.has_value());
-    });
+    };
+    std::vector<Reply> replies = ask(request, read, patience_with(test.program));
     if (is_spoilt_by_errors() && std::ranges::any_of(replies, has_crashed)) {
       stop();
       if (queries.size() > 1) throw WorkerFault("the worker had an error on the card");
@@ -235,7 +253,7 @@ struct Worker::State {
 
   std::vector<Reply> run_queries(const Case& test, const std::vector<Query>& queries) {
     std::string joint_fault;
-    if (queries.size() > 1) {
+    if (queries.size() > 1 && !lowers_stops(test.program)) {
       try {
         return run_together(test, queries);
       } catch (const WorkerFault& fault) {

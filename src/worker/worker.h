@@ -32,6 +32,8 @@ struct WorkerOptions {
   std::vector<int> cpus;
   // Seconds for one request, or zero for the default. `timeout_for` has the whole rule.
   double timeout = 0;
+  // Whether a case gets that time for each 2²² elements that it computes.
+  bool timeout_grows = false;
   // Variables on top of the subject's own.
   Environment environment;
   // If set, nothing is installed or started. This is called in place of starting a process, and the transport that it

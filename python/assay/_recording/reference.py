@@ -52,8 +52,11 @@ class Reference:
             objects = list(self._call.objects)
             description = self._call.description | {"class_arguments": encoded(list(class_arguments), objects)}
             self._call = dataclasses.replace(self._call, description=description, objects=objects)
-        if inspect.isclass(function) and any(not each.training for each in getattr(instance, "modules", tuple)()):
+        parts = list(instance.modules()) if calling.is_module(instance) else []
+        if inspect.isclass(function) and any(not each.training for each in parts):
             self._notes.append("dropout is off in both modules, since no two runs could agree with it on")
+        if any(each.training and getattr(each, "track_running_stats", False) for each in parts):
+            self._notes.append("the updates of running statistics are not checked")
 
     @property
     def objects(self) -> Sequence[Any]:
@@ -69,6 +72,8 @@ class Reference:
             raise TraceError(f"its parameters have {size:,} elements, above the limit of {MOST_PARAMETERS:,}")
         freedoms = Freedoms(call, self._at_shapes)
         self._check(self._at_shapes(freedoms.least), always=True)
+        if any(len({k for k, _ in each.axes}) < len(each.axes) for each in freedoms.found):
+            self._notes.append(f"axes of one size in the examples stay equal by default: {freedoms.shape_spec()}")
         dtypes = [each.dtype for each in call.inputs]
         examples = {
             "arguments": [{"dtype": each.dtype, "shape": each.shape} for each in call.inputs[:count]],

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from .program import Json
 
 ALIGNMENT = 64
+# Comparing this many bytes at a time stays in the cache.
+CHUNK = 1 << 18
 # NumPy lacks these dtypes, so an array of integers holds their bits.
 BITS_OF = {"bfloat16": "int16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}
 
@@ -41,8 +43,9 @@ class HostTensor:
         if own.dtype.kind not in "fc" or self.dtype.startswith("float8"):
             return HostTensor(self.dtype, self.array.copy())
         with np.errstate(all="ignore"):
-            mixed = own * 0.25 + own[::-1] * 0.75
-            mixed = np.where(np.isfinite(mixed), mixed, own)
+            mixed = own[::-1] * 0.75
+            mixed += own * 0.25
+            np.copyto(mixed, own, where=~np.isfinite(mixed))
             if np.array_equal(own, own[::-1]) or np.array_equal(mixed, own):
                 mixed = own * 0.75
         if self.dtype == "bfloat16":
@@ -75,9 +78,13 @@ class SharedMemory:
         """Whether the file has these very tensors there, bit for bit."""
         return all(
             (place["dtype"], tuple(place["shape"])) == (tensor.dtype, tensor.array.shape)
-            and self.read(place).array.tobytes() == tensor.array.tobytes()
+            and self._has_bytes(place["offset"], _bytes_of(tensor.array))
             for place, tensor in zip(described, tensors, strict=True)
         )
+
+    def _has_bytes(self, offset: int, content: memoryview) -> bool:
+        parts = ((at, content[at : at + CHUNK].tobytes()) for at in range(0, len(content), CHUNK))
+        return all(os.pread(self._descriptor, len(part), offset + at) == part for at, part in parts)
 
     def write(self, tensors: Iterable[HostTensor], offset: int) -> tuple[list[Json], int]:
         """Returns the tensors as the protocol describes them, and the next free offset."""
