@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._data import is_floating
-from ._recording.agreement import Examiner, Verdict, require_agreement
+from ._recording.agreement import BoundCall, Examiner, Verdict, buffer_notes, require_agreement
 from ._recording.libraries import dtype_of, library_of, with_gradients
 from ._recording.recording import call_of, candidates_for, record
 from ._tree import leaves
@@ -120,6 +120,17 @@ def _ratio(calls: Sequence[Callable[[], Any]], seconds: float) -> Ratio:
     return Ratio(*_core.time_ratio(*times), kernel_seconds, like_seconds)
 
 
+def _require_right(examiner: Examiner, call: BoundCall) -> None:
+    __tracebackhide__ = True
+    got = call.run()
+    if changed := call.changed():
+        raise AssertionError(f"it changes {', '.join(changed)}; if it may, say so with overwrites")
+    if call.cotangents:
+        _passed(examiner.grade(got, call.cotangents))
+    else:
+        _graded_value(examiner, got)
+
+
 def time_kernel(
     kernel: Callable[..., Any],
     like: Callable[..., Any],
@@ -134,12 +145,18 @@ def time_kernel(
     examiner.declare_overwritten([overwrites] if isinstance(overwrites, str) else overwrites)
     if any(getattr(each, "is_cuda", False) for each in leaves(tuple(args)).values()):
         examiner.runtime.device = "cuda"
-    forcing = examiner.runtime.forcing
+    for note in buffer_notes(like):
+        print(f"assay: {note}")
+
+    def ratio_of(bound: Callable[[Any], BoundCall]) -> Ratio:
+        __tracebackhide__ = True
+        calls = [bound(kernel), bound(like)]
+        _require_right(examiner, calls[0])
+        ratio = _ratio([examiner.runtime.forcing(each.run) for each in calls], seconds)
+        # A kernel that keeps state may be right only at first.
+        _require_right(examiner, calls[0])
+        return ratio
+
     with examiner.at_home(), with_gradients():
-        forward = [examiner.forward_call(each) for each in (kernel, like)]
-        _graded_value(examiner, forward[0]())
-        backward = [examiner.backward_call(each) for each in (kernel, like) if examiner.has_gradient]
-        for call, cotangents in backward[:1]:
-            _passed(examiner.grade(call(), cotangents))
-        forward_ratio = _ratio(list(map(forcing, forward)), seconds)
-        return Timing(forward_ratio, _ratio([forcing(call) for call, _ in backward], seconds) if backward else None)
+        forward = ratio_of(examiner.forward_call)
+        return Timing(forward, ratio_of(examiner.backward_call) if examiner.has_gradient else None)

@@ -103,8 +103,7 @@ std::optional<Finding> confirmed(const Candidate& candidate, const Failure& fail
       finding.passing.push_back(workers[i]->subject().label);
   }
   if (options.needs_disagreement && finding.passing.empty()) return std::nullopt;
-  const auto fits_script = [](const Tensor& input) { return input.size() <= most_written_elements; };
-  if (!needs_other_calls(verdict.reason) && std::ranges::all_of(finding.test.inputs, fits_script))
+  if (!needs_other_calls(verdict.reason) && fits_script(finding.test))
     finding.reproducer = fresh.source(finding.test, failure.query, verdict.reason == Reason::stale_input);
   return finding;
 }
@@ -121,7 +120,8 @@ std::vector<Finding> confirm(const std::vector<Candidate>& candidates, const std
   tbb::parallel_for(Index{0}, std::ssize(by_op), [&](Index position) {
     const std::vector<const Candidate*>& members = std::next(by_op.begin(), position)->second;
     const bool is_quick = std::ranges::all_of(members, is_trivial, &Candidate::failure);
-    Worker fresh(workers[members[0]->subject]->subject(), {.timeout = is_quick ? timeout : timeout_factor * timeout});
+    Worker fresh(workers[members[0]->subject]->subject(),
+                 {.timeout = is_quick ? timeout : timeout_factor * timeout, .timeout_grows = true});
     // Otherwise a thread that waits for the reference would start another op's process.
     tbb::this_task_arena::isolate([&] {
       for (const Candidate* each : members) {

@@ -95,6 +95,26 @@ Sketch library_sketch(const Turn& turn, const Example& example, Sizes& sizes) {
   return sketch;
 }
 
+// The fast tier's work, in elements. Its products do hundreds of multiply-adds in the time that one element takes, and
+// its factorisations, with their invariants, about ten.
+double fast_work(const Program& program) {
+  constexpr double multiply_adds_per_element = 400;
+  double elements = 0;
+  const Program simple = expanded(program);
+  for (const TensorType& type : simple.entry().values) elements += static_cast<double>(element_count(type.shape));
+  return elements + evaluation_work(program) / (factorises(program) ? 10 : multiply_adds_per_element);
+}
+
+// A convolution of few multiply-adds can still unfold into gigabytes. A module's parameters cannot be helped.
+bool is_too_bulky(const Form& form, const Case& test) {
+  if (form.parameter_count() == 0) return false;
+  constexpr double copies = 4;
+  double parameters = 0;
+  for (const Tensor& each : std::span(test.inputs).last(form.parameter_count()))
+    parameters += static_cast<double>(each.size());
+  return fast_work(test.program) > most_model_work + copies * parameters;
+}
+
 // Draws smaller and smaller shapes until the program accepts them and their work is within the budget.
 Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
   const std::optional<Form>& kernel = turn.target->kernel;
@@ -119,7 +139,7 @@ Outline fitting_outline(const Turn& turn, Scale scale, Random& random) {
       Sketch sketch = kernel ? kernel_sketch(*kernel, turn.dtype, sizes)
                              : library_sketch(turn, random.choice(turn.op->examples), sizes);
       Case test = sketch.form.case_for(std::move(sketch.inputs));
-      const double work = evaluation_work(test.program);
+      const double work = evaluation_work(test.program) + (is_too_bulky(sketch.form, test) ? budget : 0);
       if (work >= least_work) continue;
       least_work = work;
       cheapest = {std::move(sketch.form), std::move(test), scale, turn.count};
@@ -135,16 +155,6 @@ struct Stretched {
   std::optional<Outline> outline;
   bool is_past_limit = false;
 };
-
-// The fast tier's work, in elements. Its products do hundreds of multiply-adds in the time that one element takes, and
-// its factorisations, with their invariants, about ten.
-double fast_work(const Program& program) {
-  constexpr double multiply_adds_per_element = 400;
-  double elements = 0;
-  const Program simple = expanded(program);
-  for (const TensorType& type : simple.entry().values) elements += static_cast<double>(element_count(type.shape));
-  return elements + evaluation_work(program) / (factorises(program) ? 10 : multiply_adds_per_element);
-}
 
 bool has_too_many_elements(const Case& test, Index most) {
   const auto is_too_large = [&](const TensorType& type) { return element_count(type.shape) > most; };
@@ -228,6 +238,19 @@ std::optional<Outline> model_outline(const Turn& turn, Random& random) {
   return outline;
 }
 
+// Nothing if it has more `fast_work` than that, or an intermediate that no program can hold.
+std::optional<Case> case_within(const Form& kernel, Dtype dtype, const std::vector<Shape>& shapes, double most,
+                                Random& random) {
+  if (std::ranges::any_of(shapes, [](const Shape& shape) { return element_count(shape) > most_stretched_elements; }))
+    return std::nullopt;
+  try {
+    Case test = kernel.case_for(kernel.traced->inputs_for(dtype, shapes, random));
+    return fast_work(test.program) <= most ? std::optional(std::move(test)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 // The case at the shapes of a traced function's examples. Nothing on the other turns, or if it is too large.
 std::optional<Outline> example_outline(const Turn& turn, Random& random) {
   constexpr Index own_turn = 3;
@@ -238,11 +261,8 @@ std::optional<Outline> example_outline(const Turn& turn, Random& random) {
   if (!examples) return std::nullopt;
   const std::vector<Shape> shapes = mapped(examples->arguments, &TensorType::shape);
   if (!kernel.accepted->allows(shapes)) return std::nullopt;
-  if (std::ranges::all_of(shapes, [](const Shape& shape) { return element_count(shape) <= most_stretched_elements; })) {
-    Case test = kernel.case_for(kernel.traced->inputs_for(turn.dtype, shapes, random));
-    if (fast_work(test.program) <= most_example_work)
-      return Outline{kernel, std::move(test), Scale::model, turn.count, Filling::ordinary, true};
-  }
+  if (std::optional<Case> test = case_within(kernel, turn.dtype, shapes, most_example_work, random))
+    return Outline{kernel, std::move(*test), Scale::model, turn.count, Filling::ordinary, true};
   fmt::print(stderr, "assay: the examples' own shapes, {}, are too large for a hunt, so smaller ones stand in\n",
              fmt::join(mapped(shapes, [](const Shape& shape) { return describe(shape); }), " and "));
   return std::nullopt;

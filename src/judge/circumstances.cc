@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "judge/declarations.h"
+#include "judge/standardising.h"
 #include "reference/evaluate.h"
 #include "reference/stencil.h"
 
@@ -21,9 +22,11 @@ bool is_subnormal(std::complex<double> z, Dtype dtype) {
 Causes huge_inputs(const Case& test) {
   double count = 1;
   for (const Tensor& input : test.inputs) count = std::max(count, static_cast<double>(input.size()));
+  const bool adds_squares = standardises(test.program);
   return input_causes(test, [&](std::complex<double> z, Dtype dtype) {
     const double size = z.imag() == 0 ? std::abs(z.real()) : std::abs(z);
-    return std::isfinite(size) && size > largest_finite(accumulator_dtype(dtype)) / count;
+    const double most = largest_finite(accumulator_dtype(dtype)) / count;
+    return std::isfinite(size) && size > (adds_squares ? std::sqrt(most) / 2 : most);
   });
 }
 
@@ -181,7 +184,11 @@ std::optional<ExtendedComplex> Circumstances::value_without_nans(Index element) 
 double Circumstances::longest_backward_sum(std::size_t slot) {
   if (!is_gradient(check_)) return 0;
   const Case& test = problem_->test();
-  if (!has_one_sign_) has_one_sign_ = has_mostly_one_sign(test.cotangent);
+  // A cotangent that repeats along an axis has one sign in every sum along it.
+  const auto repeats = [&](Index k) { return test.cotangent_layout(k) == MemoryLayout::expanded; };
+  if (!has_one_sign_)
+    has_one_sign_ =
+        has_mostly_one_sign(test.cotangent) || std::ranges::any_of(counting(std::ssize(test.cotangent)), repeats);
   if (!*has_one_sign_) return 0;
 
   const Function& entry = test.program.entry();

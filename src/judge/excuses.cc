@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "judge/standardising.h"
 #include "reference/evaluate.h"
 
 namespace assay {
@@ -80,11 +81,20 @@ bool is_of_kinked_member(const Deviation& deviation) {
   return deviation.member != nullptr && deviation.member->has_kink;
 }
 
+// A row of attention that is all masked is NaN by the formula, and zeros in PyTorch's own kernel.
+bool is_of_masked_row(const Deviation& deviation) {
+  const Program& program = problem_of(deviation).test().program;
+  return has_nan(deviation.mark.right) && deviation.got == ExtendedComplex() && uses_op(program, &Op::gives_weights) &&
+         uses_op(program, [](const Op& op) { return op.kind == OpKind::contraction; }) &&
+         !reaches(Cause::nan_input, deviation);
+}
+
 // Where infinities meet, one formula gives NaN and another the limit, as x·sigmoid(x) does at −∞.
 bool is_indeterminate(const Deviation& deviation) {
   const bool has_other_formula = has_nan(deviation.got) && problem_of(deviation).has_composite_op();
-  return (has_nan(deviation.mark.right) || has_other_formula) && !reaches(Cause::nan_input, deviation) &&
-         reaches(Cause::infinite_input, deviation);
+  return is_of_masked_row(deviation) ||
+         ((has_nan(deviation.mark.right) || has_other_formula) && !reaches(Cause::nan_input, deviation) &&
+          reaches(Cause::infinite_input, deviation));
 }
 
 // A kernel may skip what a mask multiplies by zero.
@@ -163,7 +173,9 @@ bool leaves_range(const Deviation& deviation) {
 // for one that is masked, and give zeros.
 bool overflows_when_fused(const Deviation& deviation) {
   if (!problem_of(deviation).has_fusable_reduction() || has_nan(deviation.mark.right)) return false;
-  if (is_finite(deviation.got) && deviation.got != ExtendedComplex()) return false;
+  // Where a layer norm's squares overflow, it gives zeros or NaN, and later ops make any number of those.
+  if (is_finite(deviation.got) && deviation.got != ExtendedComplex())
+    return standardises(problem_of(deviation).test().program) && reaches(Cause::huge_input, deviation);
   return reaches(Cause::huge_input, deviation) || (is_finite(deviation.mark.right) && !is_finite(limited(deviation)));
 }
 

@@ -59,12 +59,13 @@ void log_softmax(Lane<R>& lane) {
   for (Index i = 0; i < lane.in[0].size(); ++i) lane.out[0][i] = lane.in[0][i] - log_total - slips;
 }
 
+// `slip` is an error in the mean square.
 template <Real R>
-void rms_norm(Lane<R>& lane) {
+void rms_norm(Lane<R>& lane, const R& slip = {}) {
   const Dense<R>& x = lane.in[0];
   Sum<R> squares = lane.sum();
   for (const R& each : x.data) squares.add_product(each, each);
-  const R scale = 1 / sqrt(squares.result() / static_cast<double>(x.size()) + lane.attrs["eps"].number());
+  const R scale = 1 / sqrt(squares.result() / static_cast<double>(x.size()) + slip + lane.attrs["eps"].number());
   for (Index i = 0; i < x.size(); ++i) {
     R& y = lane.out[0][i] = x[i] * scale;
     if (lane.in.size() > 1) y *= lane.in[1][i];
@@ -82,7 +83,10 @@ void layer_norm(Lane<R>& lane) {
   for (const R& x : lane.in[0].data) sum.add(x);
   const R mean = sum.result() / static_cast<double>(lane.in[0].size());
   for (R& x : lane.in[0].data) x -= mean;
-  rms_norm(lane);
+  if (lane.perturbation.kind() != Perturbation::textbook) return rms_norm(lane);
+  // The derivative rule subtracts a rounded mean, so the gradient's elements no longer add up to zero.
+  const Extended loss = accumulator_epsilon(lane.signature.results[0].dtype) * std::abs(to_extended(mean));
+  rms_norm(lane, lane.perturbation.slip(lane.perturbation.offset(mean), {0, loss, 0, 0}));
 }
 
 void trailing_shape_rule(Signature& signature) {

@@ -82,8 +82,11 @@ Size mish_loss(const Site& at, int order) {
 Size gelu_loss(const Site& at, int order) {
   const Size x = std::abs(at.x);
   const bool is_negative = at.x.real() < 0;
-  if (at.parameters->front() == 0)
-    return is_negative ? (order == 0 ? x : 1) * lost_from_approximate(upper_tail(x), at.working) : 0;
+  if (at.parameters->front() == 0) {
+    // The slope ½ + ½·erf + x·φ also loses its last term where that is added before the halves cancel.
+    const Size small_terms = upper_tail(x) * (order == 1 ? 1 + x * x : 1);
+    return is_negative ? (order == 0 ? x : 1) * lost_from_approximate(small_terms, at.working) : 0;
+  }
   const Size slope = 1.6 + 0.22 * x * x;
   const Size tail = std::exp(-1.59 * x - 0.071 * x * x * x);
   const Size lost = std::max(lost_from(tail, at.stored), lost_from_approximate(tail, at.working));

@@ -26,6 +26,9 @@ CaseBundle bundle_of(const Case& test, const std::string& tensor_file);
 // The case that reading the two files would give.
 Case read_bundle(CaseBundle bundle, std::uint64_t seed);
 
+// Whether a script can hold its inputs and cotangents as text.
+bool fits_script(const Case& test);
+
 bool fits_safetensors(Dtype dtype);
 std::string safetensors_bytes(const NamedTensors& tensors);
 

@@ -107,6 +107,12 @@ Json case_json(const Case& test) {
   return written_case(test, [](const std::string& /*place*/, const Tensor& tensor) { return tensor_json(tensor); });
 }
 
+bool fits_script(const Case& test) {
+  const auto fits = [](const TensorType& type) { return element_count(type.shape) <= most_written_elements; };
+  const Function& entry = test.program.entry();
+  return std::ranges::all_of(entry.parameter_types(), fits) && std::ranges::all_of(entry.output_types(), fits);
+}
+
 CaseBundle bundle_of(const Case& test, const std::string& tensor_file) {
   NamedTensors large;
   Json json = written_case(test, [&](const std::string& place, const Tensor& tensor) -> Json {

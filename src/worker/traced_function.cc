@@ -1,5 +1,7 @@
 #include "worker/traced_function.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
@@ -37,6 +39,17 @@ double drawn_between(Dtype dtype, double low, double high, Random& random) {
                           : low + static_cast<double>(random.below(static_cast<Index>(high - low) + 1));
 }
 
+// Draws integers below `end` that differ along the axis, or throughout.
+void fill_distinct(Tensor& tensor, std::optional<Index> axis, Index end, Random& random) {
+  const Index length = axis ? tensor.shape().at(*axis) : tensor.size();
+  const Index stride = axis ? row_major_strides(tensor.shape())[*axis] : 1;
+  for (Index lane = 0; lane * length < tensor.size(); ++lane) {
+    const Indices places = random.permutation(end);
+    for (Index i = 0; i < length; ++i)
+      tensor.set((lane / stride * length + i) * stride + lane % stride, static_cast<double>(places[i % end]));
+  }
+}
+
 // An example may have more elements than a tensor can.
 TensorType read_unbounded_type(const Json& json) {
   return {parse_dtype(as_text(member(json, "dtype"))), member(json, "shape")};
@@ -58,6 +71,8 @@ struct TracedFunction::Recording {
   // For each argument that is not floating, the least and the largest value, and then any others that it takes.
   std::vector<std::vector<double>> ranges;
   bool follows_values = false;
+  // The arguments whose integers must all differ, or those along an axis.
+  std::map<Index, std::optional<Index>> distinct;
 };
 
 TracedFunction::TracedFunction(const FunctionName& name, TracingOptions options) : name_(name.function) {
@@ -115,8 +130,14 @@ std::shared_ptr<const TracedFunction::Recording> TracedFunction::recording_for(c
   if (const auto found = recordings_.find(request); found != recordings_.end()) return found->second;
   if (recordings_.size() == most_recordings) recordings_.clear();
   const Json reply = ask(request);
-  return recordings_[request] = std::make_shared<Recording>(
-             read_outline(member(reply, "case")), member(reply, "ranges"), as_flag(member(reply, "follows_values")));
+  Recording recording{read_outline(member(reply, "case")), member(reply, "ranges"),
+                      as_flag(member(reply, "follows_values"))};
+  for (const Json& each : as_array(member(reply, "distinct"))) {
+    const Json* axis = optional_member(each, "axis");
+    recording.distinct[as_integer(member(each, "input"))] =
+        axis != nullptr ? std::optional(as_integer(*axis)) : std::nullopt;
+  }
+  return recordings_[request] = std::make_shared<Recording>(std::move(recording));
 }
 
 std::vector<Tensor> TracedFunction::inputs_for(Dtype dtype, const std::vector<Shape>& shapes, Random& random) {
@@ -129,6 +150,10 @@ std::vector<Tensor> TracedFunction::inputs_for(Dtype dtype, const std::vector<Sh
   std::vector<Tensor> inputs;
   for (const std::vector<double>& range : recording->ranges) {
     Tensor& input = inputs.emplace_back(types.at(inputs.size()));
+    if (const auto found = recording->distinct.find(std::ssize(inputs) - 1); found != recording->distinct.end()) {
+      fill_distinct(input, found->second, static_cast<Index>(range.at(1)) + 1, random);
+      continue;
+    }
     for (Index i = 0; !range.empty() && i < input.size(); ++i) {
       const bool is_special = range.size() > 2 && random.chance(0.125);
       input.set(i, is_special ? range[2 + random.below(std::ssize(range) - 2)]

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "oracle/generate.h"
-#include "program/case_file.h"
+#include "program/case_bundle.h"
 #include "record/anonymous.h"
 #include "record/run.h"
 #include "report/escape.h"
@@ -33,7 +33,14 @@ std::string add_script(Export& result, const fs::path& stem, const Script& scrip
 Reproduction export_wrong(const History& history, const TrackedFinding& finding, const Subject& subject,
                           Export& result) {
   const Case test = case_of(history, finding);
-  result.files["case.json"] = json_text(case_json(test)) + "\n";
+  const std::string tensor_file = "case.safetensors";
+  const CaseBundle bundle = bundle_of(test, tensor_file);
+  result.files["case.json"] = json_text(bundle.json) + "\n";
+  if (!bundle.large.empty()) result.files[tensor_file] = safetensors_bytes(bundle.large);
+  if (!fits_script(test)) {
+    result.misfits.emplace_back("There is no oracle case and no reproducer: the tensors are too large for text.");
+    return {};
+  }
   try {
     result.files["oracle.jsonl"] = upstream_oracle(finding.id(), finding.latest->topic, test, finding.run->seed) + "\n";
     if (derivative_order(finding.latest->check) == 0 ||

@@ -199,3 +199,71 @@ def test_only_a_right_kernel_is_timed():
     assert all(0 < each.low <= each.ratio <= each.high for each in (timing.forward, timing.backward))
     with pytest.raises(AssertionError, match="the vjp is wrong"):
         time_kernel(lambda x: x * x.sigmoid().detach(), F.silu, (A,))
+
+
+def test_a_timed_kernel_keeps_its_inputs_and_stays_right():
+    total = torch.zeros_like(A)
+    with pytest.raises(AssertionError, match="it changes x"):
+        time_kernel(lambda x: x.mul_(2), lambda x: x * 2, (A,), seconds=0.01)
+    with pytest.raises(AssertionError, match="the value is wrong"):
+        time_kernel(lambda x: total.add_(2 * x), lambda x: x * 2, (A,), seconds=0.01)
+
+
+def written(cache, rows, new):
+    cache = cache.clone()
+    cache[rows] = new
+    return cache
+
+
+@pytest.mark.parametrize("write", [written, lambda x, i, s: x.scatter(0, i[:, None].expand_as(s), s)])
+def test_the_places_of_a_write_do_not_meet(write):
+    found = check_kernel(write, write, args=(torch.rand(7, 6), torch.tensor([0, 3, 2]), torch.rand(3, 6)), cases=8)
+    assert [each.decided > 0 for each in found.coverage] == [True, True]
+
+
+class Scaled(torch.nn.Module):
+    def __init__(self, name, factor, persistent):
+        super().__init__()
+        self.register_buffer(name, factor * torch.arange(1.0, 5), persistent)
+        self.factor = factor if persistent else 1
+
+    def forward(self, x):
+        return x * next(self.buffers()) / self.factor
+
+
+def test_a_kernel_keeps_its_own_tables_and_its_buffers_of_other_names(capsys):
+    args = (torch.rand(3, 4),)
+    with pytest.raises(AssertionError, match="wrong in value"):
+        check_kernel(Scaled("table", 2, False), Scaled("table", 1, False), args=args, cases=1, checks="value")
+    check_kernel(Scaled("doubled", 2, True), Scaled("scale", 1, True), args=args, cases=1)
+    assert "the kernel gets the reference's scale" in capsys.readouterr().out
+
+
+def test_a_masked_row_of_attention_may_be_zeros():
+    def like(q, mask):
+        return (q @ q.mT / 2).masked_fill(~mask, -torch.inf).softmax(-1) @ q
+
+    q, mask = torch.rand(1, 3, 4), torch.ones(3, 3, dtype=torch.bool).tril(-1)
+    assert_correct(F.scaled_dot_product_attention(q, q, q, mask), like, q, mask)
+
+
+def test_the_gradient_by_a_bias_that_a_norm_removes_may_be_noise():
+    def like(x, bias):
+        return F.batch_norm(x + bias, None, None, training=True)
+
+    x = 1 + torch.rand(2, 64, generator=torch.Generator().manual_seed(0)) / 100
+    time_kernel(like, like, (x, torch.zeros(64)), seconds=0.01)
+
+
+def test_a_tiny_slope_of_gelu_may_be_lost():
+    time_kernel(F.gelu, F.gelu, (torch.tensor([[96.0, -12.0]]),), seconds=0.01)
+
+
+def test_a_norm_may_overflow_only_where_its_squares_do():
+    def like(x):
+        return F.batch_norm(x, None, None, training=True) + 0.5
+
+    x = torch.tensor([[1.2e19, 1.0], [-1.2e19, 2.0]])
+    assert_correct(like(x), like, x)
+    with pytest.raises(AssertionError):
+        assert_correct(torch.full_like(x, 0.5), like, x / 1e4)

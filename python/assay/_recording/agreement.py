@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -53,6 +53,13 @@ def kernel_outline(recording: Recording) -> Json:
     return case
 
 
+def buffer_notes(function: Any) -> list[str]:
+    names = [name for name, _ in function.named_buffers()] if calling.is_module(function) else []
+    shared = dict.fromkeys(name.rpartition(".")[2] for name in names if name not in calling.table_names(function))
+    note = f"the kernel gets the reference's {', '.join(shared)}; how it makes or updates those buffers is not checked"
+    return [note] * bool(shared)
+
+
 def _cotangent(seed: int, output: Tensor) -> HostTensor | None:
     random, shape = np.random.default_rng(seed), (1 + ("complex" in output.dtype), *output.shape)
     parts = random.uniform(0.5, 1, shape) * random.choice([-1, 1], shape)
@@ -61,6 +68,23 @@ def _cotangent(seed: int, output: Tensor) -> HostTensor | None:
         if is_floating(output.dtype)
         else None
     )
+
+
+@dataclass(frozen=True)
+class BoundCall:
+    """A function on the same tensors each time."""
+
+    run: Callable[[], Sequence[Any]]
+    # By name, each tensor and what it must still hold.
+    kept: dict[str, tuple[Any, HostTensor]]
+    cotangents: Sequence[HostTensor | None] = ()
+
+    def changed(self) -> list[str]:
+        return [
+            name
+            for name, (now, host) in self.kept.items()
+            if host_of_result(now).array.tobytes() != host.array.tobytes()
+        ]
 
 
 class Examiner:
@@ -106,40 +130,42 @@ class Examiner:
             check, found["grade"], found["text"], found.get("overall_digits"), found["fails"], found["is_decided"]
         )
 
-    def forward_call(self, function: Any) -> Callable[[], Sequence[Any]]:
-        flat, inputs = (
-            self._flat(function),
-            [self.runtime.from_host(HostTensor(each.dtype, each.array.copy())) for each in self.hosts],
-        )
-        return lambda: flat(*inputs)
+    def _copies(self, hosts: Iterable[tuple[str, HostTensor]]) -> dict[str, tuple[Any, HostTensor]]:
+        return {name: (self.runtime.from_host(HostTensor(each.dtype, each.array.copy())), each) for name, each in hosts}
 
-    def backward_call(self, function: Any) -> tuple[Callable[[], Sequence[Any]], list[HostTensor | None]]:
-        """A call of the function and its backward pass, and the cotangents that it uses."""
+    def _inputs(self) -> dict[str, tuple[Any, HostTensor]]:
+        return self._copies(zip(json.loads(self._case)["inputs"], self.hosts, strict=True))
+
+    def forward_call(self, function: Any) -> BoundCall:
+        flat, kept = self._flat(function), self._inputs()
+        inputs = [each for each, _ in kept.values()]
+        return BoundCall(lambda: flat(*inputs), kept)
+
+    def backward_call(self, function: Any) -> BoundCall:
+        """A call of the function and its backward pass."""
         cotangents = [_cotangent(at, y) for at, y in enumerate(self.recording.outputs.values())]
         differentiated = tuple(at for at, each in enumerate(cotangents) if each)
         task = lowering.Task("eager", "r", self._moving, differentiated, calls_kernel=True)
         program = json.loads(self.recording.session.scope.program.wire_text(_core.op_names()))
         derivative = lowered(self.recording.session.library, program, task, self._flat(function))
-        inputs = list(map(self.runtime.from_host, self.hosts))
+        kept = self._inputs()
+        inputs = [each for each, _ in kept.values()]
+        weights = self._copies((f"cotangent {at}", each) for at, each in enumerate(cotangents) if each)
         # A gradient takes no direction, and the inputs fill its place.
-        arguments = [
-            *inputs,
-            *(inputs[at] for at in self._moving),
-            *(self.runtime.from_host(each) for each in cotangents if each),
-        ]
-        return lambda: derivative(*arguments), cotangents
+        arguments = [*inputs, *(inputs[at] for at in self._moving), *(each for each, _ in weights.values())]
+        return BoundCall(lambda: derivative(*arguments), kept | weights, cotangents)
 
 
 def _difference(recording: Recording, with_gradient: bool) -> Verdict | None:
     examiner, function = Examiner(recording), recording.call.function
     with examiner.at_home(), np.errstate(all="ignore"):
-        if (verdict := examiner.grade(examiner.forward_call(function)())).fails:
+        if (verdict := examiner.grade(examiner.forward_call(function).run())).fails:
             return verdict
         # Nothing says that the library can differentiate the function as it is written.
         with suppress(RuntimeError, TypeError, ValueError):
             if with_gradient and examiner.has_gradient:
-                call, cotangents = examiner.backward_call(function)
-                verdict = examiner.grade(call(), cotangents)
+                call = examiner.backward_call(function)
+                verdict = examiner.grade(call.run(), call.cotangents)
     return verdict if verdict.fails else None
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from .._data import is_floating
 from .._graph import Value
 from .._tree import leaves
+from .._workers import calling
 from .libraries import library_of, numbers_of, rounded, to_host
 from .recording import Call, Recording
 from .steps import attrs_of
@@ -140,6 +141,31 @@ def ranges_for(recording: Recording, examples: Shapes, ranges: Sequence[Sequence
 
 
 @dataclass(frozen=True)
+class Places:
+    """An input of places to write to. PyTorch and JAX leave it open what happens where two are equal."""
+
+    # The places along this axis must differ, or all of them if it is None.
+    axis: int | None
+    has_room: bool
+
+
+def written_places(recording: Recording) -> dict[int, Places]:
+    """By the inputs' positions."""
+    found, parameters = {}, list(recording.session.scope.parameters)
+    for write in recording.session.scope.steps if recording.library != "numpy" else ():
+        if write.op not in ("index_copy", "scatter"):
+            continue
+        (target, index, _), axis = write.operands, attrs_of(write)["dim"]
+        while (step := index.source) is not None and (step.op in KEEPING or step.op == "where"):
+            index = step.operands[2 if step.op == "where" else 0]
+        if index in parameters and "int" in index.dtype:
+            is_lanewise = write.op == "scatter" and len(index.shape) == len(target.shape)
+            count = index.shape[axis] if is_lanewise else math.prod(index.shape)
+            found[parameters.index(index)] = Places(axis if is_lanewise else None, count <= target.shape[axis])
+    return found
+
+
+@dataclass(frozen=True)
 class Freedom:
     """Axes that have one size, which may be any multiple of `step` from `least` on."""
 
@@ -245,7 +271,7 @@ def with_varied_constants(call: Call) -> Call:
     inputs, random = list(call.inputs), np.random.default_rng(0)
     for at in range(len(inputs) - call.parameter_count, len(inputs)):
         each = inputs[at]
-        if is_floating(each.dtype):
+        if is_floating(each.dtype) and each.name not in calling.table_names(call.function):
             numbers = numbers_of(each.elements())
             # A kernel may have built in any other constant that is not trained.
             if (

@@ -12,8 +12,8 @@ import numpy as np
 from .._core import TraceError
 from .._data import Json, is_floating, uniform
 from .._workers import calling, kernel, memory
-from .agreement import kernel_outline, require_agreement
-from .examples import Freedoms, Shapes, ranges_for, with_varied_constants
+from .agreement import buffer_notes, kernel_outline, require_agreement
+from .examples import Freedoms, Places, Shapes, ranges_for, with_varied_constants, written_places
 from .libraries import HostTensor, numbers_of, rounded
 from .recording import Recording, call_of, candidates_for, encoded, record
 from .session import Input
@@ -55,8 +55,7 @@ class Reference:
         parts = list(instance.modules()) if calling.is_module(instance) else []
         if inspect.isclass(function) and any(not each.training for each in parts):
             self._notes.append("dropout is off in both modules, since no two runs could agree with it on")
-        if any(each.training and getattr(each, "track_running_stats", False) for each in parts):
-            self._notes.append("the updates of running statistics are not checked")
+        self._notes += buffer_notes(instance)
 
     @property
     def objects(self) -> Sequence[Any]:
@@ -74,6 +73,8 @@ class Reference:
         self._check(self._at_shapes(freedoms.least), always=True)
         if any(len({k for k, _ in each.axes}) < len(each.axes) for each in freedoms.found):
             self._notes.append(f"axes of one size in the examples stay equal by default: {freedoms.shape_spec()}")
+        if any(1 in shape for shape in freedoms.examples):
+            self._notes.append("axes of size 1 in the examples stay so by default")
         dtypes = [each.dtype for each in call.inputs]
         examples = {
             "arguments": [{"dtype": each.dtype, "shape": each.shape} for each in call.inputs[:count]],
@@ -95,13 +96,17 @@ class Reference:
         )
         if not has_values:
             self._check(recording)
+        case, places = kernel_outline(recording), written_places(recording)
+        notes = [f"{each}, so it is recorded again for each case" for each in recording.path_note()[: not has_values]]
+        if not all(each.has_room for each in places.values()):
+            case["direction"] = dict.fromkeys(case["inputs"])
+            notes.append("where there are more indices than places, writes meet, and only the value is checked")
         return {
-            "case": kernel_outline(recording),
+            "case": case,
             "ranges": self._ranges_for(recording),
+            "distinct": [{"input": at, "axis": each.axis} for at, each in places.items() if each.has_room],
             "follows_values": bool(recording.session.reads),
-            "notes": [
-                f"{each}, so it is recorded again for each case" for each in recording.path_note()[: not has_values]
-            ],
+            "notes": notes,
         }
 
     def _ranges_for(self, recording: Recording) -> list[list[float]]:
@@ -155,13 +160,20 @@ class Reference:
         if not always and size > (ALWAYS_CHECKED if ops in self._checked else MOST_CHECKED):
             return
         self._checked.add(ops)
-        inputs = list(recording.call.inputs)
+        inputs, places = list(recording.call.inputs), written_places(recording)
         for at, bounds in enumerate(() if recording.session.reads else self._ranges_for(recording)):
             each = inputs[at]
-            inputs[at] = dataclasses.replace(
-                each, elements=functools.partial(_drawn, at, each.dtype, each.shape, bounds)
-            )
-        require_agreement(dataclasses.replace(recording, call=recording.call.with_inputs(inputs)))
+            drawn = functools.partial(_drawn, at, each.dtype, each.shape, bounds)
+            if at in places and places[at].has_room:
+                drawn = functools.partial(_counted, each.dtype, each.shape, places[at])
+            inputs[at] = dataclasses.replace(each, elements=drawn)
+        writes_meet = not all(each.has_room and not recording.session.reads for each in places.values())
+        require_agreement(dataclasses.replace(recording, call=recording.call.with_inputs(inputs)), not writes_meet)
+
+
+def _counted(dtype: str, shape: tuple[int, ...], places: Places) -> HostTensor:
+    counts = np.arange(math.prod(shape)).reshape(shape) if places.axis is None else np.indices(shape)[places.axis]
+    return rounded(np.flip(counts).astype(float), dtype)
 
 
 def _drawn(seed: int, dtype: str, shape: tuple[int, ...], bounds: Sequence[float]) -> HostTensor:

@@ -44,15 +44,26 @@ def own_tensors(module: Any) -> dict[str, Any]:
     return dict(module.named_parameters()) | dict(module.named_buffers())
 
 
-def under_own_names(module: Any, given: dict[str, Any]) -> dict[str, Any]:
-    """The given parameters by the module's names: the same ones, or else those with the same shapes, in order."""
-    own = own_tensors(module)
+def table_names(module: Any) -> set[str]:
+    """The buffers that are no part of its state, so that each module makes its own."""
+    return dict(module.named_buffers()).keys() - module.state_dict().keys() if is_module(module) else set()
+
+
+def under_own_names(module: Any, given: dict[str, Any], keeps_tables: bool) -> dict[str, Any]:
+    """The given tensors by the module's names: the same ones, or else those with the same shapes, in order."""
+    own, buffers = own_tensors(module), dict(module.named_buffers())
     matched = {name: given[name] for name in own if name in given}
-    spare = [each for name, each in given.items() if name not in own]
+    spare = {name: each for name, each in given.items() if name not in own}
     for name in (name for name in own if name not in given):
-        at = next((at for at, each in enumerate(spare) if each.shape == own[name].shape), None)
-        if at is not None:
-            matched[name] = spare.pop(at)
+        # A buffer of another name, such as an inverse, may hold something else.
+        ending = "." + name.rpartition(".")[2] if name in buffers else ""
+        fitting = (
+            other for other, each in spare.items() if each.shape == own[name].shape and f".{other}".endswith(ending)
+        )
+        if (other := next(fitting, None)) is not None:
+            matched[name] = spare.pop(other)
+    for name in table_names(module) & matched.keys() if keeps_tables else ():
+        matched[name] = buffers[name].to(matched[name], copy=True)
     if strays := [name for name, _ in module.named_parameters() if name not in matched]:
         raise TypeError(f"the reference has no parameter with the name or the shape of {', '.join(strays)}")
     return matched
@@ -83,14 +94,20 @@ def flat(result: Any, form: Any = True) -> Iterator[Any]:
         yield result
 
 
-def nested_result(function: Any, call: dict[str, Any], inputs: Sequence[Any], objects: Sequence[Any]) -> Any:
+def nested_result(
+    function: Any, call: dict[str, Any], inputs: Sequence[Any], objects: Sequence[Any], keeps_tables: bool = False
+) -> Any:
     arguments = decoded(call["arguments"], inputs, objects) if "arguments" in call else inputs
     parameters = {name: inputs[at] for name, at in call.get("parameters", {}).items()}
     if not parameters:
         return function(*arguments)
     if not is_module(function):
-        return function(*arguments, *parameters.values())
-    return sys.modules["torch"].func.functional_call(function, under_own_names(function, parameters), tuple(arguments))
+        try:
+            return function(*arguments, *parameters.values())
+        except TypeError as error:
+            raise TypeError(f"{error}. After the arguments, it gets the module's {', '.join(parameters)}") from error
+    tensors = under_own_names(function, parameters, keeps_tables)
+    return sys.modules["torch"].func.functional_call(function, tensors, tuple(arguments))
 
 
 def private_copy(tensor: Any) -> Any:
@@ -103,7 +120,9 @@ def adapted(function: Any, call: dict[str, Any], objects: Sequence[Any] = ()) ->
 
     def flat_call(*given: Any) -> tuple[Any, ...]:
         inputs = [private_copy(each) if at in overwritten else each for at, each in enumerate(given)]
-        outputs = tuple(flat(nested_result(function, call, inputs, objects), call.get("returns", True)))
+        outputs = tuple(
+            flat(nested_result(function, call, inputs, objects, keeps_tables=True), call.get("returns", True))
+        )
         for output in outputs if "cotangent" in overwritten else ():
             if getattr(output, "requires_grad", False):
                 output.register_hook(private_copy)
