@@ -53,6 +53,7 @@ show("eigvals", "fff", lambda a: (torch.linalg.eigvals(a) ** 3).sum())
 show("householder_product", "ff", lambda a: torch.linalg.householder_product(a, a[0] / 4)[2, 2])
 show("layer_norm", "ff", lambda a: functional.layer_norm(a, (3,))[0, 0])
 show("layer_norm", "rrr", lambda a: functional.layer_norm(a, (3,))[0, 0])
+show("batch_norm", "r", lambda a: functional.batch_norm(a, None, None, V[:, 0], training=True)[0, 1])
 show("logcumsumexp", "rrr", lambda a: (torch.logcumsumexp(a, 0) * V).sum())
 print(
     f"hardsigmoid (r): {reverse(functional.hardsigmoid)(torch.zeros((), requires_grad=True)).item()}, against {1 / 6}"

@@ -98,7 +98,9 @@ void draw_layouts(const Target& target, Case& test, Index number, Random& random
   std::vector<MemoryLayout> of_inputs = target.layouts;
   std::erase(of_inputs, MemoryLayout::expanded);
   test.layouts.resize(test.inputs.size());
-  for (MemoryLayout& layout : test.layouts) layout = drawn_layout(of_inputs, random);
+  // A module owns its parameters, so no caller can make views of them.
+  const std::size_t arguments = test.inputs.size() - (target.kernel ? target.kernel->parameter_count() : 0);
+  for (MemoryLayout& layout : std::span(test.layouts).first(arguments)) layout = drawn_layout(of_inputs, random);
   if (std::ranges::none_of(test.checks, is_gradient)) return;
   test.cotangent_layouts.resize(test.output_names.size());
   const bool is_toured = target.kernel && number % 2 == 0;

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
-#include "host/allocator.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
 #include "subject/entry.h"
@@ -98,9 +97,7 @@ void TracedFunction::start(const FunctionName& name, const TracingOptions& optio
     const FunctionName inputs = within("--inputs", [&] { return parse_function_name(options.inputs); });
     flags.insert(flags.end(), {"--inputs-file=" + inputs.file.string(), "--inputs=" + inputs.function});
   }
-  Invocation tracer = tracer_invocation(name.file, flags, options.host);
-  tracer.environment.merge(steady_allocator_variables());
-  channel_.emplace(tracer, std::vector<int>(), tensors_.descriptor());
+  channel_.emplace(tracer_invocation(name.file, flags, options.host), std::vector<int>(), tensors_.descriptor());
   const Json greeting = ask("");
   operands_ = static_cast<int>(as_integer(member(greeting, "operands")));
   if (const Json* examples = optional_member(greeting, "examples")) examples_ = read_examples(*examples, tensors_);

@@ -25,6 +25,8 @@ MOST_PARAMETERS = 1 << 28
 # Each recording of up to this many elements is checked against its function. A larger one is if its ops are new.
 ALWAYS_CHECKED = 1 << 10
 MOST_CHECKED = 1 << 22
+# The first one always is, but in value alone if it has more than this, since its gradient would take gigabytes.
+MOST_DIFFERENTIATED = 1 << 25
 
 
 class Reference:
@@ -168,7 +170,8 @@ class Reference:
                 drawn = functools.partial(_counted, each.dtype, each.shape, places[at])
             inputs[at] = dataclasses.replace(each, elements=drawn)
         writes_meet = not all(each.has_room and not recording.session.reads for each in places.values())
-        require_agreement(dataclasses.replace(recording, call=recording.call.with_inputs(inputs)), not writes_meet)
+        with_gradient = not writes_meet and size <= MOST_DIFFERENTIATED
+        require_agreement(dataclasses.replace(recording, call=recording.call.with_inputs(inputs)), with_gradient)
 
 
 def _counted(dtype: str, shape: tuple[int, ...], places: Places) -> HostTensor:
