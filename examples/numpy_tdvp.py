@@ -77,7 +77,7 @@ def stepped(mps: list[Array], w: Array) -> list[Array]:
     return swept(swept(mps, w, edges), w.transpose(1, 0, 2, 3), edges[::-1])
 
 
-def magnetisation_after_a_step(mps: list[Array], w: Array) -> dict[str, NDArray[np.float64]]:
+def magnetisation_after_a_step(mps: list[Array], w: Array) -> dict[str, np.floating]:
     first = stepped(mps, w)[0]
     return {"sz": np.vdot(first, SZ @ first).real}
 
