@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ._data import Json
 from ._in_process import Host
 from ._recording.examples import ranges_in
 from ._recording.libraries import LIBRARIES, library_of, named_packages, runtime_of
@@ -114,8 +115,11 @@ def _host(
         kernels.prepare_process(runtime)
         return kernels.Kernel(path, function if name else "", runtime, kernel, objects)
 
-    examples = None if args is None else (args, ranges_in(args))
-    return Host(subject, lambda operands: Reference(like, operands, arrays, examples), "like")
+    def reference(request: Json) -> Reference:
+        examples = None if args is None else (args, ranges_in(args))
+        return Reference(like, request["operands"], arrays, examples, values_only=request["values_only"])
+
+    return Host(subject, reference, "like")
 
 
 def check_kernel(

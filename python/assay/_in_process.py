@@ -24,9 +24,9 @@ class Host:
     """Answers each process that assay starts, one request at a time and on the caller's own thread."""
 
     def __init__(
-        self, subject: Callable[[Sequence[Any]], kernel.Kernel], reference: Callable[[int], Reference], place: str
+        self, subject: Callable[[Sequence[Any]], kernel.Kernel], reference: Callable[[Json], Reference], place: str
     ) -> None:
-        """`subject` makes the kernel from the reference's objects, and `reference` takes the kernel's operand count."""
+        """`subject` makes the kernel from the reference's objects, and `reference` takes the tracer's request."""
         self._subject, self._load_reference, self._place = subject, reference, place
         # Filled in once the reference has loaded, which is after the first worker has started.
         self._objects: list[Any] = []
@@ -84,7 +84,7 @@ class Host:
             subject = self._subject(self._objects)
             worker = server.Server(subject.runtime, shared, subject)
             return worker.greeting(threads=1), worker.answer
-        reference, greeting = greeting_of(lambda: self._load_reference(request["operands"]), shared, self._place)
+        reference, greeting = greeting_of(lambda: self._load_reference(request), shared, self._place)
         self._objects += reference.objects if reference else ()
         return greeting, lambda line: reply_to(reference, line, shared, self._place) if reference else greeting
 

@@ -84,7 +84,9 @@ def _reference(arguments: argparse.Namespace) -> Reference:
             sys.modules["torch"].set_num_threads(1)
         class_arguments = vars(module).get("get_init_inputs", list)() if isinstance(function, type) else ()
         examples = example_arguments(get_inputs) if get_inputs else None
-        reference = Reference(function, arguments.operands, arguments.arrays, examples, class_arguments)
+        reference = Reference(
+            function, arguments.operands, arguments.arrays, examples, class_arguments, arguments.values_only
+        )
     if reference.objects:
         raise FileError(
             f"{arguments.file}: an argument is a {type(reference.objects[0]).__name__}, which another process cannot "
@@ -124,9 +126,10 @@ def main() -> int:
     parser.add_argument("--arrays", help="the library whose arrays the kernel takes")
     parser.add_argument("--inputs", metavar="FUNCTION", help="it returns example arguments")
     parser.add_argument("--inputs-file", help="the file of that function")
+    parser.add_argument("--values-only", action="store_true", help="do not check the recordings' gradients")
     arguments = parser.parse_args()
     if arguments.serve:
-        if not relay.relay("reference", operands=arguments.operands):
+        if not relay.relay("reference", operands=arguments.operands, values_only=arguments.values_only):
             _serve(arguments)
         return 0
     with _reserved_standard_output() as output:

@@ -109,6 +109,7 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
       start_workers(subjects, {.timeout = options.timeout,
                                .timeout_grows = is_timeout_ours,
                                .environment = is_kernel ? steady_allocator_variables() : Environment()});
+  arguments.claim.has_derivatives = std::ranges::any_of(target.checks, derivative_order);
   if (is_kernel) take_kernel(target, arguments, workers[0]);
   target.layouts = offered_layouts(target.layouts, workers);
   if (target.layouts.empty()) throw InputError("--layouts: {} has no such view", subjects[0].label);

@@ -56,7 +56,7 @@ Form kernel_form(const KernelClaim& claim, std::optional<int> operands, const st
   if (is_function) {
     form.traced = within("--like", [&] {
       return std::make_shared<TracedFunction>(parse_function_name(claim.like),
-                                              TracingOptions{claim.inputs, host, operands});
+                                              TracingOptions{claim.inputs, host, operands, claim.has_derivatives});
     });
   }
   if (!claim.values.empty())

@@ -22,6 +22,7 @@ struct KernelClaim {
   // As in `Form`.
   std::vector<std::string> fixed;
   std::vector<std::string> overwritten;
+  bool has_derivatives = true;
 };
 
 // `operands` is the number that the kernel's signature asks for, and `host` the subject whose arrays it takes. Throws

@@ -9,6 +9,7 @@
 #include "judge/factors.h"
 #include "judge/kernel_faults.h"
 #include "judge/location.h"
+#include "judge/meeting_writes.h"
 #include "judge/own_gradient.h"
 #include "judge/ratios.h"
 #include "judge/rule.h"
@@ -169,6 +170,14 @@ Verdict Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors, De
   if (check == Check::value && own_gradient_) return grade_own_gradient(tensors, declarations);
   const auto ordered = check == Check::value ? with_ties_in_order(*stated_, tensors) : std::nullopt;
   Verdict verdict = grade_elements(check, ordered ? *ordered : tensors, declarations);
+  // Libraries pass a gradient to the writes that lose too, and document that it is not defined there.
+  if (check != Check::value && fails(verdict.grade) && most_writes_to_a_place(problem_) > 1)
+    return {Grade::undecided, Reason::no_derivative, "several writes go to one place"};
+  if (const auto stray =
+          check == Check::value && !fails(verdict.grade) ? stray_write(problem_, tensors) : std::nullopt) {
+    const ExtendedComplex got = comparable_field(problem_.test(), check, tensors)[stray->element];
+    return verdict_of(stray->mark, got, stray->element, slots_of(problem_.test(), check), Basis::float64);
+  }
   if (std::ranges::count(skipped_in(check), true) == 0 || verdict.reason == Reason::too_large) return verdict;
   const bool fits_wide = problem_.work() <= options_.work_limit;
   Verdict of_factors = grade_factors(problem_, tensors, fits_wide ? Tier::wide : Tier::fast);

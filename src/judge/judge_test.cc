@@ -51,6 +51,26 @@ TEST(Band, AnErrorIsGradedByItsSize) {
   }
 }
 
+TEST(MeetingWrites, AnyOneMayWinAndNothingBetweenThem) {
+  const std::vector inputs{f32({0, 0, 5}), Tensor({Dtype::int64, {4}}, {1, 0, 1, 1}), f32({1, 7, 2, 4})};
+  for (const char* op : {"index_copy", "scatter"}) {
+    const Case test = case_of(inputs, {{op, {0, 1, 2}, {{"dim", 0}}}, {"square", {3}}});
+    for (const double each : {1, 4, 16})
+      EXPECT_EQ(verdict_for(test, Check::value, {f32({49, each, 25})}).grade, Grade::ok) << op << each;
+    for (const double each : {0.0, 4.1, 9.0})
+      EXPECT_EQ(verdict_for(test, Check::value, {f32({49, each, 25})}).reason, Reason::stray_write) << op << each;
+  }
+}
+
+TEST(MeetingWrites, AWrongGradientIsExcusedOnlyWhereTwoMeet) {
+  const Tensor ones = f32({1, 1, 1, 1}, {2, 2});
+  for (const auto& [axis, grade] : {std::pair(0, Grade::undecided), {1, Grade::wrong}}) {
+    const Tensor index({Dtype::int64, {2, 2}}, {0, 1, 0, 1});
+    const Case test = case_of({ones, index, ones}, {{"scatter", {0, 1, 2}, {{"dim", axis}}}});
+    EXPECT_EQ(verdict_for(test, Check::vjp, {f32({90, 90, 90, 90}, {2, 2}), ones}).grade, grade) << axis;
+  }
+}
+
 TEST(Band, ATextbookFormIsImpreciseAndANaiveOneIsWrong) {
   EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({0})}).grade, Grade::imprecise);
   EXPECT_EQ(verdict_for(case_of({f64({22})}, {{"tanh"}}), Check::vjp, {f64({1e-12})}).grade, Grade::wrong);

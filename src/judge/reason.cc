@@ -35,6 +35,7 @@ constexpr auto wordings = std::to_array<Wording>({
     {Reason::wrong_scale, "wrong_scale", "the tensor as a whole is too large or too small"},
     {Reason::outside_kink, "outside_kink", "at a kink, it is not between the one-sided derivatives"},
     {Reason::unbalanced_tie, "unbalanced_tie", "the shares of tied operands do not add up to the whole gradient"},
+    {Reason::stray_write, "stray_write", "several writes meet there, and the result is none of them"},
     {Reason::ratio, "ratio", ""},
     {Reason::unsettled, "unsettled", "no two precisions agree"},
     {Reason::no_derivative, "no_derivative", "there is no derivative here"},

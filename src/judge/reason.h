@@ -35,6 +35,7 @@ enum class Reason : std::uint8_t {
   wrong_scale,
   outside_kink,
   unbalanced_tie,
+  stray_write,
   ratio,
 
   // The truth is not known.

@@ -18,6 +18,9 @@ const std::vector<std::string>& merging_names() {
 template <class S>
 S merged(const Lane<S>& lane, const std::vector<S>& terms, Merging merging) {
   if (merging == Merging::replace) {
+    // The judge adds this attribute to try each write in turn.
+    if (terms.size() > 1 && lane.attrs.contains("passed_over"))
+      return terms.rbegin()[lane.attrs["passed_over"].integer() % std::ssize(terms)];
     const bool is_free = lane.perturbation.kind() == Perturbation::spread && terms.size() > 1;
     return is_free ? lane.perturbation.random().choice(terms) : terms.back();
   }

@@ -93,6 +93,7 @@ void TracedFunction::start(const FunctionName& name, const TracingOptions& optio
   std::vector<std::string> flags{"--serve=" + name.function,
                                  fmt::format("--operands={}", options.operands.value_or(1))};
   if (options.host) flags.push_back("--arrays=" + options.host->entry->library.name);
+  if (!options.needs_gradient) flags.emplace_back("--values-only");
   if (!options.inputs.empty()) {
     const FunctionName inputs = within("--inputs", [&] { return parse_function_name(options.inputs); });
     flags.insert(flags.end(), {"--inputs-file=" + inputs.file.string(), "--inputs=" + inputs.function});

@@ -24,6 +24,8 @@ struct TracingOptions {
   std::optional<Subject> host;
   // The number of arguments that the kernel asks for, in case the function has no signature.
   std::optional<int> operands;
+  // Whether the gradient of each recording must agree with the function's, and not only its value.
+  bool needs_gradient = true;
 };
 
 // What a function's example arguments say of the inputs that it takes.

@@ -221,6 +221,34 @@ def test_the_places_of_a_write_do_not_meet(write):
     assert [each.decided > 0 for each in found.coverage] == [True, True]
 
 
+def written_at_pairs(table, rows, columns, new):
+    return table.index_put((rows, columns), new)
+
+
+def test_the_places_of_a_write_by_two_indices_do_not_meet():
+    args = (torch.rand(7, 4), torch.tensor([0, 3, 2]), torch.tensor([1, 1, 0]), torch.rand(3))
+    found = check_kernel(written_at_pairs, written_at_pairs, args=args, cases=12)
+    assert [each.decided > 0 for each in found.coverage] == [True, True]
+
+
+def test_where_writes_meet_the_result_is_one_of_them():
+    args = (torch.ones(3), torch.tensor([1, 1]), torch.tensor([2.0, 3.0]))
+    for winner in (2.0, 3.0):
+        assert_correct(torch.tensor([1, winner, 1]), written, *args)
+    with pytest.raises(AssertionError, match="none of them"):
+        assert_correct(torch.tensor([1, 2.5, 1]), written, *args)
+
+
+def test_a_hunt_of_values_needs_no_gradient_of_the_reference():
+    def spaced(start, end):
+        return torch.logspace(start, end, 5)
+
+    found = check_kernel(
+        spaced, spaced, args=(torch.tensor(0.5), torch.tensor(1.5)), checks="value", values=(0, 2), cases=4
+    )
+    assert found.coverage[0].decided == 4
+
+
 class Scaled(torch.nn.Module):
     def __init__(self, name, factor, persistent):
         super().__init__()
@@ -267,3 +295,11 @@ def test_a_norm_may_overflow_only_where_its_squares_do():
     assert_correct(like(x), like, x)
     with pytest.raises(AssertionError):
         assert_correct(torch.full_like(x, 0.5), like, x / 1e4)
+
+
+def test_writes_that_meet_by_computed_indices_raise_no_false_alarm():
+    def wrapped(table, rows, new):
+        return written(table, rows % len(table), new)
+
+    found = check_kernel(wrapped, wrapped, args=(torch.rand(4), torch.tensor([1, 2, 7]), torch.rand(3)), cases=8)
+    assert [each.decided > 0 for each in found.coverage] == [True, True]

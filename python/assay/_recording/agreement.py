@@ -55,7 +55,8 @@ def kernel_outline(recording: Recording) -> Json:
 
 def buffer_notes(function: Any) -> list[str]:
     names = [name for name, _ in function.named_buffers()] if calling.is_module(function) else []
-    shared = dict.fromkeys(name.rpartition(".")[2] for name in names if name not in calling.table_names(function))
+    tables = calling.table_names(function)
+    shared = dict.fromkeys(name.rpartition(".")[2] for name in names if name not in tables)
     note = f"the kernel gets the reference's {', '.join(shared)}; how it makes or updates those buffers is not checked"
     return [note] * bool(shared)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._data import is_floating
-from .._graph import Value
 from .._tree import leaves
 from .._workers import calling
 from .libraries import library_of, numbers_of, rounded, to_host
 from .recording import Call, Recording
-from .steps import attrs_of
 
 Shapes = list[tuple[int, ...]]
 # An axis, as its tensor's position and its own.
@@ -24,11 +22,6 @@ Axis = tuple[int, int]
 # Examples of more elements are not made, and a probe of more is first tried smaller.
 MOST_ELEMENTS = 1 << 22
 STEPS = (1, 2, 4, 8, 16, 32, 64)
-# These ops pass an index on as it is.
-KEEPING = ("reshape", "permute", "narrow", "slice", "broadcast_to", "to", "round", "contiguous", "flip")
-# These can keep a label that is to be ignored from the lookup. Each has the position of the operand that it passes on.
-GUARDING = {"clamp": 0, "clamp_min": 0, "maximum": 0, "index_select": 0, "where": 1}
-LOSSES = ("cross_entropy", "nll_loss")
 
 
 def _sketched(get_inputs: Callable[[], Any], bounds: dict[tuple[int, ...], tuple[int, int]]) -> Any:
@@ -91,78 +84,6 @@ def example_arguments(get_inputs: Callable[[], Any]) -> tuple[list[Any], list[li
 
 def _listed(arguments: Any) -> list[Any]:
     return list(arguments) if isinstance(arguments, list | tuple) else [arguments]
-
-
-def _index_uses(recording: Recording) -> Iterator[tuple[Value, int]]:
-    yield from recording.session.index_uses
-    for step in recording.session.scope.steps:
-        shapes = [each.shape for each in step.operands]
-        if step.op == "embedding":
-            yield step.operands[0], shapes[1][0]
-        elif step.op in LOSSES:
-            yield step.operands[1], shapes[0][len(shapes[0]) > 1]
-        elif step.op.startswith(("gather", "scatter", "index_")):
-            yield step.operands[1], shapes[0][attrs_of(step)["dim"]]
-
-
-def ranges_for(recording: Recording, examples: Shapes, ranges: Sequence[Sequence[float]]) -> list[list[float]]:
-    """The examples' ranges, fitted to the recording's shapes. After its ends, a range lists any further values."""
-    extents: dict[Value, int] = {}
-    guarded: set[Value] = set()
-    for index, extent in _index_uses(recording):
-        is_guarded = False
-        while (step := index.source) is not None and (step.op in KEEPING or step.op in GUARDING):
-            is_guarded |= step.op in GUARDING
-            index = step.operands[GUARDING.get(step.op, 0)]
-        extents[index] = min(extent, extents.get(index, extent))
-        guarded |= {index} if is_guarded else set()
-    ignored = {attrs_of(step).get("ignore_index", -100) for step in recording.session.scope.steps if step.op in LOSSES}
-    shapes = [each.shape for each in recording.call.inputs]
-    sizes = sorted(pair for old, new in zip(examples, shapes, strict=False) for pair in zip(old, new, strict=True))
-    fitted: list[list[float]] = []
-    for value, given in zip(recording.session.scope.parameters, ranges, strict=False):
-        if not given or "int" not in value.dtype:
-            fitted.append(list(given))
-        elif value in extents:
-            # A negative one marks a label to ignore, or else counts from the end.
-            marks = {each for each in ignored if each != -100}
-            marks |= {given[0]} if given[0] < 0 and (ignored or value in guarded) else set()
-            least = 0 if marks else max(min(given[0], 0), -extents[value])
-            fitted.append([least, extents[value] - 1, *sorted(marks)])
-        elif list(given) == [1, 1] and math.prod(examples[len(fitted)]) > 1:
-            # A mask of ones would hide a kernel that leaves it out.
-            fitted.append([0, 1])
-        else:
-            # It may be a length or a position along an axis that is shorter now.
-            old, new = next(((old, new) for old, new in sizes if old >= given[1] > 1), (0, math.inf))
-            largest = min(given[1], new - (given[1] < old))
-            fitted.append([min(given[0], largest), largest])
-    return fitted
-
-
-@dataclass(frozen=True)
-class Places:
-    """An input of places to write to. PyTorch and JAX leave it open what happens where two are equal."""
-
-    # The places along this axis must differ, or all of them if it is None.
-    axis: int | None
-    has_room: bool
-
-
-def written_places(recording: Recording) -> dict[int, Places]:
-    """By the inputs' positions."""
-    found, parameters = {}, list(recording.session.scope.parameters)
-    for write in recording.session.scope.steps if recording.library != "numpy" else ():
-        if write.op not in ("index_copy", "scatter"):
-            continue
-        (target, index, _), axis = write.operands, attrs_of(write)["dim"]
-        while (step := index.source) is not None and (step.op in KEEPING or step.op == "where"):
-            index = step.operands[2 if step.op == "where" else 0]
-        if index in parameters and "int" in index.dtype:
-            is_lanewise = write.op == "scatter" and len(index.shape) == len(target.shape)
-            count = index.shape[axis] if is_lanewise else math.prod(index.shape)
-            found[parameters.index(index)] = Places(axis if is_lanewise else None, count <= target.shape[axis])
-    return found
 
 
 @dataclass(frozen=True)
@@ -269,9 +190,10 @@ class Freedoms:
 def with_varied_constants(call: Call) -> Call:
     """A weight of ones or a bias of zeros would hide a kernel that leaves it out, so each gets other values."""
     inputs, random = list(call.inputs), np.random.default_rng(0)
+    tables = calling.table_names(call.function)
     for at in range(len(inputs) - call.parameter_count, len(inputs)):
         each = inputs[at]
-        if is_floating(each.dtype) and each.name not in calling.table_names(call.function):
+        if is_floating(each.dtype) and each.name not in tables:
             numbers = numbers_of(each.elements())
             # A kernel may have built in any other constant that is not trained.
             if (

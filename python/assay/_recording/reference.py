@@ -13,7 +13,8 @@ from .._core import TraceError
 from .._data import Json, is_floating, uniform
 from .._workers import calling, kernel, memory
 from .agreement import buffer_notes, kernel_outline, require_agreement
-from .examples import Freedoms, Places, Shapes, ranges_for, with_varied_constants, written_places
+from .examples import Freedoms, Shapes, with_varied_constants
+from .indices import distinct_places, ranges_for
 from .libraries import HostTensor, numbers_of, rounded
 from .recording import Recording, call_of, candidates_for, encoded, record
 from .session import Input
@@ -37,11 +38,13 @@ class Reference:
         arrays: str | None,
         examples: tuple[Sequence[Any], Sequence[Sequence[float]]] | None = None,
         class_arguments: Sequence[Any] = (),
+        values_only: bool = False,
     ) -> None:
         """`examples` are arguments and their ranges. `operands` counts the tensors of a function with no signature."""
         instance = calling.built(function, class_arguments)
         self._operands = kernel.required_count(instance) or operands
         self._arrays = arrays
+        self._values_only = values_only
         self._ranges = examples[1] if examples else []
         self._instance = instance
         self._call = with_varied_constants(call_of(instance, examples[0])) if examples else None
@@ -98,15 +101,11 @@ class Reference:
         )
         if not has_values:
             self._check(recording)
-        case, places = kernel_outline(recording), written_places(recording)
         notes = [f"{each}, so it is recorded again for each case" for each in recording.path_note()[: not has_values]]
-        if not all(each.has_room for each in places.values()):
-            case["direction"] = dict.fromkeys(case["inputs"])
-            notes.append("where there are more indices than places, writes meet, and only the value is checked")
         return {
-            "case": case,
+            "case": kernel_outline(recording),
             "ranges": self._ranges_for(recording),
-            "distinct": [{"input": at, "axis": each.axis} for at, each in places.items() if each.has_room],
+            "distinct": [{"input": at, "axis": axis} for at, axis in distinct_places(recording).items()],
             "follows_values": bool(recording.session.reads),
             "notes": notes,
         }
@@ -162,20 +161,19 @@ class Reference:
         if not always and size > (ALWAYS_CHECKED if ops in self._checked else MOST_CHECKED):
             return
         self._checked.add(ops)
-        inputs, places = list(recording.call.inputs), written_places(recording)
+        inputs, distinct = list(recording.call.inputs), distinct_places(recording)
         for at, bounds in enumerate(() if recording.session.reads else self._ranges_for(recording)):
             each = inputs[at]
             drawn = functools.partial(_drawn, at, each.dtype, each.shape, bounds)
-            if at in places and places[at].has_room:
-                drawn = functools.partial(_counted, each.dtype, each.shape, places[at])
+            if at in distinct:
+                drawn = functools.partial(_counted, each.dtype, each.shape, distinct[at])
             inputs[at] = dataclasses.replace(each, elements=drawn)
-        writes_meet = not all(each.has_room and not recording.session.reads for each in places.values())
-        with_gradient = not writes_meet and size <= MOST_DIFFERENTIATED
+        with_gradient = not self._values_only and size <= MOST_DIFFERENTIATED
         require_agreement(dataclasses.replace(recording, call=recording.call.with_inputs(inputs)), with_gradient)
 
 
-def _counted(dtype: str, shape: tuple[int, ...], places: Places) -> HostTensor:
-    counts = np.arange(math.prod(shape)).reshape(shape) if places.axis is None else np.indices(shape)[places.axis]
+def _counted(dtype: str, shape: tuple[int, ...], axis: int | None) -> HostTensor:
+    counts = np.arange(math.prod(shape)).reshape(shape) if axis is None else np.indices(shape)[axis]
     return rounded(np.flip(counts).astype(float), dtype)
 
 

@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any
 
 
@@ -49,7 +49,7 @@ def table_names(module: Any) -> set[str]:
     return dict(module.named_buffers()).keys() - module.state_dict().keys() if is_module(module) else set()
 
 
-def under_own_names(module: Any, given: dict[str, Any], keeps_tables: bool) -> dict[str, Any]:
+def under_own_names(module: Any, given: dict[str, Any], kept: Set[str]) -> dict[str, Any]:
     """The given tensors by the module's names: the same ones, or else those with the same shapes, in order."""
     own, buffers = own_tensors(module), dict(module.named_buffers())
     matched = {name: given[name] for name in own if name in given}
@@ -62,7 +62,7 @@ def under_own_names(module: Any, given: dict[str, Any], keeps_tables: bool) -> d
         )
         if (other := next(fitting, None)) is not None:
             matched[name] = spare.pop(other)
-    for name in table_names(module) & matched.keys() if keeps_tables else ():
+    for name in kept & matched.keys():
         matched[name] = buffers[name].to(matched[name], copy=True)
     if strays := [name for name, _ in module.named_parameters() if name not in matched]:
         raise TypeError(f"the reference has no parameter with the name or the shape of {', '.join(strays)}")
@@ -95,7 +95,7 @@ def flat(result: Any, form: Any = True) -> Iterator[Any]:
 
 
 def nested_result(
-    function: Any, call: dict[str, Any], inputs: Sequence[Any], objects: Sequence[Any], keeps_tables: bool = False
+    function: Any, call: dict[str, Any], inputs: Sequence[Any], objects: Sequence[Any], kept: Set[str] = frozenset()
 ) -> Any:
     arguments = decoded(call["arguments"], inputs, objects) if "arguments" in call else inputs
     parameters = {name: inputs[at] for name, at in call.get("parameters", {}).items()}
@@ -106,7 +106,7 @@ def nested_result(
             return function(*arguments, *parameters.values())
         except TypeError as error:
             raise TypeError(f"{error}. After the arguments, it gets the module's {', '.join(parameters)}") from error
-    tensors = under_own_names(function, parameters, keeps_tables)
+    tensors = under_own_names(function, parameters, kept)
     return sys.modules["torch"].func.functional_call(function, tensors, tuple(arguments))
 
 
@@ -116,13 +116,11 @@ def private_copy(tensor: Any) -> Any:
 
 def adapted(function: Any, call: dict[str, Any], objects: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:
     """A function of the case's inputs that returns its outputs, and overwrites nothing of the caller's."""
-    overwritten = call.get("overwrites", ())
+    overwritten, tables = call.get("overwrites", ()), table_names(function)
 
     def flat_call(*given: Any) -> tuple[Any, ...]:
         inputs = [private_copy(each) if at in overwritten else each for at, each in enumerate(given)]
-        outputs = tuple(
-            flat(nested_result(function, call, inputs, objects, keeps_tables=True), call.get("returns", True))
-        )
+        outputs = tuple(flat(nested_result(function, call, inputs, objects, tables), call.get("returns", True)))
         for output in outputs if "cotangent" in overwritten else ():
             if getattr(output, "requires_grad", False):
                 output.register_hook(private_copy)
