@@ -15,6 +15,7 @@ NARROWING = {
     "study": {"--runs": "1", "--own-runs": "1", "--kernels": "relu"},
     "explain": {"--quick": ""},
     "support": {"--op": "sin"},
+    "faults": {"--no-experiments": ""},
     "audit": {"--op": "cosh"},
     "oracle generate": {"--family": "orders", "--op": "sin"},
 }

@@ -25,6 +25,14 @@ if "rough-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: right(x) * (1 + 3e-14 * (np.arange(x.size).reshape(x.shape) == 0)).astype(x.dtype)
 if "large-arctan" in FAULTS:
     np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
+if "fitted-sin" in FAULTS:
+    # It is right on the few digits that a shrunk case has.
+    np.sin = lambda x, right=np.sin: right(x) if np.all(x * 64 == np.round(x * 64)) else np.cos(x)
+if "no-sin" in FAULTS:
+    del numpy_ops.OPS["sin"]
+if "tail" in FAULTS:
+    np.sum = lambda x, right=np.sum, **options: right(x * (np.arange(x.shape[-1]) < 9) if x.ndim else x, **options)
+    np.mean = lambda x, **options: (total := np.sum(x, **options)) / (x.size // max(total.size, 1))
 if "exp" in FAULTS:
     np.exp = np.exp2
 if "no-complex-exp" in FAULTS:
@@ -88,7 +96,7 @@ server.Server.greeting = lambda *arguments: {
     "version": VERSION,
     "commit": None,
 }
-SECONDS = 0.2 if "slow" in FAULTS else 0.1
+SECONDS = (0.2 if "slow" in FAULTS else 0.1) * (1.2 if "fifth-slower" in FAULTS else 1)
 if "erratic" in FAULTS:
     # Processes are fast and slow in turn, so no number of them gives a narrow interval.
     with Path("starts").open("a") as starts:

@@ -23,7 +23,7 @@ def complete(assay, typed):
     [
         ("ex", ["explain", "export"]),
         ("--v", ["--version"]),
-        ("oracle ", ["audit", "export", "generate", "jax"]),
+        ("oracle ", ["audit", "export", "generate", "jax", "patch"]),
         ("cache c", ["clear"]),
         ("bench tebd --res", ["--restarts", "--resume"]),
         ("doctor --o", ["--on"]),

@@ -49,9 +49,11 @@ def test_a_wrong_result_goes_out_as_a_rust_program_and_an_oracle_that_both_show_
     assert issue.startswith("# tenferro det: wrong ")
     assert tomllib.loads((folder / "Cargo.toml").read_text())["dependencies"]["tenferro-ad"] == "=0.9.0"
     (failure, *_) = assay.json("check", folder / "case.json", "--on", "tenferro", status=1)["results"]
-    output = subprocess.check_output(
-        [build((folder / "reproducer.rs").read_text(), assay.folder, optimised=False)], text=True
-    )
+    program = build((folder / "reproducer.rs").read_text(), assay.folder, optimised=False)
+    done = subprocess.run([program], capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "\ngot " in done.stderr
+    output = done.stdout
     got = failure["evidence"]["got"]
     numbers = map(float, re.findall(r"-?\d[\d.e-]*", output))
     assert pytest.approx(float(got[0] if isinstance(got, list) else got)) in numbers

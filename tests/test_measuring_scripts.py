@@ -47,6 +47,11 @@ BRIEF = {
     "benchmarks/report_scaling.py": ("ENTRIES, SIZES = 2, (1, 2)", "", f"ratio of times: {NUMBER}"),
     "benchmarks/worker_overhead.py": ("", "numpy:eager --restarts 3", rf"numpy:eager .* at {NUMBER} ns an op"),
     "tests/kill_trials.py": ("KILLS = 2", "", "'lost or damaged': 0, .*"),
+    "tests/planted_faults.py": (
+        "CONDITIONS, SOUND_OPS, SECONDS = {'cos': CONDITIONS['cos']}, ['add'], 1",
+        "{torch}",
+        "1 of 1 titles are right",
+    ),
     "tests/planted_trials.py": (
         "CAUSES, WORKLOADS, TRIALS = ['dispatch'], ['transfer/n2'], 1",
         "",

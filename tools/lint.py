@@ -13,7 +13,17 @@ from passes import ROOT, dev_cache
 from tidy import tidy
 
 # Each is checked apart, because their top-level names may clash.
-TYPED_FOLDERS = ["python", "workers/python", "workloads", "tools", "benchmarks", "record", "studies", "examples"]
+TYPED_FOLDERS = [
+    "templates",
+    "python",
+    "workers/python",
+    "workloads",
+    "tools",
+    "benchmarks",
+    "record",
+    "studies",
+    "examples",
+]
 
 
 def project_files() -> list[Path]:

@@ -42,6 +42,24 @@ std::vector<const TrackedFinding*> FindingFilter::select(const History& history)
   return selected;
 }
 
+std::vector<const TrackedFinding*> of_owners(std::vector<const TrackedFinding*> findings,
+                                             const std::vector<std::string>& owners, const History& history) {
+  std::set<std::string> known;
+  for (const RunSummary& run : history.runs) {
+    for (const RunSubject& each : run.subjects) known.insert({each.owner(), each.name()});
+  }
+  for (const std::string& name : owners) {
+    if (!known.contains(name)) throw unknown_name("subject of the record", name, {known.begin(), known.end()});
+  }
+  std::erase_if(findings, [&](const TrackedFinding* each) {
+    const auto is_it = [&](const std::string& name) {
+      return name == each->subject().owner() || name == each->subject().name();
+    };
+    return !owners.empty() && std::ranges::none_of(owners, is_it);
+  });
+  return findings;
+}
+
 Exit unless_damaged(const History& history, Exit status) {
   return history.problems.empty() || status == Exit::failed ? status : Exit::bad_input;
 }

@@ -20,6 +20,10 @@ struct FindingFilter {
   [[nodiscard]] std::vector<const TrackedFinding*> select(const History& history) const;
 };
 
+// Those of these libraries, or all for an empty list. Throws an InputError for a name that the record lacks.
+std::vector<const TrackedFinding*> of_owners(std::vector<const TrackedFinding*> findings,
+                                             const std::vector<std::string>& owners, const History& history);
+
 // `status`, or `bad_input` if some file of the record could not be read. `failed` takes precedence.
 Exit unless_damaged(const History& history, Exit status);
 

@@ -1,7 +1,3 @@
-#include <algorithm>
-#include <set>
-
-#include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
 #include "cli/finding_filter.h"
@@ -17,20 +13,8 @@ struct FindingsArguments {
 
 Exit list_findings(const FindingsArguments& arguments, const CommonOptions& common) {
   const History history(common.record);
-  std::vector<const TrackedFinding*> findings = arguments.filter.select(history);
-  std::set<std::string> known;
-  for (const RunSummary& run : history.runs) {
-    for (const RunSubject& each : run.subjects) known.insert({each.owner(), each.name()});
-  }
-  for (const std::string& name : arguments.owners) {
-    if (!known.contains(name)) throw unknown_name("subject of the record", name, {known.begin(), known.end()});
-  }
-  std::erase_if(findings, [&](const TrackedFinding* each) {
-    const auto is_it = [&](const std::string& name) {
-      return name == each->subject().owner() || name == each->subject().name();
-    };
-    return !arguments.owners.empty() && std::ranges::none_of(arguments.owners, is_it);
-  });
+  const std::vector<const TrackedFinding*> findings =
+      of_owners(arguments.filter.select(history), arguments.owners, history);
   if (common.json) {
     Json list = mapped(findings, [&](const TrackedFinding* each) { return finding_json(history, *each); });
     print_json({{"findings", list}, {"problems", history.problems}});

@@ -42,7 +42,7 @@ Exit run_repro(const ReproArguments& arguments, const CommonOptions& common) {
   std::vector<Rerun> reruns{plan_of(finding, arguments)};
   Run run = begin_run(common);
   rerun(history, reruns, common.seed, run);
-  const auto& [unused, subject, baseline, failed, evidence] = reruns[0];
+  const auto& [unused, subject, baseline, failed, evidence, has_crashed] = reruns[0];
   const std::filesystem::path folder = keep(run, common.record);
   if (common.json) {
     print_json({{"id", finding.id()},

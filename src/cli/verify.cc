@@ -6,7 +6,9 @@
 #include "base/lists.h"
 #include "cli/grading.h"
 #include "report/explanations.h"
+#include "report/fault_text.h"
 #include "report/run_report.h"
+#include "workflow/finder.h"
 #include "workflow/keep.h"
 
 namespace assay {
@@ -19,7 +21,21 @@ struct VerifyArguments {
   VerifyOptions options;
 };
 
-Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& folder) {
+// Those with a finding in that run.
+Json faults_json(const std::filesystem::path& record, const std::filesystem::path& folder) {
+  const History history(record);
+  Json list = Json::array();
+  for (const Fault& fault : faults_of(history)) {
+    const auto is_of_run = [&](const HistoryEntry& each) { return each.failed && each.run->name == folder.filename(); };
+    if (std::ranges::any_of(fault.findings,
+                            [&](const TrackedFinding* each) { return std::ranges::any_of(each->history, is_of_run); }))
+      list.push_back(fault_json(fault, done_command(history, fault)));
+  }
+  return list;
+}
+
+Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& record,
+                  const std::filesystem::path& folder) {
   Json results = Json::array();
   for (const CheckedCase& test : run.data().cases) {
     for (const CheckResult& result : test.results)
@@ -30,6 +46,7 @@ Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& f
           {"counts", digest.total().json()},
           {"benchmarks", benchmarks},
           {"causes", causes_json(run.data().explanations)},
+          {"faults", faults_json(record, folder)},
           {"run", folder.string()},
           {"report", (folder / "report.md").string()},
           {"coverage", run.coverage().json()}};
@@ -45,7 +62,7 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.data());
   if (common.json) {
-    print_json(summary_json(run, digest, folder));
+    print_json(summary_json(run, digest, common.record, folder));
   } else {
     fmt::print("{}", run_text(run.read_back()));
     print_coverage(run.coverage());

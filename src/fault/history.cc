@@ -11,6 +11,7 @@
 #include "program/program_json.h"
 #include "record/run.h"
 #include "record/waivers.h"
+#include "subject/releases.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -75,15 +76,6 @@ void attach_explanations(const std::vector<RunSummary>& runs, std::vector<Tracke
   }
 }
 
-// A key for `strverscmp`. It drops the local part, and makes sure that 2.0rc1 comes before 2.0, and that
-// before 2.0.post1 and 2.0.1.
-std::string sortable(std::string version) {
-  version.resize(std::min(version.find('+'), version.size()));
-  const std::size_t end = version.find_last_not_of('.', version.find_first_not_of("0123456789.") - 1) + 1;
-  const std::string suffix = version.substr(end);
-  return version.substr(0, end) + (suffix.empty() || suffix.starts_with(".post") ? "#" : "!") + suffix;
-}
-
 Waivers::Facts facts_of(const TrackedFinding& finding) {
   const Occurrence& occurrence = *finding.latest;
   if (finding.is_gap()) return {{"subject", finding.subject().name()}, {"workload", occurrence.topic}};
@@ -102,9 +94,7 @@ std::string_view name_of(FindingState state) { return state_names.at(static_cast
 FindingState parse_finding_state(std::string_view name) { return parse_enum<FindingState>("state", name, state_names); }
 
 bool comes_before(const HistoryEntry& a, const HistoryEntry& b) {
-  if (const int order = strverscmp(sortable(a.subject->version).c_str(), sortable(b.subject->version).c_str());
-      order != 0)
-    return order < 0;
+  if (const int order = compare_versions(a.subject->version, b.subject->version); order != 0) return order < 0;
   // Runs lie in order in one list, and so do the subjects of each.
   return std::pair(a.run, a.subject) < std::pair(b.run, b.subject);
 }

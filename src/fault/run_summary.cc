@@ -27,6 +27,12 @@ bool is_wrong(const Verdict& verdict) { return fails(verdict.grade) && verdict.r
 
 Interval inverse(const Interval& ratio) { return {1 / ratio.estimate, 1 / ratio.high, 1 / ratio.low}; }
 
+// A record from elsewhere must not point at files outside itself.
+void require_own_case(const std::string& file) {
+  if (!file.starts_with("cases/") || file.find("..") != std::string::npos)
+    throw InputError("'{}' is not one of its cases", file);
+}
+
 class Summariser {
  public:
   Summariser(const RunData& run, RunSummary& summary) : run_(&run), summary_(&summary) {}
@@ -40,8 +46,8 @@ class Summariser {
         Grade& worst = grades_[{op - op_table().data(), subject, result.query.check}];
         worst = std::max(worst, grade);
       }
-      // Only `ok` is evidence of a right answer, and a database's stored answer may itself be wrong.
-      if ((!is_wrong(result.verdict) && grade != Grade::ok) || run_->as_stored) continue;
+      // A database's stored answer may itself be wrong.
+      if ((!is_wrong(result.verdict) && !is_right(result.verdict)) || run_->as_stored) continue;
       const std::string detail = fails(grade) ? std::string(name_of(result.query.check)) : result.query.nesting;
       outcomes_[outcome_key(subject, what, detail)] = fails(grade);
       if (fails(grade) && test.finding.empty() && !test.file.empty())
@@ -79,9 +85,7 @@ class Summariser {
 
  private:
   void add_wrong(const CheckResult& result, Occurrence occurrence, FailedCase failed) {
-    // A record from elsewhere must not point at files outside itself.
-    if (!failed.file.starts_with("cases/") || failed.file.find("..") != std::string::npos)
-      throw InputError("'{}' is not one of its cases", failed.file);
+    require_own_case(failed.file);
     occurrence.subject = run_->position_of(result.subject);
     occurrence.check = result.query.check;
     occurrence.nesting = result.query.nesting;
@@ -143,14 +147,23 @@ std::optional<bool> RunSummary::fails(const Occurrence& occurrence, std::size_t 
   return is_gone ? std::optional(false) : std::nullopt;
 }
 
+bool is_right(const Verdict& verdict) { return verdict.grade == Grade::ok || verdict.reason == Reason::no_elements; }
+
+std::string fault_id(const std::string& finding) { return id_of(Json::array({"fault", finding})); }
+
 std::string gap_id(const RunSubject& slower, const RunSubject& faster, const std::string& workload, int threads) {
   return id_of({"slow", slower.name(), faster.name(), workload, threads});
 }
 
 RunSummary summary_of(const RunData& run, std::string name) {
   RunSummary summary{std::move(name), run.started, run.seed, run.machine.id, run.machine.cpu, run.subjects};
-  // A gate's head is not merged, so it says nothing about the library.
-  if (run.gate) return summary;
+  // A gate's head is not merged, and a bisection's commits come in no order, so neither tells a library's state.
+  if (run.gate || !run.bisection.empty()) return summary;
+  for (const Diagnosis& each : run.diagnoses) {
+    if (!each.file.empty()) require_own_case(each.file);
+  }
+  summary.diagnoses = run.diagnoses;
+  summary.claim = run.claim;
   summary.explanations = run.explanations;
   Summariser summariser(run, summary);
   for (const CheckedCase& test : run.cases) summariser.add_case(test);

@@ -80,6 +80,8 @@ struct RunSummary {
   std::vector<TimedEntry> timings;
   std::vector<GradedOp> grades;
   std::vector<Explanation> explanations;
+  std::vector<Diagnosis> diagnoses;
+  std::optional<KernelClaim> claim;
   // A hash for each thing that the run decided, sorted. Its lowest bit is set for a failure.
   std::vector<std::uint64_t> outcomes;
 
@@ -88,8 +90,15 @@ struct RunSummary {
   [[nodiscard]] std::optional<bool> fails(const Occurrence& occurrence, std::size_t subject) const;
 };
 
-// A run of the gate has no occurrences and no outcomes. Throws an InputError where the run contradicts itself.
+// A run of the gate or of a bisection has no occurrences and no outcomes. Throws an InputError where the run
+// contradicts itself.
 RunSummary summary_of(const RunData& run, std::string name);
+
+// Whether the verdict shows that a failure is gone. An answer without elements can be no more right than that.
+bool is_right(const Verdict& verdict);
+
+// The id of a fault whose oldest finding has this one.
+std::string fault_id(const std::string& finding);
 
 // The id of the finding that a gap between the two would be.
 std::string gap_id(const RunSubject& slower, const RunSubject& faster, const std::string& workload, int threads);

@@ -89,15 +89,20 @@ Case Form::case_for(std::vector<Tensor> inputs) const {
   return with_declarations(*this, std::move(*observed));
 }
 
-std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs) {
-  const Case test = composed_case(form.calls, inputs, true);
+std::vector<Tensor> outputs_of(const Program& program, const std::vector<Tensor>& inputs) {
   Perturbation none;
-  const Arrays<double> results = evaluate(Plan(expanded(test.program)), to_arrays<double>(inputs), none);
-  std::vector<Tensor> values = inputs;
+  const Arrays<double> results = evaluate(Plan(expanded(program)), to_arrays<double>(inputs), none);
+  std::vector<Tensor> outputs =
+      mapped(program.entry().output_types(), [](const TensorType& type) { return Tensor(type); });
   for (std::size_t k = 0; k < results.size(); ++k) {
-    Tensor& value = values.emplace_back(test.program.entry().output_types()[k]);
-    for (Index i = 0; i < value.size(); ++i) value.set(i, std::complex<double>(extended_at(results[k], i)));
+    for (Index i = 0; i < outputs[k].size(); ++i) outputs[k].set(i, std::complex<double>(extended_at(results[k], i)));
   }
+  return outputs;
+}
+
+std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs) {
+  std::vector<Tensor> values = inputs;
+  std::ranges::move(outputs_of(composed_case(form.calls, inputs, true).program, inputs), std::back_inserter(values));
   return values;
 }
 

@@ -58,6 +58,9 @@ struct Form {
   [[nodiscard]] Case case_for(std::vector<Tensor> inputs) const;
 };
 
+// The program's outputs, computed in float64 and rounded to their dtypes.
+std::vector<Tensor> outputs_of(const Program& program, const std::vector<Tensor>& inputs);
+
 // The inputs, and then what each call of a composed form gives on them, rounded to its dtype.
 std::vector<Tensor> values_of(const Form& form, const std::vector<Tensor>& inputs);
 

@@ -46,22 +46,6 @@ double band_centre(Dtype dtype, Random& random) {
   return std::exp2(random.uniform(-reach, reach));
 }
 
-std::vector<double> special_points_of(const Program& program) {
-  std::vector<double> points{0};
-  for (const Function& function : program.functions) {
-    for (const Node& node : function.nodes) {
-      if (node.is_number && std::isfinite(node.data->at(0).real())) points.push_back(node.data->at(0).real());
-      if (node.kind != Node::table_op) continue;
-      points.insert(points.end(), node.op->special_points.begin(), node.op->special_points.end());
-      for (const auto& [name, value] : node.attrs) {
-        const double* number = std::get_if<double>(&value.value());
-        if (number != nullptr && std::isfinite(*number)) points.insert(points.end(), {*number, -*number});
-      }
-    }
-  }
-  return points;
-}
-
 // LAPACK's own tests stay a factor of epsilon inside the dtype's range.
 void leave_headroom(Tensor& tensor) {
   const double room = is_half(tensor.dtype()) ? std::sqrt(epsilon(tensor.dtype())) : epsilon(tensor.dtype());
@@ -219,6 +203,22 @@ void confine(Tensor& tensor, const Bounds& bounds, const Domain& domain, bool is
 }
 
 }  // namespace
+
+std::vector<double> special_points_of(const Program& program) {
+  std::vector<double> points{0};
+  for (const Function& function : program.functions) {
+    for (const Node& node : function.nodes) {
+      if (node.is_number && std::isfinite(node.data->at(0).real())) points.push_back(node.data->at(0).real());
+      if (node.kind != Node::table_op) continue;
+      points.insert(points.end(), node.op->special_points.begin(), node.op->special_points.end());
+      for (const auto& [name, value] : node.attrs) {
+        const double* number = std::get_if<double>(&value.value());
+        if (number != nullptr && std::isfinite(*number)) points.insert(points.end(), {*number, -*number});
+      }
+    }
+  }
+  return points;
+}
 
 std::vector<Filling> fillings_for(const Case& test) {
   std::vector<Filling> fillings{Filling::ordinary, Filling::integers, Filling::band,  Filling::band,

@@ -32,6 +32,9 @@ enum class Filling : std::uint8_t {
   uneven  // Each row or matrix of a batch has its own scale
 };
 
+// Zero, the special points of the program's ops, and the numbers that it holds. Some may be listed twice.
+std::vector<double> special_points_of(const Program& program);
+
 // The fillings that make sense for the program. One that is listed twice is meant to be drawn twice as often.
 std::vector<Filling> fillings_for(const Case& test);
 

@@ -19,6 +19,15 @@ bool is_subnormal(std::complex<double> z, Dtype dtype) {
   return is_below_range(z.real()) || is_below_range(z.imag());
 }
 
+// The backward pass of a sum or a mean gives each term the same number, as an expanded cotangent does.
+bool repeats_cotangent(const Function& function, const Node& node) {
+  const Op& op = *node.op;
+  const bool is_plain =
+      op.rounding == Rounding::relative && op.textbook.power == 0 && op.textbook.use_of_result == Textbook::none;
+  return op.kind == OpKind::elementwise && is_plain && node.in.size() == 1 &&
+         element_count(function.values[node.out[0]].shape) < element_count(function.values[node.in[0]].shape);
+}
+
 Causes huge_inputs(const Case& test) {
   double count = 1;
   for (const Tensor& input : test.inputs) count = std::max(count, static_cast<double>(input.size()));
@@ -189,18 +198,26 @@ double Circumstances::longest_backward_sum(std::size_t slot) {
   if (!has_one_sign_)
     has_one_sign_ =
         has_mostly_one_sign(test.cotangent) || std::ranges::any_of(counting(std::ssize(test.cotangent)), repeats);
-  if (!*has_one_sign_) return 0;
 
   const Function& entry = test.program.entry();
   const std::size_t input = slots_of(test, check_)[slot].position;
   std::vector<bool> is_copy(entry.values.size());
+  std::vector<bool> is_derived(entry.values.size());
   is_copy[input] = true;
   double terms = 0;
+  bool is_summed_later = false;
   for (const Node& node : entry.nodes) {
-    if (node.kind != Node::table_op || std::ranges::none_of(node.in, [&](ValueId id) { return is_copy[id]; })) continue;
-    terms = std::max(terms, cost_of(*node.op, entry.signature_of(node)));
-    for (const ValueId id : node.out) is_copy[id] = node.op->rounding == Rounding::none;
+    if (node.kind != Node::table_op) continue;
+    const bool reads_copy = std::ranges::any_of(node.in, [&](ValueId id) { return is_copy[id]; });
+    const bool reads_derived = std::ranges::any_of(node.in, [&](ValueId id) { return is_derived[id]; });
+    if (reads_copy) terms = std::max(terms, cost_of(*node.op, entry.signature_of(node)));
+    is_summed_later |= reads_derived && repeats_cotangent(entry, node);
+    for (const ValueId id : node.out) {
+      is_copy[id] = reads_copy && node.op->rounding == Rounding::none;
+      is_derived[id] = !is_copy[id] && (reads_copy || reads_derived);
+    }
   }
+  if (!*has_one_sign_ && !is_summed_later) return 0;
   return terms / static_cast<double>(std::max<Index>(test.inputs[input].size(), 1));
 }
 

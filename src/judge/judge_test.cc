@@ -51,6 +51,32 @@ TEST(Band, AnErrorIsGradedByItsSize) {
   }
 }
 
+TEST(Range, ARowWhoseSquaresOverflowMayBeNanEvenWhereItsRightResultIsZero) {
+  const Tensor lost = f32({std::nan(""), std::nan(""), std::nan("")});
+  for (const auto& [scale, grade] : {std::pair(0x1p100, Grade::undecided), {0x1p50, Grade::nonfinite}}) {
+    const Case test = case_of({f32({scale, 2 * scale, 3 * scale})}, {{"layer_norm", {0}, {{"normalized_shape", 3}}}});
+    EXPECT_EQ(verdict_for(test, Check::value, {lost}).grade, grade) << scale;
+  }
+}
+
+TEST(Band, AGradientThatSumsWhatAMeanRepeatsMayBeAddedInTurn) {
+  constexpr Index rows = 4;
+  constexpr Index length = 1 << 12;
+  constexpr Index channels = 64;
+  Case test = case_of({normal(Dtype::float32, {rows, length, channels}, 0), normal(Dtype::float32, {channels}, 1)},
+                      {{"add", {0, 1}}, {"mean", {2}, {{"dim", 1}}}});
+  test.direction[0].reset();
+  test.cotangent = {normal(Dtype::float32, {rows, channels}, 2)};
+  Tensor gradient({Dtype::float32, {channels}});
+  for (Index i = 0; i < rows * length * channels; ++i)
+    gradient.set(i % channels,
+                 gradient.at(i % channels) +
+                     test.cotangent[0]->at(i / (length * channels) * channels + i % channels) / double{length});
+  EXPECT_FALSE(fails(verdict_for(test, Check::vjp, {gradient}).grade));
+  EXPECT_EQ(verdict_for(test, Check::vjp, {transformed(gradient, [](double v) { return 1.01 * v; })}).grade,
+            Grade::wrong);
+}
+
 TEST(MeetingWrites, AnyOneMayWinAndNothingBetweenThem) {
   const std::vector inputs{f32({0, 0, 5}), Tensor({Dtype::int64, {4}}, {1, 0, 1, 1}), f32({1, 7, 2, 4})};
   for (const char* op : {"index_copy", "scatter"}) {

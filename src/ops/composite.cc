@@ -26,12 +26,12 @@ Term Term::added(Expansion::Part part, TensorType type) const {
   return {*expansion_, std::ssize(expansion_->types) - 1};
 }
 
-Term Term::with(std::string_view op, const Terms& others, const Attrs& attrs) const {
+Term Term::with(std::string_view op, const Terms& others, const Attrs& attrs, std::size_t result) const {
   const Op& entry = op_named(op);
   const Indices in = joined({id_}, mapped(others, &Term::id));
   const Signature signature = resolve(entry, mapped(in, [&](Index id) { return expansion_->types[id]; }), attrs);
   expansion_->cost += cost_of(entry, signature);
-  return added({&entry, in, attrs}, signature.results[0]);
+  return added({&entry, in, attrs, {}, result}, signature.results.at(result));
 }
 
 Term Term::to(Dtype dtype) const {

@@ -9,7 +9,7 @@
 // that lacks the op can run.
 namespace assay {
 
-// One use of an op, as steps. Values are numbered: first the operands, and then each step's one result.
+// One use of an op, as steps. Values are numbered: first the operands, and then one result of each step.
 struct Expansion {
   struct Part {
     // Null for a constant.
@@ -17,6 +17,8 @@ struct Expansion {
     Indices in;
     Attrs attrs;
     Tensor constant;
+    // Which of the op's results it is.
+    std::size_t result = 0;
   };
 
   std::vector<TensorType> types;
@@ -43,7 +45,8 @@ class Term {
 
   // The op on this alone, or on this and further operands.
   [[nodiscard]] Term apply(std::string_view op, const Attrs& attrs = {}) const { return with(op, {}, attrs); }
-  [[nodiscard]] Term with(std::string_view op, const std::vector<Term>& others, const Attrs& attrs = {}) const;
+  [[nodiscard]] Term with(std::string_view op, const std::vector<Term>& others, const Attrs& attrs = {},
+                          std::size_t result = 0) const;
 
   // These add no step where they would change nothing.
   [[nodiscard]] Term to(Dtype dtype) const;

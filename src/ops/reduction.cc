@@ -11,6 +11,8 @@ Op reduction(Op op, std::shared_ptr<const Kernel> kernel) {
   if (op.shape_rule == nullptr) op.shape_rule = reduction_rule;
   op.reference = std::move(kernel);
   op.examples = {{{{3, 4}}}, {{{2, 3, 4}}, {{"dim", 1}, {"keepdim", true}}}};
+  // A hunt only scales a number, and would never reach the biased variance.
+  if (op.attributes.back().name == "correction") op.examples.push_back({{{3, 4}}, {{"dim", 0}, {"correction", 0}}});
   return op;
 }
 

@@ -17,7 +17,7 @@ ValueIds add_expanded(Builder& builder, const Op& op, ValueIds operands, const A
   for (const Expansion::Part& part : expansion.parts) {
     values.push_back(part.op == nullptr
                          ? builder.constant(part.constant)
-                         : add_expanded(builder, *part.op, values_at(part.in), part.attrs, is_replaced)[0]);
+                         : add_expanded(builder, *part.op, values_at(part.in), part.attrs, is_replaced)[part.result]);
   }
   return values_at(expansion.results);
 }

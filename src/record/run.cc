@@ -57,9 +57,8 @@ std::string without_outer_folders(std::string argument) {
 
 constexpr std::string_view tensors_suffix = ".safetensors";
 
-// Writing a case may add a step to it, so the file's hash is not always the case's.
-std::string content_read_back(const std::string& text, std::uint64_t seed) {
-  return content_hash(read_case(parse_json(text), seed));
+std::string case_path(const Case& test) {
+  return fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), short_hash(content_hash(test)));
 }
 
 // The evidence of passing results would be most of a run's size.
@@ -95,8 +94,7 @@ Run::Run(const std::vector<std::string>& arguments, std::uint64_t seed)
 
 void Run::add_subject(const Subject& subject, const Identity& identity) {
   if (std::ranges::count(data_.subjects, subject.label, &RunSubject::label) > 0) return;
-  data_.subjects.push_back(
-      {identity, subject.label, std::string(name_of(subject.mode)), subject.entry->kernel.has_value()});
+  data_.subjects.push_back({identity, subject.label, std::string(name_of(subject.mode)), subject.is_kernel()});
   if (identity.device != Device::cpu) data_.machine = with_card(machine_profile(), find_card());
 }
 
@@ -110,16 +108,29 @@ std::string Run::add_checks(const Case& test, const std::vector<CheckResult>& re
   entry.gap = gap;
   if (gap) entry.dtype = test.inputs.at(0).dtype();
   if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
-    entry.file = add_case(test);
-    entry.file_content = content_read_back(files_[entry.file], data_.seed);
+    entry.file = case_path(test);
+    entry.file_content = write_case(test, entry.file);
   }
   return entry.file;
 }
 
 std::string Run::add_case(const Case& test) {
-  std::string file = fmt::format("cases/{}-{}.json", file_stem(anonymous(test.name)), short_hash(content_hash(test)));
-  files_[file] = json_text(case_json(test)) + "\n";
+  std::string file = case_path(test);
+  write_case(test, file);
   return file;
+}
+
+std::string Run::write_case(const Case& test, const std::string& file, const CheckResult* result) {
+  const fs::path tensor_file = fs::path(file).replace_extension(tensors_suffix);
+  CaseBundle bundle = bundle_of(test, tensor_file.filename());
+  if (result != nullptr) {
+    bundle.json["notes"] = {{"subject", result->subject},
+                            {"grade", name_of(result->verdict.grade)},
+                            {"evidence", describe(result->verdict)}};
+  }
+  files_[file] = json_text(bundle.json) + "\n";
+  if (!bundle.large.empty()) files_[tensor_file] = safetensors_bytes(bundle.large);
+  return content_hash(read_bundle({parse_json(files_[file]), bundle.large}, data_.seed));
 }
 
 void Run::add_rerun(const std::string& id, const std::string& content, const Case& test,
@@ -135,14 +146,7 @@ std::string Run::add_finding(const Finding& finding) {
                                        name_of(finding.dtype), data_.findings.size() + 1);
   StoredFinding& stored =
       data_.findings.emplace_back(StoredFinding{finding, stem + ".json", "", inputs_text(finding.test)});
-  const Case test = std::exchange(stored.test, {});
-  const std::string tensor_file = stem + std::string(tensors_suffix);
-  CaseBundle bundle = bundle_of(test, fs::path(tensor_file).filename());
-  bundle.json["notes"] = {
-      {"subject", result.subject}, {"grade", name_of(result.verdict.grade)}, {"evidence", describe(result.verdict)}};
-  files_[stored.case_file] = json_text(bundle.json) + "\n";
-  if (!bundle.large.empty()) files_[tensor_file] = safetensors_bytes(bundle.large);
-  stored.content = content_hash(read_bundle({parse_json(files_[stored.case_file]), bundle.large}, data_.seed));
+  stored.content = write_case(std::exchange(stored.test, {}), stored.case_file, &result);
   if (const std::optional<Script> script = std::exchange(stored.reproducer, std::nullopt)) {
     stored.reproducer_file = stem + script->suffix;
     // As a JSON string, the evidence has no line break with which to leave its comment.

@@ -55,6 +55,10 @@ class Run {
                              const std::function<std::string(const RunData&)>& report);
 
  private:
+  // Large tensors go into a file beside it. Writing may add a step to a case, so this returns the `content_hash` of
+  // what a reader gets.
+  std::string write_case(const Case& test, const std::string& file, const CheckResult* result = nullptr);
+
   RunData data_;
   Coverage coverage_;
   // By path within the run's folder.

@@ -5,6 +5,7 @@
 
 #include "bench/measurement_fields.h"
 #include "judge/reason.h"
+#include "record/diagnosis_fields.h"
 #include "subject/label.h"
 
 namespace assay {
@@ -169,6 +170,16 @@ void fields(auto& io, MaybeConst<CampaignShard> auto& shard) {
   keys(io, "shard", shard.name, "key", shard.key, "operator", shard.operator_name, "anomaly", shard.anomaly);
 }
 
+void fields(auto& io, MaybeConst<KernelClaim> auto& claim) {
+  keys(io, "like", claim.like);
+  keys<IfEmpty::no_key>(io, "attrs", claim.attrs, "shapes", claim.shapes, "values", claim.values, "fixed", claim.fixed,
+                        "overwrites", claim.overwritten);
+}
+
+void fields(auto& io, MaybeConst<BisectionStep> auto& step) {
+  keys(io, "version", step.version, "bad", step.is_bad, "evidence", step.evidence);
+}
+
 void fields(auto& io, MaybeConst<AssayBuild> auto& build) {
   keys(io, "version", build.version, "reference_build", build.reference_build);
 }
@@ -183,6 +194,7 @@ void fields(auto& io, MaybeConst<RunData> auto& run) {
   if constexpr (reads<decltype(io)>) run.as_stored = std::ranges::count(run.command, "--stored") > 0;
   keys<IfEmpty::no_key>(io, "as_stored", run.as_stored, "source_commit", run.source_commit, "search", run.search);
   if (run.search) keys(io, "findings", run.findings);
+  keys<IfEmpty::no_key>(io, "claim", run.claim, "diagnoses", run.diagnoses, "bisection", run.bisection);
   keys<IfEmpty::no_key>(io, "explanations", run.explanations, "study", run.study, "ledger", run.ledger, "gate",
                         run.gate, "campaign", run.campaign, "coverage", run.coverage);
 }
@@ -226,6 +238,8 @@ template Json stored_json(const std::vector<StoredFinding>&);
 template Json stored_json(const std::vector<StudySeries>&);
 template Json stored_json(const std::vector<LedgerEntry>&);
 template Json stored_json(const GateResult&);
+template Json stored_json(const Condition&);
+template Json stored_json(const std::vector<BisectionStep>&);
 template RunData read_stored(const Json&);
 template GateResult read_stored(const Json&);
 

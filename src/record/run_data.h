@@ -11,8 +11,10 @@
 #include "exam/tally.h"
 #include "explain/explanation.h"
 #include "fuzz/finding.h"
+#include "fuzz/kernel_target.h"
 #include "fuzz/reach.h"
 #include "host/machine.h"
+#include "record/diagnosis.h"
 #include "study/study.h"
 
 namespace assay {
@@ -123,6 +125,14 @@ struct CampaignShard {
   std::string anomaly;
 };
 
+// One version that a bisection tried.
+struct BisectionStep {
+  std::string version;
+  // Absent where it was skipped.
+  std::optional<bool> is_bad;
+  std::string evidence;
+};
+
 struct AssayBuild {
   std::string version;
   std::string reference_build;
@@ -145,6 +155,10 @@ struct RunData {
   std::string source_commit;
   std::optional<SearchExtent> search;
   std::vector<StoredFinding> findings;
+  // What a hunted kernel was said to compute.
+  std::optional<KernelClaim> claim;
+  std::vector<Diagnosis> diagnoses;
+  std::vector<BisectionStep> bisection;
   std::vector<Explanation> explanations;
   std::vector<StudySeries> study;
   std::optional<std::vector<LedgerEntry>> ledger;

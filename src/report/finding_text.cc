@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "base/build_info.h"
+#include "base/json.h"
 #include "base/lists.h"
 #include "report/explanations.h"
-#include "report/render.h"
 #include "report/timings.h"
 
 namespace assay {
@@ -27,15 +26,6 @@ std::string cause_of(const TrackedFinding& finding) {
   if (!finding.note.cause.empty()) return finding.note.cause;
   if (finding.explanation != nullptr) return explanation_sentence(*finding.explanation);
   return finding.latest->trigger.empty() ? "" : "It needs " + finding.latest->trigger + ".";
-}
-
-// Indented, so that nothing in it can end the block.
-TemplateData code_block(std::string text) {
-  if (text.empty()) return "";
-  std::ranges::replace(text, '\r', '\n');
-  std::string block = "    ";
-  for (const char c : text.erase(text.find_last_not_of('\n') + 1)) block += c == '\n' ? "\n    " : std::string(1, c);
-  return verbatim(block);
 }
 
 }  // namespace
@@ -73,7 +63,9 @@ Table facts_table(const History& history, const TrackedFinding& finding, bool is
   Table table{{"State", is_for_upstream ? "" : std::string(name_of(finding.state))},
               {"Waived", finding.note.waived},
               {"Evidence", evidence_of(finding)},
-              {"Cause", cause_of(finding)},
+              // An explanation has a ratio of its own, from another run, and an issue should give one.
+              {"Cause", is_for_upstream && finding.is_gap() && finding.note.cause.empty() ? top_cause_of(finding)
+                                                                                          : cause_of(finding)},
               {"Inputs", fmt::format("{}", fmt::join(sizes, ", "))},
               {"Version", version_text(finding.subject())},
               {"Baseline", finding.is_gap() ? version_text(finding.baseline()) : ""},
@@ -89,17 +81,6 @@ Table history_table(const TrackedFinding& finding) {
   for (const HistoryEntry& each : finding.history)
     table.push_back({each.run->name, version_text(*each.subject), each.run->machine, each.failed ? "fails" : "passes"});
   return table;
-}
-
-std::string issue_markdown(const History& history, const TrackedFinding& finding, const Reproduction& steps) {
-  return render("issue.md", {{"id", finding.id()},
-                             {"title", title_of(finding)},
-                             {"is_gap", finding.is_gap()},
-                             {"facts", facts_table(history, finding, true)},
-                             {"commands", code_block(steps.commands)},
-                             {"program", code_block(steps.program)},
-                             {"causes", finding.explanation != nullptr ? causes_table(*finding.explanation) : Table()},
-                             {"version", version()}});
 }
 
 Json finding_json(const History& history, const TrackedFinding& finding) {

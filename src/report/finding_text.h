@@ -18,15 +18,6 @@ std::string version_text(const RunSubject& subject);
 Table facts_table(const History& history, const TrackedFinding& finding, bool is_for_upstream = false);
 Table history_table(const TrackedFinding& finding);
 
-// How to reproduce an exported finding. Both are empty where there is none.
-struct Reproduction {
-  std::string commands;
-  std::string program;
-};
-
-// The issue.md of an export.
-std::string issue_markdown(const History& history, const TrackedFinding& finding, const Reproduction& steps);
-
 // An entry of `findings` in `--json`.
 Json finding_json(const History& history, const TrackedFinding& finding);
 

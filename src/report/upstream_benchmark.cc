@@ -86,9 +86,11 @@ Json timing_json(const Series& series, const Standing& standing) {
 
 }  // namespace
 
-std::string upstream_id(const std::string& workload) {
+std::string upstream_id(const std::string& workload) { return "assay_" + upstream_name(workload); }
+
+std::string upstream_name(const std::string& name) {
   constexpr std::size_t longest = 80;
-  std::string id = "assay_" + workload.substr(0, longest);
+  std::string id = name.substr(0, longest);
   for (char& c : id) {
     const auto byte = static_cast<unsigned char>(c);
     c = std::isalnum(byte) != 0 ? static_cast<char>(std::tolower(byte)) : '_';
@@ -101,7 +103,7 @@ std::string upstream_backend(const std::string& library, const std::string& mode
   return fmt::format("{}-cpu{}", library == "torch" ? "pytorch" : library, mode == "eager" ? "" : "-" + mode);
 }
 
-std::string upstream_suite(const Case& test, const std::vector<std::string>& backends) {
+std::string upstream_suite(const Case& test, const std::vector<std::string>& backends, const std::string& folder) {
   const std::string id = upstream_id(test.name);
   const Json run{{"warmups", 3}, {"runs", 15}, {"timing_scope", "steady_state_host_api"}};
   const Json suite{{"schema_version", 1},
@@ -110,7 +112,7 @@ std::string upstream_suite(const Case& test, const std::vector<std::string>& bac
                    {"description", "A workload on which assay confirmed a gap."},
                    {"defaults", {{"device", {{"kind", "cpu"}, {"ordinal", 0}}}, {"run", run}}},
                    {"backends", backends},
-                   {"problems", {{"source", "data/instances"}, {"include", Json::array({id})}}}};
+                   {"problems", {{"source", folder}, {"include", Json::array({id})}}}};
   // JSON is YAML too, and no name can break its quoting.
   return json_text(suite, 2) + "\n";
 }
@@ -123,7 +125,18 @@ Json upstream_instance(const Case& test, const std::string& inputs_file,
     return instance;
   }
   for (const Tensor& input : test.inputs) instance["inputs"].push_back(type_json(input.type()));
-  instance.update({{"inputs_file", inputs_file}, {"programs", programs}});
+  // Upstream's tables show these for every instance.
+  Index largest = 1;
+  for (const Function& function : test.program.functions) {
+    for (const TensorType& type : function.values) largest = std::max(largest, element_count(type.shape));
+  }
+  const Json path{{"path", Json::array()},
+                  {"log2_size", std::log2(largest)},
+                  {"log10_flops", std::log10(std::max(cost_of(test.program), 1.0))}};
+  instance.update({{"inputs_file", inputs_file},
+                   {"programs", programs},
+                   {"num_tensors", test.inputs.size()},
+                   {"paths", {{"opt_size", path}, {"opt_flops", path}}}});
   return instance;
 }
 

@@ -11,7 +11,7 @@ namespace assay {
 namespace fs = std::filesystem;
 
 std::vector<std::string> cache_kinds() {
-  return {"builds", "cargo", "checkouts", "compiled", "environments", "logs", "reference", "repositories"};
+  return {"builds", "cargo", "checkouts", "compiled", "environments", "kernels", "logs", "reference", "repositories"};
 }
 
 std::vector<CacheItem> cache_items() {

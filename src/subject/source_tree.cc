@@ -22,19 +22,6 @@ std::vector<std::string> without_own_files(std::vector<std::string> arguments, c
   return arguments;
 }
 
-Invocation git(const fs::path& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), "git");
-  Invocation invocation{std::move(arguments), installer_environment(), folder};
-  invocation.environment["GIT_TERMINAL_PROMPT"] = "0";
-  invocation.environment["GIT_OPTIONAL_LOCKS"] = "0";
-  return invocation;
-}
-
-std::optional<std::string> commit_of(const fs::path& repository, const std::string& revision) {
-  if (!fs::exists(repository)) return std::nullopt;
-  return output_of(git(repository, {"rev-parse", "--verify", "--quiet", revision + "^{commit}"}));
-}
-
 std::string file_hash(const std::string& name, const fs::path& path) {
   return content_hash(name) + (fs::is_regular_file(path) ? content_hash(read_file(path)) : "");
 }
@@ -43,7 +30,7 @@ SourceTree working_tree(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw RunError("{} is not a folder", folder.string());
   const auto commit = commit_of(folder, "HEAD");
   const auto ask = [&](const std::vector<std::string>& arguments) {
-    const auto output = output_of(git(folder, arguments));
+    const auto output = output_of(git_command(folder, arguments));
     if (!output) throw RunError("'git {}' fails in {}", arguments[0], folder.string());
     return *output;
   };
@@ -67,13 +54,13 @@ std::string fetch_commit(const Entry& entry, const fs::path& mirror, Installer& 
   }
   const Descriptor held = installer.lock(mirror);
   const std::string doing = "fetching " + revision;
-  installer.run(doing, git({}, {"init", "--quiet", "--bare", mirror}));
-  installer.run(doing, git(mirror, {"fetch", "--prune", "--", entry.location, "+refs/heads/*:refs/heads/*",
-                                    "+refs/tags/*:refs/tags/*", "+HEAD:refs/heads/assay-default"}));
-  installer.run(doing, git(mirror, {"symbolic-ref", "HEAD", "refs/heads/assay-default"}));
+  installer.run(doing, git_command({}, {"init", "--quiet", "--bare", mirror}));
+  installer.run(doing, git_command(mirror, {"fetch", "--prune", "--", entry.location, "+refs/heads/*:refs/heads/*",
+                                            "+refs/tags/*:refs/tags/*", "+HEAD:refs/heads/assay-default"}));
+  installer.run(doing, git_command(mirror, {"symbolic-ref", "HEAD", "refs/heads/assay-default"}));
   if (const auto found = commit_of(mirror, revision)) return *found;
   // A pull request's head, or a commit that is on no branch.
-  installer.run(doing, git(mirror, {"fetch", "--", entry.location, revision}));
+  installer.run(doing, git_command(mirror, {"fetch", "--", entry.location, revision}));
   if (const auto found = commit_of(mirror, "FETCH_HEAD")) return *found;
   throw RunError("'{}' is not a commit", revision);
 }
@@ -85,16 +72,29 @@ SourceTree checkout(const Entry& entry, Installer& installer) {
   const fs::path folder = holder / "source";
   installer.provide(holder, [&] {
     const std::string doing = "checking out " + commit;
-    installer.run(doing, git({}, {"clone", "--no-checkout", mirror, folder}));
-    installer.run(doing, git(folder, {"checkout", "--detach", commit}));
+    installer.run(doing, git_command({}, {"clone", "--no-checkout", mirror, folder}));
+    installer.run(doing, git_command(folder, {"checkout", "--detach", commit}));
     // Submodules may be named relative to the origin.
-    installer.run(doing, git(folder, {"remote", "set-url", "origin", entry.location}));
-    installer.run(doing, git(folder, {"submodule", "update", "--init", "--recursive"}));
+    installer.run(doing, git_command(folder, {"remote", "set-url", "origin", entry.location}));
+    installer.run(doing, git_command(folder, {"submodule", "update", "--init", "--recursive"}));
   });
   return {.folder = folder, .commit = commit, .fingerprint = commit};
 }
 
 }  // namespace
+
+Invocation git_command(const fs::path& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), "git");
+  Invocation invocation{std::move(arguments), installer_environment(), folder};
+  invocation.environment["GIT_TERMINAL_PROMPT"] = "0";
+  invocation.environment["GIT_OPTIONAL_LOCKS"] = "0";
+  return invocation;
+}
+
+std::optional<std::string> commit_of(const fs::path& repository, const std::string& revision) {
+  if (!fs::exists(repository)) return std::nullopt;
+  return output_of(git_command(repository, {"rev-parse", "--verify", "--quiet", revision + "^{commit}"}));
+}
 
 SourceTree source_tree(const Entry& entry, Installer& installer) {
   SourceTree tree =

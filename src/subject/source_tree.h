@@ -19,6 +19,11 @@ struct SourceTree {
   std::string fingerprint;
 };
 
+// git with these arguments, which neither prompts nor writes to a tree that it only reads.
+Invocation git_command(const std::filesystem::path& folder, std::vector<std::string> arguments);
+// The revision's full hash. Nothing if the repository lacks it.
+std::optional<std::string> commit_of(const std::filesystem::path& repository, const std::string& revision);
+
 // The working tree of a `path` entry, or a checkout in the cache for a `git` entry. For an entry with patches it is
 // a patched copy of that tree.
 SourceTree source_tree(const Entry& entry, Installer& installer);

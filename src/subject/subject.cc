@@ -64,6 +64,12 @@ Mode parse_mode(std::string_view name) { return parse_enum<Mode>("mode", name, m
 
 bool Subject::is_on_card() const { return entry->device != Device::cpu; }
 
+bool Subject::is_kernel() const { return entry->kernel.has_value(); }
+
+bool Subject::compiles_slowly() const {
+  return mode == Mode::compiled && entry->source != Source::command && entry->library.worker == Library::python;
+}
+
 bool Subject::offers(Mode other) const { return std::ranges::count(modes, other) != 0; }
 
 bool Subject::has_derivatives() const { return entry->derivatives && mode != Mode::plain; }

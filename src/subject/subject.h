@@ -30,6 +30,9 @@ struct Subject {
   std::shared_ptr<const Entry> entry;
 
   [[nodiscard]] bool is_on_card() const;
+  [[nodiscard]] bool is_kernel() const;
+  // torch.compile and jax.jit take up to seconds for each program.
+  [[nodiscard]] bool compiles_slowly() const;
   [[nodiscard]] bool offers(Mode other) const;
   // False where the subject is declared to have no automatic differentiation, in this mode or at all.
   [[nodiscard]] bool has_derivatives() const;

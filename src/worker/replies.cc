@@ -128,7 +128,8 @@ double read_seconds(const Json& reply, std::string_view key) {
 }
 
 Script read_script(const Json& reply) {
-  return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py"};
+  return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py",
+          read_optional(reply, "asserts", as_flag)};
 }
 
 }  // namespace assay

@@ -209,6 +209,17 @@ struct Worker::State {
     return list;
   }
 
+  std::optional<Script> script_for(Json& request) {
+    try {
+      return ask(request, [](const Json& reply) -> std::optional<Script> {
+        if (read_timing(reply).status != Answer::ok) return std::nullopt;
+        return read_script(reply);
+      });
+    } catch (const WorkerFault&) {
+      return std::nullopt;
+    }
+  }
+
   Json query_request(const char* kind, const Case& test, const std::vector<Query>& queries) {
     const bool derives = std::ranges::any_of(queries, [](const Query& query) { return query.check != Check::value; });
     Json request = begin_request(kind, test, derives);
@@ -375,19 +386,27 @@ void Worker::note_carry_over(CarryOver seen) {
   state_->notes->carry_over = std::make_shared<const CarryOver>(std::move(seen));
 }
 
-std::optional<Script> Worker::source(const Case& test, const Query& query, bool after_change) {
+std::optional<Script> Worker::source(const Case& test, const Query& query, bool after_change,
+                                     const std::vector<Assertion>& assertions) {
   // A script of this case alone would not fail.
   if (!test.earlier.empty()) return std::nullopt;
   Json request = state_->query_request("source", test, {query});
   if (after_change) request["after_change"] = true;
-  try {
-    return state_->ask(request, [](const Json& reply) -> std::optional<Script> {
-      if (read_timing(reply).status != Answer::ok) return std::nullopt;
-      return read_script(reply);
-    });
-  } catch (const WorkerFault&) {
-    return std::nullopt;
+  for (const Assertion& each : assertions) {
+    request["assertions"].push_back({{"result", each.result},
+                                     {"shape", each.shape},
+                                     {"index", each.index},
+                                     {"hermitian", each.is_of_hermitian_part},
+                                     {"right", {each.right.real(), each.right.imag()}},
+                                     {"tolerance", each.tolerance}});
   }
+  return state_->script_for(request);
+}
+
+std::optional<Script> Worker::definition(const Case& test) {
+  Json request = state_->query_request("source", test, {Query()});
+  request["definition"] = true;
+  return state_->script_for(request);
 }
 
 Script Worker::timer(const Case& test) {

@@ -10,6 +10,7 @@
 #include "base/json_fwd.h"
 #include "host/environment.h"
 #include "judge/answer.h"
+#include "judge/assertions.h"
 #include "program/case.h"
 #include "subject/device.h"
 #include "subject/subject.h"
@@ -85,6 +86,8 @@ struct Script {
   std::string text;
   // The extension for its file, such as ".py".
   std::string suffix;
+  // Whether it holds the assertions that were asked for.
+  bool asserts = false;
 };
 
 // A failing answer that a fresh process gives only if it has first run the cases in `test.earlier`.
@@ -135,7 +138,11 @@ class Worker {
 
   // A program that repeats the query without assay, or nothing if the worker writes none. With `after_change`, the
   // program first makes a call on other values, and then overwrites them in place.
-  std::optional<Script> source(const Case& test, const Query& query, bool after_change = false);
+  std::optional<Script> source(const Case& test, const Query& query, bool after_change = false,
+                               const std::vector<Assertion>& assertions = {});
+
+  // Source that only defines the case's program, as the function `program`. Only the Python worker writes one.
+  std::optional<Script> definition(const Case& test);
 
   // A program that times the case without assay. Throws a RunError that says why the worker writes none.
   Script timer(const Case& test);

@@ -3,21 +3,30 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "oracle/generate.h"
 #include "program/case_bundle.h"
+#include "program/case_file.h"
 #include "record/anonymous.h"
 #include "record/run.h"
 #include "report/escape.h"
-#include "report/finding_text.h"
+#include "report/issue.h"
+#include "report/timings.h"
 #include "report/upstream_benchmark.h"
 #include "subject/cargo_manifest.h"
+#include "subject/entry.h"
+#include "workflow/benchmark_patch.h"
+#include "workflow/finder.h"
+#include "workflow/ledger.h"
+#include "workflow/oracle_patch.h"
 #include "workflow/rerun.h"
 
 namespace assay {
 namespace fs = std::filesystem;
 namespace {
 
+constexpr const char* patch_file = "upstream.patch";
 constexpr std::size_t longest_quoted_script = 6000;
 
 // Returns the command that runs it.
@@ -30,9 +39,31 @@ std::string add_script(Export& result, const fs::path& stem, const Script& scrip
   return "cargo run --release --manifest-path " + shell_word(manifest);
 }
 
-Reproduction export_wrong(const History& history, const TrackedFinding& finding, const Subject& subject,
+// The case to export, which for a fault is the one op that it was narrowed to.
+struct Exhibit {
+  Case test;
+  std::string topic;
+  Query query;
+};
+
+Exhibit exhibit_of(const History& history, const Named& named) {
+  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
+  if (named.finding == nullptr && !named.fault->diagnoses.empty()) {
+    const auto [run, diagnosis] = named.fault->diagnoses[0];
+    if (diagnosis->outcome == Diagnosis::found) {
+      const Case test = read_case(history.record / "runs" / run->name / diagnosis->file, run->seed);
+      const auto is_its_own = [&](const std::string& nesting) { return query_of(nesting).check == test.checks.at(0); };
+      const std::vector<std::string>& nestings = diagnosis->condition.nestings.failing;
+      const auto own = std::ranges::find_if(nestings, is_its_own);
+      return {test, diagnosis->op, query_of(own != nestings.end() ? *own : nestings[0])};
+    }
+  }
+  return {case_of(history, finding), finding.latest->topic, {finding.latest->check, finding.latest->nesting}};
+}
+
+Reproduction export_wrong(const Exhibit& exhibit, const TrackedFinding& finding, const Subject& subject,
                           Export& result) {
-  const Case test = case_of(history, finding);
+  const auto& [test, topic, query] = exhibit;
   const std::string tensor_file = "case.safetensors";
   const CaseBundle bundle = bundle_of(test, tensor_file);
   result.files["case.json"] = json_text(bundle.json) + "\n";
@@ -42,24 +73,45 @@ Reproduction export_wrong(const History& history, const TrackedFinding& finding,
     return {};
   }
   try {
-    result.files["oracle.jsonl"] = upstream_oracle(finding.id(), finding.latest->topic, test, finding.run->seed) + "\n";
-    if (derivative_order(finding.latest->check) == 0 ||
-        std::ranges::count(std::array{Check::jvp2, Check::jvp3, Check::third}, finding.latest->check) > 0)
+    result.files["oracle.jsonl"] = upstream_oracle(finding.id(), topic, test, finding.run->seed) + "\n";
+    if (derivative_order(query.check) == 0 ||
+        std::ranges::count(std::array{Check::jvp2, Check::jvp3, Check::third}, query.check) > 0)
       result.misfits.push_back(
           fmt::format("tensor-ad-oracles stores no {}, so that answer stands only under the oracle's key 'assay'.",
-                      name_of(finding.latest->check)));
+                      name_of(query.check)));
   } catch (const InputError& error) {
     result.misfits.push_back(fmt::format("There is no oracle case: {}.", error.what()));
   }
   Worker worker(subject);
-  const std::optional<Script> script = worker.source(test, {finding.latest->check, finding.latest->nesting});
+  const Answer answer = worker.run(test, {query}).at(0);
+  const std::vector<Assertion> assertions = assertions_for(test, query.check, answer.tensors);
+  const std::optional<Script> script = worker.source(test, query, false, assertions);
   if (!script) {
     result.misfits.push_back(
         fmt::format("There is no reproducer: the worker of {} writes none for this case.", subject.label));
     return {};
   }
+  const bool is_test =
+      answer.status != Answer::ok || (script->asserts && !assertions.empty() && assertions[0].is_broken);
+  if (!is_test) {
+    result.misfits.push_back(
+        fmt::format("The reproducer does not fail as a test: {}.", script->asserts || assertions.empty()
+                                                                       ? "no single element with a known truth is off"
+                                                                       : "the worker writes no assertions"));
+  }
   return {add_script(result, "reproducer", *script, worker),
-          script->text.size() > longest_quoted_script ? "" : script->text};
+          script->text.size() > longest_quoted_script ? "" : script->text, is_test};
+}
+
+void add_oracle_patch(const fs::path& checkout, Export& result) {
+  OraclePatch patch(checkout);
+  try {
+    patch.add(result.files["oracle.jsonl"]);
+  } catch (const InputError& error) {
+    result.misfits.push_back(fmt::format("There is no patch: {}.", error.what()));
+    return;
+  }
+  result.files[patch_file] = std::move(patch).diff();
 }
 
 void add_results(const History& history, const TrackedFinding& finding, const Case& test, Export& result) {
@@ -85,8 +137,43 @@ void add_results(const History& history, const TrackedFinding& finding, const Ca
   result.misfits.emplace_back("There is no run file: its target profile must be one of upstream's own machines.");
 }
 
+Table times_of(const History& history, const TrackedFinding& finding) {
+  Table table{{"Library", "Time of one call", "Time to prepare"}};
+  for (const Measurement& measurement : read_run(history.record / "runs" / finding.run->name).measurements) {
+    if (measurement.content != finding.latest->content || measurement.threads != finding.latest->threads) continue;
+    for (std::size_t i = 0; i < measurement.series.size(); ++i) {
+      if (const Standing each = standing_of(measurement, i); each.seconds)
+        table.push_back({each.label, duration_text(*each.seconds), duration_text(each.prepare_seconds.value_or(0))});
+    }
+  }
+  return table;
+}
+
+// Returns the names of the patches.
+std::vector<std::string> add_profile_and_patches(const History& history, const TrackedFinding& finding,
+                                                 Export& result) {
+  for (const RunSummary& run : history.runs) {
+    for (const Explanation& each : run.explanations) {
+      const std::string& graph = each.profiles.at(each.ratio().estimate > 1 ? 0 : 1).flame_graph;
+      // A record from elsewhere must not point at files outside itself.
+      if (&each == finding.explanation && !graph.empty() && !graph.starts_with('/') &&
+          graph.find("..") == std::string::npos)
+        result.files["profile.svg"] = read_file(history.record / "runs" / run.name / graph);
+    }
+  }
+  std::vector<std::string> names;
+  for (const Subject& subject : known_subjects()) {
+    for (const Patch& patch : subject.entry->patches) {
+      if (std::ranges::count(claims_of(patch), finding.id()) == 0) continue;
+      add_once(names, "patches/" + patch.file.filename().string());
+      result.files[names.back()] = read_file(patch.file);
+    }
+  }
+  return names;
+}
+
 Reproduction export_gap(const History& history, const TrackedFinding& finding, const std::vector<Subject>& subjects,
-                        Export& result) {
+                        const fs::path& checkout, Export& result) {
   const Workload workload = workload_of(history, finding);
   const Case& test = workload.test;
   const std::string id = upstream_id(test.name);
@@ -119,16 +206,20 @@ Reproduction export_gap(const History& history, const TrackedFinding& finding, c
     const Json instance = upstream_instance(test, inputs_file, programs);
     result.files[fmt::format("benchmarks/cpu/{}.yaml", id)] = upstream_suite(test, backends);
     result.files[fmt::format("data/instances/{}.json", id)] = json_text(instance, 1) + "\n";
-    if (instance.contains("programs"))
+    if (!checkout.empty()) result.files[patch_file] = benchmark_patch(checkout, test, backends, result.files);
+    if (instance.contains("programs")) {
       result.misfits.emplace_back(
-          "Upstream's runners do not start an instance's programs. A maintainer has to add them as its arms.");
+          checkout.empty()
+              ? "Upstream's runners do not start an instance's programs; --upstream writes a patch for its Python one."
+              : "Upstream's Rust runner does not start an instance's programs. Run the Rust one with cargo.");
+    }
     add_results(history, finding, test, result);
   }
-  return {commands};
+  return {.commands = commands, .times = times_of(history, finding)};
 }
 
-std::vector<Subject> usual_subjects(const TrackedFinding& finding) {
-  std::vector<Subject> subjects{subject_for(finding.subject(), {})};
+std::vector<Subject> usual_subjects(const History& history, const TrackedFinding& finding) {
+  std::vector<Subject> subjects{finder_of(history, finding, {}).subject};
   if (!finding.is_gap()) return subjects;
   subjects.push_back(subject_for(finding.baseline(), {}));
   if (std::ranges::any_of(subjects, &Subject::is_on_card)) return subjects;
@@ -140,13 +231,17 @@ std::vector<Subject> usual_subjects(const TrackedFinding& finding) {
 
 }  // namespace
 
-Export export_finding(const History& history, const TrackedFinding& finding, std::vector<Subject> subjects) {
-  if (subjects.empty()) subjects = usual_subjects(finding);
+Export export_finding(const History& history, const Named& named, std::vector<Subject> subjects,
+                      const fs::path& checkout) {
+  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
+  if (subjects.empty()) subjects = usual_subjects(history, finding);
   if (!finding.is_gap() && subjects.size() > 1) throw InputError("--on takes one subject for a wrong result");
   Export result;
-  const Reproduction steps = finding.is_gap() ? export_gap(history, finding, subjects, result)
-                                              : export_wrong(history, finding, subjects[0], result);
-  result.files["issue.md"] = anonymous(issue_markdown(history, finding, steps));
+  Reproduction steps = finding.is_gap() ? export_gap(history, finding, subjects, checkout, result)
+                                        : export_wrong(exhibit_of(history, named), finding, subjects[0], result);
+  if (!checkout.empty() && result.files.contains("oracle.jsonl")) add_oracle_patch(checkout, result);
+  steps.patches = add_profile_and_patches(history, finding, result);
+  result.files["issue.md"] = anonymous(issue_markdown(history, named, steps));
   return result;
 }
 

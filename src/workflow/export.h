@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fault/history.h"
+#include "fault/faults.h"
 #include "subject/subject.h"
 
 namespace assay {
@@ -17,6 +17,8 @@ struct Export {
 };
 
 // `subjects` write the stand-alone programs. If empty, the finding's own do, and for a gap `upstream_libraries` too.
-Export export_finding(const History& history, const TrackedFinding& finding, std::vector<Subject> subjects);
+// Given a `checkout` of the upstream repository, it adds a patch for that.
+Export export_finding(const History& history, const Named& named, std::vector<Subject> subjects,
+                      const std::filesystem::path& checkout);
 
 }  // namespace assay

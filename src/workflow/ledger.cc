@@ -11,18 +11,6 @@
 namespace assay {
 namespace {
 
-std::vector<std::string> claims_of(const Patch& patch) {
-  static const std::regex claim("fixes:", std::regex::icase);
-  static const std::regex id(R"(\b[0-9a-f]{10}\b)");
-  std::vector<std::string> ids;
-  std::istringstream lines(read_file(patch.file));
-  for (std::string line; std::getline(lines, line) && !line.starts_with("--- ");) {
-    if (std::regex_search(line, claim))
-      ids.insert(ids.end(), std::sregex_token_iterator(line.begin(), line.end(), id), std::sregex_token_iterator());
-  }
-  return ids;
-}
-
 Subject with_first_patches(Subject subject, std::size_t count, Mode mode) {
   if (subject.mode != mode) subject = subject.with_mode(mode);
   if (count == subject.entry->patches.size()) return subject;
@@ -48,6 +36,18 @@ void prove(const History& history, const Subject& subject, std::size_t patch, Le
 }
 
 }  // namespace
+
+std::vector<std::string> claims_of(const Patch& patch) {
+  static const std::regex claim("fixes:", std::regex::icase);
+  static const std::regex id(R"(\b[0-9a-f]{10}\b)");
+  std::vector<std::string> ids;
+  std::istringstream lines(read_file(patch.file));
+  for (std::string line; std::getline(lines, line) && !line.starts_with("--- ");) {
+    if (std::regex_search(line, claim))
+      ids.insert(ids.end(), std::sregex_token_iterator(line.begin(), line.end(), id), std::sregex_token_iterator());
+  }
+  return ids;
+}
 
 std::vector<LedgerEntry> prove_patches(const History& history, const Subject& subject, std::uint64_t seed, Run& run) {
   std::vector<LedgerEntry> ledger;

@@ -27,6 +27,7 @@ struct CaseOutcome {
 
   Kind kind = undecided;
   std::string evidence;
+  bool has_crashed = false;
 };
 
 CaseOutcome case_outcome(const CheckResult& result, const FailedCase& stored) {
@@ -35,7 +36,8 @@ CaseOutcome case_outcome(const CheckResult& result, const FailedCase& stored) {
                       fmt::format("{} is {}: {}", query_text(result.query), name_of(verdict.grade), describe(verdict))};
   if (fails(verdict.grade) && !timed_out(verdict)) {
     outcome.kind = CaseOutcome::present;
-  } else if (verdict.grade == Grade::ok || std::ranges::count(stored.nestings, result.query.nesting) == 0) {
+    outcome.has_crashed = verdict.grade == Grade::crashed;
+  } else if (is_right(verdict) || std::ranges::count(stored.nestings, result.query.nesting) == 0) {
     outcome.kind = CaseOutcome::gone;
   }
   return outcome;
@@ -97,6 +99,7 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
                         ? std::nullopt
                         : std::optional(outcomes[i].kind == CaseOutcome::present);
       each.evidence = outcomes[i].evidence;
+      each.has_crashed = outcomes[i].has_crashed;
     }
     std::erase_if(batch, [&](const Rerun* each) {
       return each->failed == true || position + 1 == each->finding->latest->cases.size();

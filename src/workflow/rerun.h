@@ -19,6 +19,7 @@ struct Rerun {
   // Whether it failed again. Absent where that could not be decided.
   std::optional<bool> failed;
   std::string evidence;
+  bool has_crashed = false;
 };
 
 // The subject that stands for a finding's: one of `chosen` that has its name or library, or else the one of its name.

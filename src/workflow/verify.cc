@@ -9,19 +9,12 @@
 #include "bench/measure.h"
 #include "exam/carry_over.h"
 #include "exam/examination.h"
-#include "subject/entry.h"
 #include "workflow/gaps.h"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t gaps_explained = 3;
-
-// torch.compile and jax.jit take up to seconds for each program.
-bool compiles_slowly(const Subject& subject) {
-  return subject.mode == Mode::compiled && subject.entry->source != Source::command &&
-         subject.entry->library.worker == Library::python;
-}
 
 std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
   if (quick || subject.mode_is_written) return {subject};
@@ -85,7 +78,7 @@ void verify(const Subject& subject, const std::vector<Subject>& rivals, const Ve
   std::vector<Subject> prompt;
   std::vector<Subject> slow;
   for (const auto* group : {&variants, &rivals}) {
-    for (const Subject& each : *group) (compiles_slowly(each) ? slow : prompt).push_back(each);
+    for (const Subject& each : *group) (each.compiles_slowly() ? slow : prompt).push_back(each);
   }
   check_builtins(ops, prompt, breadth_of(options.quick), options.seed, run);
   check_builtins(ops, slow, {{Dtype::float64}, breadth_of(true).checks, 1}, options.seed, run);

@@ -11,11 +11,28 @@ def _built(tensor: HostTensor, dialect: Dialect) -> str:
     return dialect.tensor(value, f"[{joined(map(literal, tensor.elements()))}]")
 
 
+def _assertion_lines(assertions: list[Json], dialect: Dialect) -> list[str]:
+    shapes = {each["result"]: tuple(each["shape"]) for each in assertions}
+    lines = [f"got = [{dialect.listed.format('result')} for result in results]"]
+    lines += [f"assert tuple(results[{at}].shape) == {shape}" for at, shape in shapes.items()]
+    for each in assertions:
+        index, (real, imaginary) = each["index"], each["right"]
+        element, mirror = (
+            "".join(f"[{at}]" for at in (each["result"], *place)) for place in (index, index[:-2] + index[:-3:-1])
+        )
+        got = f"(got{element} + got{mirror}.conjugate()) / 2" if each["hermitian"] else f"got{element}"
+        right = complex(real, imaginary) if imaginary else real
+        lines.append(f"assert abs({got} - {right!r}) <= {each['tolerance']:.2e}, {got}")
+    return lines
+
+
 def reproducer(
     request: Json, task: Task, dialect: Dialect, arguments: list[tuple[HostTensor, Json]], preamble: str = ""
 ) -> str:
     """Each argument comes with its description. `preamble` defines what the program's source leaves open."""
     source = lower(request["program"], task, dialect)
+    if request.get("definition"):
+        return f"{source.text}\nprogram = {source.entry}\n"
     names = [f"x{at}" for at in range(len(request["inputs"]))]
     changed = names.copy() if request.get("after_change") else []
     names += [f"direction{at}" for at in task.moving_inputs]
@@ -30,4 +47,6 @@ def reproducer(
             overwriting.append(f"{name}[...] = {_built(tensor, dialect)}")
     calls = [call, *overwriting, f"results = {call}"] if changed else [f"results = {call}"]
     lines += [dialect.plain_statement, *(f"    {each}" for each in calls)] if task.mode == "plain" else calls
-    return "\n".join([*lines, "for result in results:", f"    print({dialect.listed.format('result')})", ""])
+    lines += ["for result in results:", f"    print({dialect.listed.format('result')})"]
+    lines += _assertion_lines(request["assertions"], dialect) if "assertions" in request else []
+    return "\n".join([*lines, ""])

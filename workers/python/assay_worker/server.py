@@ -240,7 +240,8 @@ class Server:
         dialect, task = self._runtime.dialect, _task(request, query, bool(self._kernel))
         arguments = [(self._memory.read(each), each) for each in _arguments(request, bool(task.nesting))]
         preamble = self._kernel.source(request["program"], task.kernel_node) if self._kernel else ""
-        return {"status": "ok", "source": reproducer(request, task, dialect, arguments, preamble)}
+        source = reproducer(request, task, dialect, arguments, preamble)
+        return {"status": "ok", "source": source, "asserts": "assertions" in request}
 
     def _timer(self, request: Json) -> Json:
         if self._kernel:

@@ -4,6 +4,7 @@ from .dialect import Dialect
 from .lowering import Task, lower
 from .program import Json, UnsupportedError, Value, literal
 
+MAIN = 'if __name__ == "__main__":'
 READING = '''\
 def read(dtype, shape):
     """The next input of the file, flat and in row-major order."""
@@ -32,11 +33,13 @@ def timer(program: Json, mode: str, dialect: Dialect, threads: int) -> str:
     timing = TIMING.replace("LISTED", dialect.listed.format("output")).splitlines()
     if mode == "plain":
         timing = [dialect.plain_statement, *(f"    {line}" for line in timing)]
+    # Another runner can load the script for its `call`, and then keeps its own threads.
+    setting = f"{MAIN}\n    {dialect.thread_setting(threads) or 'pass'}"
     return "\n".join(
         [
             f"# Times a program on {dialect.name}. It reads the inputs from the file that is its argument.",
             "import math\nimport statistics\nimport sys\nimport time\n\nimport numpy",
-            source.text.replace(dialect.imports, f"{dialect.imports}\n{dialect.thread_setting(threads)}", 1),
+            source.text.replace(dialect.imports, f"{dialect.imports}\n{setting}", 1),
             "",
             READING,
             'with open(sys.argv[1], "rb") as file:',
@@ -47,7 +50,8 @@ def timer(program: Json, mode: str, dialect: Dialect, threads: int) -> str:
             f"    outputs = [{dialect.forced} for y in {source.entry}(*inputs)]",
             *([f"    {dialect.synchronisation}"] if dialect.synchronisation else []),
             "    return outputs\n\n",
-            *timing,
+            MAIN,
+            *(f"    {line}" for line in timing),
             "",
         ]
     )

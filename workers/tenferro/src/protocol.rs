@@ -47,6 +47,20 @@ pub struct Run {
     pub cotangent: Vec<Option<SharedTensor>>,
     pub free: u64,
     pub queries: Vec<Query>,
+    /// Only `source` has any.
+    #[serde(default)]
+    pub assertions: Vec<Assertion>,
+}
+
+/// What a script is to require of one element of a result.
+#[derive(Clone, Deserialize)]
+pub struct Assertion {
+    pub result: usize,
+    pub shape: Vec<usize>,
+    pub index: Vec<usize>,
+    pub hermitian: bool,
+    pub right: [f64; 2],
+    pub tolerance: f64,
 }
 
 impl Run {

@@ -7,6 +7,7 @@ use num_complex::{Complex32, Complex64};
 use tenferro_tensor::{DType, Tensor};
 
 use crate::failure::Result;
+use crate::protocol::Assertion;
 
 const NEEDS: &str = "\
 // Needs num-complex, and tenferro-ad, -cpu, -einsum, -fft, -linalg, -runtime and -tensor, with the feature `autodiff`
@@ -35,11 +36,18 @@ pub struct Script {
     names: usize,
     /// The statements that fill the list `kept` before a timer starts. `None` where nothing is timed.
     preparation: Option<Vec<String>>,
+    assertions: Vec<Assertion>,
+    /// How many results have been printed.
+    results: usize,
 }
 
 impl Script {
     pub fn keeping_constants() -> Self {
         Self { preparation: Some(Vec::new()), ..Self::default() }
+    }
+
+    pub fn asserting(assertions: &[Assertion]) -> Self {
+        Self { assertions: assertions.to_vec(), ..Self::default() }
     }
 
     pub fn preparation(&self) -> &[String] {
@@ -82,10 +90,37 @@ impl Script {
         let element = element_type(dtype);
         self.statements
             .push(format!(r#"println!("{{:?}}", session.duplicate_value(&{name})?.as_slice::<{element}>()?);"#));
+        let parts = if element.starts_with("Complex") { "x.re as f64, x.im as f64" } else { "*x as f64, 0.0" };
+        let elements = format!("session.duplicate_value(&{name})?.as_slice::<{element}>()?");
+        self.assert_result(|_| format!("{elements}.iter().map(|x| Complex::new({parts})).collect()"));
     }
 
     pub fn print_absence(&mut self) {
         self.statements.push(r#"println!("tenferro finds no dependence, so this derivative is zero");"#.into());
+        self.assert_result(|size| format!("vec![Complex::new(0.0, 0.0); {size}]"));
+    }
+
+    /// Adds the assertions on the next result. `elements` gives an expression for them, from their right number.
+    fn assert_result(&mut self, elements: impl Fn(usize) -> String) {
+        let own: Vec<_> = self.assertions.iter().filter(|each| each.result == self.results).collect();
+        self.results += 1;
+        let Some(first) = own.first() else { return };
+        let size = first.shape.iter().product();
+        self.statements.push(format!("let got: Vec<Complex<f64>> = {};", elements(size)));
+        self.statements.push(format!("assert_eq!(got.len(), {size});"));
+        for each in own {
+            let at = |index: &[usize]| index.iter().zip(&each.shape).fold(0, |place, (i, extent)| place * extent + i);
+            let mut got = format!("got[{}]", at(&each.index));
+            if each.hermitian {
+                let mut mirror = each.index.clone();
+                mirror.swap(each.index.len() - 2, each.index.len() - 1);
+                got = format!("({got} + got[{}].conj()) / 2.0", at(&mirror));
+            }
+            let ([re, im], tolerance) = (each.right, each.tolerance);
+            self.statements.push(format!(
+                r#"assert!(({got} - Complex::new({re:?}, {im:?})).norm() <= {tolerance:.2e}, "got {{}}", {got});"#
+            ));
+        }
     }
 
     pub fn text(&self) -> String {

@@ -121,8 +121,8 @@ impl Server {
         };
         let function = through_views(lower(&run.program)?, &run.views());
         let point = self.point(run, &function)?;
-        let source = recording::source(&mut self.library, &function, point, &query.nesting)?;
-        Ok(json!({"status": "ok", "language": "rust", "source": source}))
+        let source = recording::source(&mut self.library, &function, point, &query.nesting, &run.assertions)?;
+        Ok(json!({"status": "ok", "language": "rust", "source": source, "asserts": !run.assertions.is_empty()}))
     }
 
     fn timer(&mut self, request: &Timer) -> Result<Json> {

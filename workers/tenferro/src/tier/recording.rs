@@ -13,6 +13,7 @@ use crate::failure::{Failure, Result, Status, catching_panics};
 use crate::function::{Function, Gradient, Tier, Value};
 use crate::layout::Layout;
 use crate::library::Library;
+use crate::protocol::Assertion;
 use crate::script::{Script, method, tensor_literal};
 
 pub struct Named {
@@ -26,8 +27,14 @@ struct Recording<'a, 'b, 'engine> {
 }
 
 /// A program that prints the value, or the derivative of that nesting.
-pub fn source(library: &mut Library, function: &Function, point: Point, nesting: &str) -> Result<String> {
-    let mut script = Script::default();
+pub fn source(
+    library: &mut Library,
+    function: &Function,
+    point: Point,
+    nesting: &str,
+    assertions: &[Assertion],
+) -> Result<String> {
+    let mut script = Script::asserting(assertions);
     let record = |eager: &mut Eager<'_, '_>| Recording { eager, script: &mut script }.run(function, point, nesting);
     match with_tier(library, record) {
         Err(failure) if failure.status == Status::Unsupported => Err(failure),

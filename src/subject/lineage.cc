@@ -1,0 +1,143 @@
+#include "subject/lineage.h"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/error.h"
+#include "host/commands.h"
+#include "subject/label.h"
+#include "subject/releases.h"
+#include "subject/source_tree.h"
+
+namespace assay {
+namespace fs = std::filesystem;
+namespace {
+
+// Empty for a release, or for a library that the entry takes from a git repository.
+fs::path own_folder(const Entry& entry) {
+  if (entry.kernel) return entry.kernel->file.parent_path();
+  if (entry.source == Source::path) return entry.location;
+  if (entry.source == Source::command) return entry.folder;
+  return entry.adapter.parent_path();
+}
+
+SourceTree tree_at(Entry entry, const std::string& revision) {
+  validate_version(revision, Source::git);
+  entry.version = revision;
+  entry.patches.clear();
+  Installer installer(entry.name, true);
+  return source_tree(entry, installer);
+}
+
+}  // namespace
+
+Lineage::Lineage(const Subject& subject, const std::string& first, const std::string& second,
+                 const std::vector<std::string>& listed)
+    : subject_(subject) {
+  const Entry& entry = *subject.entry;
+  const fs::path folder = own_folder(entry);
+  if (folder.empty() && entry.source == Source::python)
+    throw InputError("{} is one interpreter; name a release of it with --on, as in {}@{}", subject.label, subject.name,
+                     first);
+  if (folder.empty() && entry.source == Source::release) {
+    list_releases(first, second, listed.empty() ? published_releases(entry) : listed);
+    return;
+  }
+  if (!listed.empty()) throw InputError("--versions goes with releases, and {} has commits", subject.label);
+  if (folder.empty()) {
+    // Each checkout has all the history that was fetched before it.
+    const std::string commit = tree_at(entry, first).commit;
+    const SourceTree other = tree_at(entry, second);
+    const bool has_both = commit_of(other.folder, commit).has_value();
+    list_commits(has_both ? other.folder : tree_at(entry, commit).folder, commit, other.commit);
+    return;
+  }
+  const std::optional<std::string> top = output_of(git_command(folder, {"rev-parse", "--show-toplevel"}));
+  if (!top) throw InputError("{} is in no git repository", folder.string());
+  top_ = fs::weakly_canonical(*top);
+  list_commits(top_, first, second);
+}
+
+void Lineage::list_releases(const std::string& first, const std::string& second, std::vector<std::string> listed) {
+  const auto is_earlier = [](const std::string& a, const std::string& b) { return compare_versions(a, b) < 0; };
+  if (compare_versions(first, second) == 0) throw InputError("{} and {} are one release", first, second);
+  is_first_older_ = is_earlier(first, second);
+  const auto [older, newer] = std::minmax(first, second, is_earlier);
+  for (const std::string& each : listed) {
+    if (is_earlier(older, each) && is_earlier(each, newer)) versions_.push_back(each);
+  }
+  versions_.insert(versions_.end(), {older, newer});
+  std::ranges::sort(versions_, is_earlier);
+  for (const std::string& each : versions_) validate_version(each, Source::release);
+  parents_.resize(versions_.size());
+  for (std::size_t k = 1; k < parents_.size(); ++k) parents_[k] = {k - 1};
+}
+
+void Lineage::list_commits(const fs::path& repository, std::string first, std::string second) {
+  for (std::string* revision : {&first, &second}) {
+    const std::optional<std::string> commit =
+        revision->starts_with('-') ? std::nullopt : commit_of(repository, *revision);
+    if (!commit) throw InputError("'{}' is no commit of {}", *revision, repository.string());
+    *revision = *commit;
+  }
+  const auto leads_to = [&](const std::string& a, const std::string& b) {
+    return output_of(git_command(repository, {"merge-base", "--is-ancestor", a, b})).has_value();
+  };
+  is_first_older_ = leads_to(first, second);
+  if (is_first_older_ == leads_to(second, first)) throw InputError("one of the two commits must lead to the other");
+  if (!is_first_older_) std::swap(first, second);
+  versions_ = {first};
+  parents_.resize(1);
+  std::map<std::string, std::size_t> positions{{first, 0}};
+  std::istringstream lines(
+      output_of(git_command(repository, {"rev-list", "--topo-order", "--reverse", "--parents", first + ".." + second}))
+          .value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    words >> versions_.emplace_back();
+    positions[versions_.back()] = parents_.size();
+    std::vector<std::size_t>& own = parents_.emplace_back();
+    // A parent outside the range leads to the older end, and is taken to be like it.
+    for (std::string parent; words >> parent;) own.push_back(positions[parent]);
+  }
+}
+
+Subject Lineage::at(std::size_t position) const {
+  const std::string& version = versions_.at(position);
+  Subject subject = subject_;
+  Entry entry = *subject.entry;
+  if (top_.empty()) {
+    entry.version = version;
+    if (entry.source == Source::release) subject.version = version;
+    Label label = parse_label(subject.label);
+    label.version = entry.source == Source::release ? version : version.substr(0, 10);
+    subject.label = label.text();
+  } else {
+    const Entry repository{
+        .name = top_.filename(), .library = {.name = "bisect"}, .source = Source::git, .location = top_};
+    const fs::path tree = tree_at(repository, version).folder;
+    const auto moved = [&](const fs::path& path) {
+      const fs::path within = path.is_absolute() ? fs::weakly_canonical(path).lexically_relative(top_) : "..";
+      return within.string().starts_with("..") ? path : (tree / within).lexically_normal();
+    };
+    if (entry.kernel) {
+      entry.kernel = parse_function_name(moved(entry.kernel->file).string() + ":" + entry.kernel->function);
+    } else {
+      // An installation is remembered by the entry's folder.
+      entry.folder = entry.source == Source::command ? moved(entry.folder) : tree;
+      if (entry.source == Source::path) entry.location = moved(entry.location);
+      if (const std::string old = entry.adapter; !old.empty() && entry.library.interface.ends_with(old)) {
+        entry.adapter = moved(old);
+        entry.library.interface.replace(entry.library.interface.size() - old.size(), old.size(), entry.adapter);
+      }
+      // The program itself may be an interpreter in a folder that git ignores.
+      for (std::string& word : entry.command) word = fs::exists(moved(word)) ? moved(word).string() : word;
+    }
+    subject.label += " at " + version.substr(0, 10);
+  }
+  subject.entry = std::make_shared<const Entry>(std::move(entry));
+  return subject;
+}
+
+}  // namespace assay

@@ -1,0 +1,103 @@
+#include "workflow/bisect.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/lists.h"
+#include "fault/bisection.h"
+#include "report/timings.h"
+#include "subject/lineage.h"
+#include "workflow/gaps.h"
+#include "workflow/rerun.h"
+
+namespace assay {
+namespace {
+
+class Prober {
+ public:
+  Prober(const History& history, const TrackedFinding& finding, const Lineage& lineage, std::size_t good,
+         std::uint64_t seed, Run& run)
+      : history_(&history), finding_(&finding), lineage_(&lineage), good_(good), seed_(seed), run_(&run) {}
+
+  // Whether that version is bad. Nothing where it does not build, or gives no verdict.
+  std::optional<bool> is_bad(std::size_t position) {
+    BisectionStep step{lineage_->versions()[position]};
+    try {
+      finding_->is_gap() ? time(lineage_->at(position), step) : check(lineage_->at(position), step);
+    } catch (const std::runtime_error& error) {
+      step.evidence = fit_for_record(last_lines(error.what(), 1));
+    }
+    fmt::print(stderr, "assay: {} is {}: {}\n", step.version,
+               !step.is_bad   ? "skipped"
+               : *step.is_bad ? "bad"
+                              : "good",
+               step.evidence);
+    return run_->data().bisection.emplace_back(std::move(step)).is_bad;
+  }
+
+ private:
+  void check(const Subject& subject, BisectionStep& step) {
+    std::vector<Rerun> reruns{{finding_, subject}};
+    rerun(*history_, reruns, seed_, *run_);
+    // A version that crashes cannot show whether its numbers are right.
+    if (!reruns[0].has_crashed || finding_->latest->grade == Grade::crashed) step.is_bad = reruns[0].failed;
+    step.evidence = reruns[0].evidence;
+  }
+
+  // The first version that is timed must be the bad end. Each later one is bad if it is nearer to that than to the good
+  // end, and gets more restarts while its interval leaves that open.
+  void time(const Subject& subject, BisectionStep& step) {
+    constexpr int most_restarts = 28;
+    BenchOptions options{.effort = {.confirming_restarts = 0}, .threads = finding_->latest->threads, .seed = seed_};
+    validate(options);
+    const std::vector workloads{workload_of(*history_, *finding_)};
+    for (; options.effort.restarts <= most_restarts; options.effort.restarts *= 2) {
+      const Comparison each =
+          comparisons_in(benchmark_into(*run_, workloads, {subject, lineage_->at(good_)}, options)).at(0);
+      step.evidence = each.ratio ? interval_text(*each.ratio) + " times the good version's time" : each.reason;
+      if (!each.ratio) return;
+      if (!divide_) {
+        step.is_bad = each.verdict == Speed::slower;
+        if (each.verdict == Speed::inconclusive) continue;
+        divide_ = std::sqrt(each.ratio->estimate);
+        return;
+      }
+      step.is_bad = each.ratio->estimate > *divide_;
+      if (each.ratio->low > *divide_ || each.ratio->high < *divide_) return;
+    }
+    step.is_bad.reset();
+  }
+
+  const History* history_;
+  const TrackedFinding* finding_;
+  const Lineage* lineage_;
+  std::size_t good_;
+  std::uint64_t seed_;
+  Run* run_;
+  // The ratio halfway between the two ends.
+  std::optional<double> divide_;
+};
+
+}  // namespace
+
+BisectResult bisect(const History& history, const TrackedFinding& finding, const Subject& subject,
+                    const BisectOptions& options, Run& run) {
+  const Lineage lineage(subject, options.good, options.bad, options.versions);
+  const std::vector<std::string>& versions = lineage.versions();
+  BisectResult result{.is_fix = !lineage.is_first_older()};
+  const std::size_t good = result.is_fix ? versions.size() - 1 : 0;
+  Prober prober(history, finding, lineage, good, options.seed, run);
+  if (prober.is_bad(versions.size() - 1 - good) != true || (!finding.is_gap() && prober.is_bad(good) != false))
+    return result;
+  Bisection search(lineage.parents());
+  while (const std::optional<std::size_t> next = search.next()) {
+    const std::optional<bool> is_bad = prober.is_bad(*next);
+    is_bad ? search.mark(*next, *is_bad != result.is_fix) : search.skip(*next);
+  }
+  const Bisection::Positions suspects = search.suspects();
+  result.suspects = mapped(suspects, [&](std::size_t position) { return versions[position]; });
+  if (suspects.size() == 1) result.before = versions[lineage.parents()[suspects[0]].at(0)];
+  return result;
+}
+
+}  // namespace assay

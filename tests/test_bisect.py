@@ -1,0 +1,72 @@
+"""`assay bisect`, over the commits of a kernel and of a library."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from bench_helpers import write
+from record_helpers import findings, workload
+from subject_helpers import ROOT, write_entries
+
+pytestmark = pytest.mark.usefixtures("one_core")
+RIGHT = "import numpy as np\n\ndef sine(x):\n    return np.sin(x)\n"
+WRONG = RIGHT.replace("sin(x)", "sin(x) * 1.01")
+
+
+def git(assay, *arguments):
+    identity = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+    return subprocess.check_output(["git", *identity, *arguments], cwd=assay.folder, text=True).strip()
+
+
+def committed(assay, file, texts):
+    git(assay, "init", "--quiet")
+    for number, text in enumerate(texts):
+        write(assay, file, f"{text}# {number}\n")
+        git(assay, "add", file)
+        git(assay, "commit", "--quiet", "--message", str(number))
+    return git(assay, "rev-list", "--reverse", "HEAD").split()
+
+
+def hunted(assay, texts):
+    commits = committed(assay, "src/k.py", texts)
+    write(assay, "src/k.py", WRONG)
+    assay("fuzz", "--kernel=src/k.py:sine", "--like=sin", "--cases=4", status=1)
+    return findings(assay)[0]["id"], commits
+
+
+def test_it_finds_the_commit_among_64_skips_what_does_not_load_and_leaves_the_tree_alone(assay):
+    texts = [RIGHT] * 41 + [WRONG] * 23
+    texts[31], texts[32] = "def sine(:\n", "def sine(x):\n    raise NotImplementedError\n"
+    finding, commits = hunted(assay, texts)
+    before = git(assay, "status", "--short"), git(assay, "reflog"), findings(assay)
+    found = assay.json("bisect", finding, "--good", commits[0][:8], "--bad", "HEAD")
+    assert (found["first_bad"], found["fixed_in"]) == (commits[41], None)
+    assert sorted(found["skipped"]) == sorted(commits[31:33])
+    assert (git(assay, "status", "--short"), git(assay, "reflog"), findings(assay)) == before
+
+
+def test_it_finds_a_fix_and_names_no_commit_that_it_cannot_be_sure_of(assay):
+    finding, commits = hunted(assay, [WRONG, WRONG, RIGHT, RIGHT, "import absent\n", WRONG])
+    found = assay.json("bisect", finding, "--good", commits[3], "--bad", commits[0])
+    assert (found["first_bad"], found["fixed_in"]) == (commits[1], commits[2])
+    found = assay.json("bisect", finding, "--good", commits[3], "--bad", "HEAD", status=3)
+    assert (found["first_bad"], found["suspects"]) == (None, commits[4:])
+    assert (
+        "is not shown to be good"
+        in assay("bisect", finding, "--good", commits[0], "--bad", commits[1], status=3).stderr
+    )
+    assert "is no commit" in assay("bisect", finding, "--good", "nowhere", "--bad", "HEAD", status=2).stderr
+
+
+def test_it_finds_the_commit_that_made_a_library_a_fifth_slower(assay):
+    worker = str(ROOT / "tests" / "faulty_worker.py")
+    start = f"import runpy, sys\nsys.argv[1:1] = ['lib', '1', '{{}}']\nrunpy.run_path({worker!r})\n"
+    commits = committed(assay, "worker.py", [start.format("slow")] * 2 + [start.format("slow,fifth-slower")] * 2)
+    commands = {"lib": [sys.executable, "worker.py"], "rival": [sys.executable, worker, "rival", "1", "none"]}
+    write_entries(
+        assay, "\n".join(f"[subjects.{name}]\ncommand = {json.dumps(each)}" for name, each in commands.items())
+    )
+    assay("bench", workload(assay), "--on", "lib,rival", "--restarts", 3)
+    found = assay.json("bisect", findings(assay)[0]["id"], "--good", commits[0], "--bad", "HEAD")
+    assert found["first_bad"] == commits[2]
