@@ -6,8 +6,8 @@ import sys
 
 import pytest
 from bench_helpers import write
-from record_helpers import findings, workload
-from subject_helpers import ROOT, write_entries
+from record_helpers import check_sine, define, findings, workload
+from subject_helpers import ROOT, identity_of, write_entries
 
 pytestmark = pytest.mark.usefixtures("one_core")
 RIGHT = "import numpy as np\n\ndef sine(x):\n    return np.sin(x)\n"
@@ -70,3 +70,12 @@ def test_it_finds_the_commit_that_made_a_library_a_fifth_slower(assay):
     assay("bench", workload(assay), "--on", "lib,rival", "--restarts", 3)
     found = assay.json("bisect", findings(assay)[0]["id"], "--good", commits[0], "--bad", "HEAD")
     assert found["first_bad"] == commits[2]
+
+
+def test_releases_are_listed_and_the_bad_one_must_fail(assay):
+    define(assay, lib="lib 1 sin")
+    check_sine(assay, "lib")
+    ends = (findings(assay)[0]["id"], "--good=2.3.0", "--bad", identity_of(assay, "numpy")["version"])
+    found = assay.json("bisect", *ends, "--on=numpy", status=3)
+    assert (found["first_bad"], [each["bad"] for each in found["steps"]]) == (None, [False])
+    assert "give those in between with --versions" in assay("bisect", *ends, "--on=tenferro", status=2).stderr

@@ -156,6 +156,10 @@ std::vector<SpecialValues> special_values_of(const Case& test, const Indices& op
     if (largest > most_usual) found.push_back({Values::large, largest});
     if (smallest < least_usual) found.push_back({Values::small, smallest});
   }
+  // These two are drawn at the stored case's scale, and so would hide that it is the scale that matters.
+  std::ranges::stable_partition(found, [](const SpecialValues& each) {
+    return each.values != Values::nearly_singular && each.values != Values::close_spectrum;
+  });
   return found;
 }
 

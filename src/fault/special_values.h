@@ -21,7 +21,7 @@ void change_parts(Tensor& tensor, Change change) {
   for (Index i = 0; i < tensor.size(); ++i) tensor.set(i, {change(tensor.at(i).real()), change(tensor.at(i).imag())});
 }
 
-// The kinds that the case has, from the most particular on. It names no sign, and no signed zero.
+// The kinds that the case has, in the order in which to try them. It names no sign, and no signed zero.
 std::vector<SpecialValues> special_values_of(const Case& test, const Indices& operands);
 
 // Whether the case has the condition's values. None has `particular` ones.

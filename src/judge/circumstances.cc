@@ -39,6 +39,17 @@ Causes huge_inputs(const Case& test) {
   });
 }
 
+// A huge weight or bias spoils only its own element.
+Causes huge_rows(const Problem& problem) {
+  const Case& test = problem.test();
+  if (!problem.is_single_op() || !standardises(test.program)) return {};
+  Causes causes = huge_inputs(test);
+  for (ValueId k = 0; k < std::ssize(causes.inputs); ++k) {
+    if (k != test.program.entry().nodes.back().in.at(0)) causes.inputs[k].assign(causes.inputs[k].size(), false);
+  }
+  return causes;
+}
+
 Causes extreme_powers(Problem& problem, int order) {
   const auto forms_power = [](const std::string& name) { return op_named(name).textbook.power > 0; };
   if (std::ranges::none_of(ops_used(problem.test().program), forms_power)) return {};
@@ -135,6 +146,8 @@ Causes Circumstances::causes_of(Cause cause) {
       return input_causes(test, is_subnormal);
     case huge_input:
       return huge_inputs(test);
+    case huge_row:
+      return huge_rows(*problem_);
     case extreme_power:
       return can_scan_ && check_ != Check::value ? extreme_powers(*problem_, derivative_order(check_)) : Causes();
     case huge_output:

@@ -19,6 +19,7 @@ class Circumstances {
     infinite_input,
     subnormal_input,
     huge_input,     // The sum of an input's elements can overflow.
+    huge_row,       // The sum of the squares that a lone layer or RMS norm adds up can overflow.
     extreme_power,  // A textbook derivative forms a power of an operand that leaves the accumulator's range.
     huge_output,    // The program's value leaves its dtype's range.
     kink,

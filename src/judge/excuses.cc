@@ -160,21 +160,11 @@ bool overflows_integer(const Deviation& deviation) {
                                            deviation.mark.right.real() < lowest_finite(deviation.dtype));
 }
 
-// Squares that overflow spoil a lone norm's whole row, also where its right result is near the zero that the range
-// replay gives. A huge weight has no such effect.
-bool has_overflowing_row(const Deviation& deviation) {
-  const Case& test = problem_of(deviation).test();
-  if (!problem_of(deviation).is_single_op() || !standardises(test.program)) return false;
-  const auto operand = static_cast<std::size_t>(test.program.entry().nodes.back().in.at(0));
-  if (operand >= test.inputs.size() || !reaches(Cause::huge_input, deviation)) return false;
-  const Tensor& x = test.inputs[operand];
-  return largest_magnitude(x) > std::sqrt(largest_finite(accumulator_dtype(x.dtype())) / static_cast<double>(x.size()));
-}
-
 bool leaves_range(const Deviation& deviation) {
   const ExtendedComplex replay = limited(deviation);
   if (has_nan(deviation.mark.right)) return departs(deviation, replay) && follows(deviation, replay);
-  if (!is_finite(deviation.got) && has_overflowing_row(deviation)) return true;
+  // The whole row is spoilt, also where its right result is near the zero that the replay gives.
+  if (!is_finite(deviation.got) && reaches(Cause::huge_row, deviation)) return true;
   const bool is_at_edge =
       is_finite(deviation.mark.right) && !problem_of(deviation).is_exact() && may_overflow(deviation);
   if (!departs(deviation, replay) && !is_at_edge) return false;
