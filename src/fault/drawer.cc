@@ -75,7 +75,7 @@ std::optional<Case> Drawer::unless_too_large(Case test) const {
                                                                               : std::nullopt;
 }
 
-std::optional<Case> Drawer::outline_for(const Form& form, Dtype dtype, std::vector<Shape> shapes) {
+std::optional<Case> Drawer::outline_for(const Form& form, Dtype dtype, const std::vector<Shape>& shapes) {
   try {
     if (form.accepted && !form.accepted->allows(shapes)) return std::nullopt;
     return unless_too_large(form.case_for(form.traced ? form.traced->inputs_for(dtype, shapes, random_)

@@ -37,7 +37,7 @@ class Drawer {
   [[nodiscard]] std::optional<Case> admitted(Case test) const;
 
  private:
-  std::optional<Case> outline_for(const Form& form, Dtype dtype, std::vector<Shape> shapes);
+  std::optional<Case> outline_for(const Form& form, Dtype dtype, const std::vector<Shape>& shapes);
   [[nodiscard]] std::optional<Case> unless_too_large(Case test) const;
   void add_other_attributes(Dtype dtype, std::vector<Case>& outlines);
   void give_probes(Case& test, const Condition& condition);

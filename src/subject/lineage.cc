@@ -59,7 +59,8 @@ Lineage::Lineage(const Subject& subject, const std::string& first, const std::st
   list_commits(top_, first, second);
 }
 
-void Lineage::list_releases(const std::string& first, const std::string& second, std::vector<std::string> listed) {
+void Lineage::list_releases(const std::string& first, const std::string& second,
+                            const std::vector<std::string>& listed) {
   const auto is_earlier = [](const std::string& a, const std::string& b) { return compare_versions(a, b) < 0; };
   if (compare_versions(first, second) == 0) throw InputError("{} and {} are one release", first, second);
   is_first_older_ = is_earlier(first, second);

@@ -27,7 +27,7 @@ class Lineage {
   [[nodiscard]] Subject at(std::size_t position) const;
 
  private:
-  void list_releases(const std::string& first, const std::string& second, std::vector<std::string> listed);
+  void list_releases(const std::string& first, const std::string& second, const std::vector<std::string>& listed);
   void list_commits(const std::filesystem::path& repository, std::string first, std::string second);
 
   Subject subject_;
