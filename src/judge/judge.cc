@@ -171,7 +171,9 @@ Verdict Judge::grade_tensors(Check check, const std::vector<Tensor>& tensors, De
   const auto ordered = check == Check::value ? with_ties_in_order(*stated_, tensors) : std::nullopt;
   Verdict verdict = grade_elements(check, ordered ? *ordered : tensors, declarations);
   // Libraries pass a gradient to the writes that lose too, and document that it is not defined there.
-  if (check != Check::value && fails(verdict.grade) && most_writes_to_a_place(problem_) > 1)
+  // To fill a place twice leaves nothing open, so this asks the ops as they were stated.
+  if (is_gradient(check) && fails(verdict.grade) && uses_op(stated_->program, &Op::has_free_ties) &&
+      most_writes_to_a_place(problem_) > 1)
     return {Grade::undecided, Reason::no_derivative, "several writes go to one place"};
   if (const auto stray =
           check == Check::value && !fails(verdict.grade) ? stray_write(problem_, tensors) : std::nullopt) {
