@@ -3,6 +3,7 @@
 from typing import Any
 
 from _chains import random_mps
+from _network import LABELS, PATHS, SHAPES
 
 import assay
 from assay import Random, Tensor
@@ -31,6 +32,10 @@ def inner_product(bra: list[Tensor], ket: list[Tensor]) -> Any:
     return assay.einsum(operands, inputs=labels, output=[], path=path)
 
 
+def contract_network(operands: list[Tensor], library: str) -> Any:
+    return assay.einsum(operands, inputs=LABELS, output=[], path=PATHS[library])
+
+
 pair("matmul_256", "ij,jk->ik", assay.normal((256, 256)), assay.normal((256, 256)), quick=True)
 pair("matmul_complex_192", "ij,jk->ik", assay.normal((192, 192), "complex128"), assay.normal((192, 192), "complex128"))
 pair("batched_64x32", "bij,bjk->bik", assay.normal((64, 32, 32)), assay.normal((64, 32, 32)), quick=True)
@@ -45,3 +50,12 @@ assay.workload(
     quick=True,
     checks=["value"],
 )
+for n in (8, 32, 128):
+    state = random_mps(n, 8)
+    assay.workload(f"einsum/mps_inner_n{n}_chi8", inner_product, state, state, regime="permutations", checks=["value"])
+for source in PATHS:
+    # Each tensor has one and a half bonds of 4 to itself, so this deviation keeps the result near 1.
+    tensors = [assay.normal(shape, deviation=8**-0.5) for shape in SHAPES]
+    assay.workload(
+        f"einsum/regular_{source}", contract_network, tensors, source, regime="permutations", checks=["value"]
+    )

@@ -50,5 +50,8 @@ def sort_arguments(
     given = dict(zip(op.attributes, values, strict=False))
     for name in given.keys() & keywords.keys():
         raise TraceError(f"{op.name}: attribute '{name}' is given twice")
-    given |= keywords
-    return operands, {name: _attribute_json(f"{op.name}: attribute '{name}'", given[name]) for name in given}
+    return operands, given | keywords
+
+
+def attributes_json(op: Op, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _attribute_json(f"{op.name}: attribute '{name}'", value) for name, value in attributes.items()}

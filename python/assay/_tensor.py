@@ -9,9 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _core
-from ._arguments import sort_arguments
+from ._arguments import attributes_json, sort_arguments
 from ._core import TraceError
 from ._data import SCALARS, Random, scalar_dtype, tensor_json
+from ._einsum_paths import path_in_pairs
 from ._graph import Value, current_scope
 from ._indexing import subscript_calls
 
@@ -47,7 +48,10 @@ def _applied(entry: _core.Op, /, *arguments: Any, **keywords: Any) -> Any:
         if at not in tensors:
             number = tensor_json(each, scalar_dtype(each, [] if at in entry.auxiliary else dtypes))
             tensors[at] = Tensor(current_scope().add("constant", [], number | {"number": True})[0])
-    results = current_scope().add(entry.name, [tensors[at].value for at in range(len(given))], attrs)
+    operands = [tensors[at].value for at in range(len(given))]
+    if entry.name == "einsum" and "path" in attrs:
+        attrs["path"] = path_in_pairs(attrs, [each.shape for each in operands])
+    results = current_scope().add(entry.name, operands, attributes_json(entry, attrs))
     return Tensor(results[0]) if len(results) == 1 else tuple(map(Tensor, results))
 
 
