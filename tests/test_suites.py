@@ -1,15 +1,22 @@
 """The built-in suites, upstream's permutation patterns, and a native kernel as a column."""
 
+import importlib
 import json
 import os
+import re
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
-from bench_helpers import assert_invalid, assert_verified, really_timed, results, spy_on_numpy, write
+from bench_helpers import assert_checked, assert_invalid, assert_verified, really_timed, results, spy_on_numpy, write
+from conftest import Assay
 from subject_helpers import ROOT
+from tracer_helpers import evaluate
+
+import assay as tracer
 
 UPSTREAM = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark"
 SMALLEST = (
@@ -17,6 +24,7 @@ SMALLEST = (
     "transfer/n2_complex,kalman/n2,ode/n2,descent/n2,mlp/width4,attention/length4,variational/n4_chi2_complex,"
     "low_rank/n4_chi2_complex"
 )
+TRACER = [sys.executable, "-m", "assay.trace"]
 PATTERN = {
     "id": "turn",
     "dtype": "f64",
@@ -31,8 +39,13 @@ def patterns(assay, *entries):
     return write(assay, "data/instances/patterns.json", {"version": 1, "index_base": 0, "patterns": entries})
 
 
-def test_every_regime_has_entries_quick_ones_and_a_line_in_the_manual(assay):
-    workloads = assay.json("bench", "--list")["workloads"]
+@pytest.fixture(scope="module")
+def workloads(tmp_path_factory):
+    assay = Assay(Path(os.environ["ASSAY_BUILD"]) / "assay", tmp_path_factory.mktemp("listing"))
+    return assay.json("bench", "--list")["workloads"]
+
+
+def test_every_regime_has_entries_quick_ones_and_a_line_in_the_manual(assay, workloads):
     regimes = Counter(each["regime"] for each in workloads if each["regime"])
     assert regimes.total() >= 100
     assert (
@@ -57,6 +70,53 @@ def test_the_smallest_entry_of_each_suite_agrees_with_the_reference(assay):
         assert (each["problem"], each["verification"]["basis"]) == (None, "wide"), each
 
 
+def test_a_small_entry_of_each_deep_or_lone_suite_is_verified(assay):
+    names = "ctmrg/d2_chi8_steps2,tdvp/n6_chi4,control/steps1_complex,linalg/qr_n16_complex,transposes/matrix_n128"
+    found = results(assay, names, "--check", "--on", "torch")
+    assert len(found) == len(names.split(","))
+    assert_checked(found)
+
+
+def test_depth_op_count_and_size_each_have_ladders(workloads):
+    rungs = defaultdict(set)
+    for each in workloads:
+        name = each["name"]
+        for number in re.finditer(r"\d+", name):
+            rungs[f"{name[: number.start()]}*{name[number.end() :]}"].add(int(number[0]))
+    ladders = {name for name, found in rungs.items() if len(found) >= 3 and max(found) >= 8 * min(found)}
+    assert ladders >= {
+        "mlp/layers*",
+        "control/steps*",
+        "control/steps*_complex",
+        "variational/n*_chi8",
+        "einsum/mps_inner_n*_chi8",
+        "ctmrg/d2_chi8_steps*",
+        "ctmrg/d3_chi*_steps2",
+        "tdvp/n12_chi*",
+    }
+    assert rungs["dmrg/ising_n16_chi*"] == {16, 64, 256}
+
+
+@pytest.fixture
+def ctmrg(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "workloads")
+    return importlib.import_module("ctmrg")
+
+
+def test_ctmrg_finds_onsagers_correlation(assay, ctmrg):
+    # The squared amplitudes of this PEPS are the Boltzmann weights of the Ising model with the coupling k.
+    k = 0.2
+    half = np.array([[1, 1], [1, -1]]) * np.sqrt([np.cosh(k / 2), np.sinh(k / 2)])
+    site = np.einsum("su,sr,sd,sl->surdl", half, half, half, half)
+    zz = np.diag([1.0, -1, -1, 1]).reshape(2, 2, 2, 2)
+    # The derivative of Onsager's ln Z by k is twice the correlation of neighbours.
+    cosines = np.cos(2 * np.pi * np.arange(64) / 64)
+    both, c, s = cosines[:, None] + cosines, np.cosh(2 * k), np.sinh(2 * k)
+    exact = ((4 * c * s - 2 * c * both) / (c * c - s * both)).mean() / 4
+    found = evaluate(assay, tracer.trace(ctmrg.energy, site, zz, 4, 10).json)["out"]
+    assert found == pytest.approx(exact, abs=1e-7)
+
+
 @pytest.mark.parametrize("sites", [4, 6, 8, 10, 12, 14, 16])
 def test_the_expected_heisenberg_energies_are_exact(assay, sites):
     def apply(state):
@@ -71,31 +131,57 @@ def test_the_expected_heisenberg_energies_are_exact(assay, sites):
             new -= basis @ new @ basis
         basis = np.vstack([basis, new / np.linalg.norm(new)])
     exact = np.linalg.eigvalsh(basis @ np.array([apply(each) for each in basis]).T)[0]
-    listing = subprocess.check_output([sys.executable, "-m", "assay.trace", "--list", ROOT / "workloads" / "dmrg.py"])
+    listing = subprocess.check_output([*TRACER, "--list", ROOT / "workloads" / "dmrg.py"])
     (entry,) = (
         each for each in json.loads(listing)["workloads"] if each["name"].endswith(f"g_n{sites}_chi{2 ** (sites // 2)}")
     )
     assert entry["expect"]["energy"]["value"] == pytest.approx(exact, abs=1e-10)
 
 
-def test_no_workload_cuts_inside_a_multiplet(assay):
+def spy_on_spectra(assay):
     spy_on_numpy(
         assay,
         "import numpy.linalg as L\nsvd = L.svd\n"
         "def logged(a, **options):\n    result = svd(a, **options)\n"
         "    print(result[1].tolist(), file=open('spectra', 'a'))\n    return result\nL.svd = logged\n",
     )
+
+
+def spectra_cut_at(assay, chi, workload):
+    write(assay, "spectra", "")
+    assay("bench", workload, "--check", "--on", "spy", status=None)
+    return [s for s in map(json.loads, (assay.folder / "spectra").read_text().splitlines()) if len(s) > chi]
+
+
+def test_no_workload_cuts_inside_a_multiplet(assay, workloads):
+    spy_on_spectra(assay)
     # The other sweeps keep every singular value, and a random matrix has no multiplet.
-    workloads = assay.json("bench", "dmrg,trg,mpo", "--list")["workloads"]
-    names = [each["name"] for each in workloads if "heisenberg" not in each["name"] and "complex" not in each["name"]]
-    for name in (each for each in names if "n16" not in each):
+    names = [each["name"] for each in workloads if each["name"].startswith(("dmrg/ising", "trg/", "mpo/", "tdvp/"))]
+    for name in (each for each in names if "complex" not in each and "n16" not in each):
         chi = int(name.rpartition("chi")[2])
-        write(assay, "spectra", "")
-        assay("bench", name, "--check", "--on", "spy", status=None)
-        cut = [s for s in map(json.loads, (assay.folder / "spectra").read_text().splitlines()) if len(s) > chi]
+        cut = spectra_cut_at(assay, chi, name)
         assert cut, name
         # A singular value whose square is below rounding carries no weight.
         assert all(s[chi - 1] - s[chi] > 1e-4 * s[chi] or s[chi] < 1e-8 * s[0] for s in cut), name
+
+
+# NumPy has no gradients, so it gets the energy alone. Fewer steps make the first of the same cuts.
+@pytest.mark.parametrize(
+    ("bond", "chi", "steps", "dtype"),
+    [
+        (2, 8, 16, "float64"),
+        *((3, chi, 2, "float64") for chi in (4, 8, 16, 32)),
+        (3, 8, 1, "complex128"),
+        (3, 16, 2, "complex128"),
+    ],
+)
+def test_ctmrg_cuts_inside_no_multiplet(assay, ctmrg, bond, chi, steps, dtype):
+    spy_on_spectra(assay)
+    site = ctmrg.random_site(bond, dtype)
+    tracer.trace(ctmrg.energy, site, ctmrg.COUPLING, chi, steps, checks=["value"]).save(assay.folder / "energy.json")
+    cut = spectra_cut_at(assay, chi, "energy.json")
+    assert len(cut) >= steps
+    assert all(s[chi - 1] - s[chi] > 1e-4 * s[chi] > 1e-12 * s[0] for s in cut)
 
 
 @pytest.mark.parametrize("strides", [None, [12, 4, 1]])

@@ -23,3 +23,6 @@ for sites, chi in [(4, 2), (8, 8), (14, 64)]:
         name = f"variational/n{sites}_chi{chi}{suffix(dtype)}"
         state, operator = random_mps(sites, chi, dtype), heisenberg(sites, dtype)
         training_step(name, energy, state, operator, quick=chi == 2 and dtype == "float64")
+for sites in (16, 32, 64):
+    state, operator = random_mps(sites, 8), heisenberg(sites, "float64")
+    training_step(f"variational/n{sites}_chi8", energy, state, operator, quick=False)
