@@ -36,7 +36,8 @@ def from_state_vector(mps: list[Array]) -> float:
     state: Array = np.ones((1, 1))
     for tensor in mps:
         state = state.reshape(-1, len(tensor)) @ tensor.reshape(len(tensor), -1)
-    term = state = state.ravel()
+    state = state.ravel()
+    term: Any = state
     for order in range(1, TAYLOR_TERMS):
         swapped = sum(term.reshape(2**i, 2, 2, -1).swapaxes(1, 2).ravel() for i in range(len(mps) - 1))
         term = -0.5j * DT * STEPS / order * swapped
