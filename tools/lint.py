@@ -1,6 +1,7 @@
 """Checks or formats the sources: all of them, or the files and folders named."""
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from pathlib import Path
 import names
 import rooms
 import rust
-from passes import ROOT, dev_cache
+from passes import ROOT, dev_cache, mark_of
 from tidy import tidy
 
 # Each is checked apart, because their top-level names may clash.
@@ -17,6 +18,7 @@ TYPED_FOLDERS = [
     "templates",
     "python",
     "workers/python",
+    "workers/tblis",
     "workloads",
     "tools",
     "benchmarks",
@@ -24,6 +26,9 @@ TYPED_FOLDERS = [
     "studies",
     "examples",
 ]
+RIVAL_CRATES = [Path("workers/faer"), Path("workers/hptt")]
+# Each of those crates includes it.
+RUST_SDK = Path("workers/rust_sdk")
 
 
 def project_files() -> list[Path]:
@@ -57,17 +62,38 @@ def check_types(files: list[Path]) -> bool:
     return passed
 
 
+def files_of_rival(crate: Path, files: list[Path]) -> list[Path]:
+    return [file for file in files if file.is_relative_to(crate) or file.is_relative_to(RUST_SDK)]
+
+
+def format_rival(crate: Path, *options: str) -> bool:
+    # rustfmt does not follow `include!`.
+    return rust.cargo("fmt", f"--manifest-path={ROOT / crate}/Cargo.toml", *options, "--", f"{ROOT / RUST_SDK}/mod.rs")
+
+
+def lint_rival(crate: Path) -> bool:
+    options = ["--quiet", "--locked", "--", "--deny", "warnings"]
+    mark = mark_of(" ".join(["clippy", *options, *rust.toolchain_packages()]), files_of_rival(crate, project_files()))
+    # Clippy links nothing, so a cmake that does nothing saves the minutes that HPTT takes to compile.
+    os.environ.update(ASSAY_WORKERS=str(ROOT / "workers"), CMAKE="true")
+    if not mark.exists() and rust.cargo("clippy", f"--manifest-path={ROOT / crate}/Cargo.toml", *options):
+        mark.touch()
+    return mark.exists()
+
+
 def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     # Runs hold reproducers that assay wrote, and are never changed.
     python = [file for file in files if file.suffix in (".py", ".pyi") and not file.is_relative_to("record/runs")]
     no_rust = not any(file.is_relative_to(rust.CRATE) for file in files)
+    rivals = [crate for crate in RIVAL_CRATES if files_of_rival(crate, files)]
     if action == "format":
         return {
             "clang-format": lambda: run_on(cpp, "clang-format", "-i"),
             "ruff imports": lambda: run_on(python, "ruff", "check", "--quiet", "--select=I", "--fix"),
             "ruff format": lambda: run_on(python, "ruff", "format", "--quiet"),
             "cargo fmt": lambda: no_rust or rust.cargo("fmt"),
+            "cargo fmt of rivals": lambda: all(map(format_rival, rivals)),
         }
     return {
         "folder rule": lambda: check_sources(cpp, rooms.violations),
@@ -78,7 +104,10 @@ def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
         "mypy": lambda: check_types(python),
         "cargo fmt": lambda: no_rust or rust.cargo("fmt", "--check"),
         "clippy": lambda: no_rust or rust.clippy([file for file in project_files() if file.is_relative_to(rust.CRATE)]),
-        "clang-tidy": lambda: tidy(cpp),
+        "cargo fmt of rivals": lambda: all(format_rival(crate, "--check") for crate in rivals),
+        "clippy of rivals": lambda: all(map(lint_rival, rivals)),
+        # Only cargo knows how to compile the C++ of a crate.
+        "clang-tidy": lambda: tidy([file for file in cpp if set(file.parents).isdisjoint(RIVAL_CRATES)]),
     }
 
 
