@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "judge/declarations.h"
 #include "judge/standardising.h"
@@ -69,6 +70,43 @@ Causes extreme_powers(Problem& problem, int order) {
     for (Index i = 0; i < std::ssize(flags); ++i) {
       const Extended size = std::abs(extended_at(operand, i));
       flags[i] = std::pow(size, power) > largest_finite(dtype) / 4 || (may_underflow && underflows(size));
+    }
+    return flags;
+  });
+}
+
+// The nodes whose first operand has been through rounding. Any other's zeros have the sign that the case gave them.
+std::set<const Node*> readers_of_rounded_values(const Program& program) {
+  std::set<const Node*> readers;
+  for (const Function& function : program.functions) {
+    std::vector<bool> is_rounded(function.values.size(), &function != &program.entry());
+    for (const Node& node : function.nodes) {
+      const bool rounds = node.calls_function() || (node.op != nullptr && node.op->rounding != Rounding::none);
+      const bool reads_rounded = std::ranges::any_of(node.in, [&](ValueId id) { return is_rounded[id]; });
+      // A real number that is made complex gets +0, however it came about.
+      const bool reads_complex = std::ranges::any_of(function.types_of(node.in), is_complex, &TensorType::dtype);
+      for (const ValueId id : node.out) is_rounded[id] = rounds || (reads_rounded && reads_complex);
+      if (!node.in.empty() && is_rounded[node.in[0]] && is_complex(function.values[node.in[0]].dtype))
+        readers.insert(&node);
+    }
+  }
+  return readers;
+}
+
+Causes on_branch_cuts(Problem& problem) {
+  const Program& program = problem.test().program;
+  if (!uses_op(program, [](const Op& op) { return !op.cuts.empty(); })) return {};
+  const std::set<const Node*> readers = readers_of_rounded_values(program);
+  const Extended reach = 4 * epsilon(coarsest_dtype(program));
+  return operand_causes(problem, [&](const Node& node, std::size_t position, const Array<Wide>& operand,
+                                     const Arrays<Wide>& /*results*/) {
+    Flags flags(position == 0 && readers.contains(&node) ? size_of(operand) : 0);
+    for (Index i = 0; i < std::ssize(flags); ++i) {
+      const ExtendedComplex z = extended_at(operand, i);
+      flags[i] = std::ranges::any_of(node.op->cuts, [&](const BranchCut& cut) {
+        const ExtendedComplex along = (z - ExtendedComplex(cut.start)) / ExtendedComplex(cut.way);
+        return along.real() > 0 && std::abs(along.imag()) <= reach * std::abs(z);
+      });
     }
     return flags;
   });
@@ -152,6 +190,8 @@ Causes Circumstances::causes_of(Cause cause) {
       return can_scan_ && check_ != Check::value ? extreme_powers(*problem_, derivative_order(check_)) : Causes();
     case huge_output:
       return check_ != Check::value ? huge_outputs(*problem_) : Causes();
+    case branch_cut:
+      return can_scan_ ? on_branch_cuts(*problem_) : Causes();
     case kink:
       return singularities().kinks;
     case pole:

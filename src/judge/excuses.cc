@@ -151,6 +151,11 @@ bool meets_exact_zero(const Deviation& deviation) {
          (follows(deviation, snapped) || (!is_finite(snapped) && !is_finite(deviation.got)));
 }
 
+// Either side of a cut gives a number.
+bool takes_other_branch(const Deviation& deviation) {
+  return is_finite(deviation.got) && !problem_of(deviation).is_single_op() && reaches(Cause::branch_cut, deviation);
+}
+
 bool may_overflow(const Deviation& deviation) {
   return largest_part(deviation.mark.right) + deviation.mark.allowed > largest_finite(deviation.dtype);
 }
@@ -213,6 +218,7 @@ constexpr auto excuses = std::to_array<Excuse>({
     {Reason::subnormal_input, Grade::undecided, is_derivative_at_subnormal},
     {Reason::singular, Grade::undecided, is_near_singular_point},
     {Reason::exact_zero, Grade::undecided, meets_exact_zero},
+    {Reason::exact_zero, Grade::undecided, takes_other_branch},
     {Reason::integer_overflow, Grade::undecided, overflows_integer},
     {Reason::range, Grade::undecided, leaves_range},
     {Reason::fused_overflow, Grade::undecided, overflows_when_fused},

@@ -74,6 +74,11 @@ std::vector<ExcuseExample> value_trials() {
        {0.5, 0, 0, 0.25, inf, inf, inf, inf},
        {inf, 0, 0, 0.25, inf, inf, inf, inf}},
       {Reason::exact_zero, ratio, Check::value, {nan, 1}, {nan, nan}},
+      {Reason::exact_zero,
+       case_of({f32({-2.5, -1.5, 6.5, 2.5}, {2, 2})}, {{"fft", {0}, last}, {"sqrt", {1}}}),
+       Check::value,
+       {{0, -2}, {0, -1}, 3, 2},
+       {{0, -2}, {0, -1}, 3, -2}},
       {Reason::integer_overflow, product, Check::value, {1410065408, 9}, {1410065408, 8}},
       {Reason::range,
        case_of({f32({3e30, 4e30, 3, 4}, {2, 2})}, {{"vector_norm", {0}, last}}),
@@ -128,6 +133,11 @@ TEST(Excuses, EachHasAnExample) {
   const std::vector<ExcuseExample> all = examples();
   for (const Excuse& excuse : excuse_table())
     EXPECT_GT(std::ranges::count(all, excuse.reason, &ExcuseExample::reason), 0) << name_of(excuse.reason);
+}
+
+TEST(Excuses, AZeroThatTheCaseGaveKeepsItsSideOfACut) {
+  const Case test = case_of({complex_numbers({-4, -1})}, {{"flip", {0}, {{"dims", Indices{0}}}}, {"sqrt", {1}}});
+  EXPECT_EQ(graded({Reason::none, test, Check::value}, {{0, -1}, {0, -2}}).grade, Grade::wrong);
 }
 
 TEST(Excuses, EachFires) {

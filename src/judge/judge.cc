@@ -246,6 +246,11 @@ Verdict Judge::grade_refusal(Check check, const Answer& answer) {
   if (options_.ratios && takes_every_matrix(problem_.test()))
     return {Grade::crashed, Reason::declined_sound_input, answer.reason};
   if (options_.ratios) return excused;
+  // Whether a matrix is singular shows only in the results, and with no right-hand side there are none.
+  const auto is_empty = [](const TensorType& type) { return element_count(type.shape) == 0; };
+  if (std::ranges::all_of(problem_.test().program.entry().output_types(), is_empty) &&
+      !std::ranges::all_of(types_of(problem_.test().inputs), is_empty) && problem_.test().inputs.size() > 1)
+    return excused;
   if (problem_.work() > options_.work_limit) {
     // Only the wide tier finds what can excuse the refusal of a derivative, or reads declarations.
     const Program& program = problem_.test().program;

@@ -218,6 +218,11 @@ TEST(Refusals, OnlyTheDriverThatAssumesFullRankMayDeclineLess) {
   EXPECT_EQ(graded("gelsd"), Grade::crashed);
 }
 
+TEST(Refusals, ASingularMatrixMayBeDeclinedWithoutARightHandSide) {
+  const Case test = case_of({f32({0}, {1, 1}), Tensor({Dtype::float32, {1, 0}})}, {{"solve", {0, 1}}});
+  EXPECT_EQ(verdict_on(test, Check::value, {.status = Answer::refused}).grade, Grade::undecided);
+}
+
 TEST(Ties, TheSharesOfAGradientMustAddUpInBothTiers) {
   for (const double limit : {1e7, 0.0}) {
     const Case row = case_of({f32({3, 1, 3})}, {{"amax"}});
