@@ -11,6 +11,7 @@ NARROWING = {
     "verify": {"--op": "det"},
     "fuzz": {"--seconds": None, "--cases": "4"},
     "parity": {"--seconds": None, "--cases": "2"},
+    "cliffs": {"--seconds": "1"},
     "lapack": {"--draws": "1", "--largest": "3"},
     "study": {"--runs": "1", "--own-runs": "1", "--kernels": "relu"},
     "explain": {"--quick": ""},

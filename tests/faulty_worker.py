@@ -30,6 +30,10 @@ if "fitted-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: right(x) if np.all(x * 64 == np.round(x * 64)) else np.cos(x)
 if "no-sin" in FAULTS:
     del numpy_ops.OPS["sin"]
+if "one-sin" in FAULTS:
+    numpy_ops.OPS["sin"] = lambda call: (
+        call.require(set(call.operands[0].shape) <= {1}, "of two") or call.write("np.sin({0})")
+    )
 if "tail" in FAULTS:
     np.sum = lambda x, right=np.sum, **options: right(x * (np.arange(x.shape[-1]) < 9) if x.ndim else x, **options)
     np.mean = lambda x, **options: (total := np.sum(x, **options)) / (x.size // max(total.size, 1))

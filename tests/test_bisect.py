@@ -59,6 +59,28 @@ def test_it_finds_a_fix_and_names_no_commit_that_it_cannot_be_sure_of(assay):
     assert "is no commit" in assay("bisect", finding, "--good", "nowhere", "--bad", "HEAD", status=2).stderr
 
 
+def test_it_follows_a_change_into_a_branch_and_passes_over_one_that_forked_earlier(assay):
+    finding, (root, brought) = hunted(assay, [RIGHT, WRONG])
+
+    def commit(start, file, text):
+        git(assay, "checkout", "--quiet", "--force", start)
+        write(assay, file, text)
+        git(assay, "add", file)
+        git(assay, "commit", "--quiet", "--message", file)
+        return git(assay, "rev-parse", "HEAD")
+
+    def merged(start, branch):
+        git(assay, "checkout", "--quiet", start)
+        git(assay, "merge", "--quiet", "--no-edit", branch)
+        return git(assay, "rev-parse", "HEAD")
+
+    side = commit(commit(root, "log", "a"), "log", "b")
+    fix = commit(merged(brought, side), "src/k.py", RIGHT)
+    assert assay.json("bisect", finding, "--good", fix, "--bad", brought)["fixed_in"] == fix
+    assert assay.json("bisect", finding, "--good", side, "--bad", merged(side, brought))["first_bad"] == brought
+    assert "one commit" in assay("bisect", finding, "--good", fix, "--bad", fix, status=2).stderr
+
+
 def test_it_finds_the_commit_that_made_a_library_a_fifth_slower(assay):
     worker = str(ROOT / "tests" / "faulty_worker.py")
     start = f"import runpy, sys\nsys.argv[1:1] = ['lib', '1', '{{}}']\nrunpy.run_path({worker!r})\n"

@@ -10,7 +10,8 @@ from bench_helpers import negation, plant, really_timed, write
 from explain_helpers import plant_slowdown, shares_of
 from subject_helpers import write_entries
 
-CAUSES = {"dispatch", "gemm", "layout", "fusion", "factorisation", "allocation", "elementwise", "autodiff", "threading"}
+AUTODIFF = {"autodiff-recording", "autodiff-graph", "autodiff-kernels"}
+CAUSES = {"dispatch", "gemm", "layout", "fusion", "factorisation", "allocation", "elementwise", "threading", *AUTODIFF}
 MIXED = """
 import assay
 
@@ -30,7 +31,7 @@ def mixed(assay, name="mixed"):
     return write(assay, "mixed.py", MIXED.replace("NAME", repr(name)))
 
 
-@pytest.mark.parametrize("cause", sorted(CAUSES - {"autodiff", "threading"}))
+@pytest.mark.parametrize("cause", sorted(CAUSES - AUTODIFF - {"threading"}))
 def test_a_planted_cause_gets_the_whole_gap(assay, cause):
     reply = assay.json("explain", mixed(assay), *plant_slowdown(assay.folder, cause, 1), "--quick")
     shares = shares_of(reply)
@@ -100,7 +101,8 @@ def test_every_experiment_of_a_training_step_runs_on_real_libraries(assay):
     reply = assay.json("explain", "low_rank/n32_chi16", "--on", "slow,tenferro", "--quick", "--restarts", 4)
     (explanation,) = reply["explanations"]
     assert {each["name"]: each["problem"] for each in explanation["experiments"] if each["problem"]} == {}
-    assert {"primal", "tiny", "products", "factorisations"} <= {each["name"] for each in explanation["experiments"]}
+    names = {each["name"] for each in explanation["experiments"]}
+    assert {"primal", "tiny", "products", "factorisations", "whole, on single elements", "gradients of ops"} <= names
     assert any(op["op"].startswith("svd") and op["gradient_seconds"] for op in explanation["ops"])
 
 

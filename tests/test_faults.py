@@ -123,7 +123,11 @@ def test_notes_merge_split_and_waive(assay):
     assert [first["findings"][-1]] in [each["findings"] for each in faults(assay)]
     assert len(faults(assay)) == 3
     note(first["id"], 'same_as = "nothing"')
-    assert "no finding or fault 'nothing'" in assay("faults", status=2).stderr
+    assert f"{first['id']}.toml: same_as: " in assay("faults", status=2).stderr
+    done(assay, second, status=1)
+    note(first["id"], "apart = true")
+    note(second["id"][:6], 'cause = "Short"')
+    assert all(each in assay("faults", status=2).stderr for each in ("goes in the note of a finding", "a whole id"))
 
 
 def test_a_kernel_is_varied_within_its_claim_and_only_its_hunter_runs_it(assay, tmp_path_factory):
@@ -142,6 +146,46 @@ def test_a_kernel_is_varied_within_its_claim_and_only_its_hunter_runs_it(assay, 
     done(assay, fault, status=0)
 
 
+def test_a_fix_must_hold_in_each_dtype_on_views_on_long_axes_and_at_other_magnitudes(assay):
+    def kernel(is_wrong):
+        write(assay, "k.py", f"import numpy as np\ndef sine(x):\n    return np.sin(x) * (0.5 if {is_wrong} else 1)\n")
+
+    kernel(True)
+    assay("fuzz", "--kernel=k.py:sine", "--like=sin", "--dtype=float32,float64", "--cases=4", status=1)
+    (fault,) = faults(assay)
+    kept = shutil.copytree(assay.folder / "assay-record", assay.folder / "kept")
+    partial = ["x.size > 1 and x.dtype == 'f4'", "x.size > 1 and x.dtype == 'f8'", "not x.flags.c_contiguous"]
+    for is_wrong in [*partial, "x.size > 4096", "abs(x).max() > 8", False]:
+        shutil.rmtree(assay.folder / "assay-record")
+        shutil.copytree(kept, assay.folder / "assay-record")
+        kernel(is_wrong)
+        done(assay, fault, status=1 if is_wrong else 0)
+    (run,) = [each for each in runs_of(assay) if '"diagnoses"' in (each / "run.json").read_text()]
+    for case in run.glob("cases/*.json"):
+        case.write_text(case.read_text().replace('"sin"', '"cos"'))
+    assert "has been changed" in assay("mended", fault["id"], status=2).stderr
+
+
+def test_declining_most_cases_is_no_fix(assay):
+    define(assay, lib="lib 1 sin", narrow="lib 2 one-sin")
+    hunt(assay, "sin", cases=20)
+    assert "unsupported" in done(assay, faults(assay)[0], "--on=narrow", status=3)["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("body", "values"),
+    [("np.sin(x.astype('f8'))", "-1..1"), ("np.sin(x, out=x)", "-1..1"), ("np.nan_to_num(np.sin(x))", "-1..1|nan")],
+)
+def test_a_reproducer_also_asserts_the_dtype_an_unchanged_input_and_nan(assay, body, values):
+    write(assay, "k.py", f"import numpy as np\ndef sine(x):\n    return {body}\n")
+    assay("fuzz", "--kernel=k.py:sine", "--like=sin", f"--values={values}", "--cases=40", status=1)
+    assay("export", findings(assay)[0]["id"], "--output=out")
+    script = [sys.executable, "-B", "out/reproducer.py"]
+    assert b"AssertionError" in subprocess.run(script, cwd=assay.folder, capture_output=True).stderr
+    write(assay, "k.py", "import numpy as np\ndef sine(x):\n    return np.sin(x) + 0\n")
+    subprocess.run(script, cwd=assay.folder, check=True)
+
+
 def test_a_gap_is_mended_once_it_is_gone(assay):
     define(assay, lib="lib 1 slow", rival="rival 1 none", mended="lib 2 none")
     assay("bench", workload(assay), "--on", "lib,rival", "--restarts", 3)
@@ -158,6 +202,16 @@ def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
     patched = {each["id"] for each in findings(assay, *record) if each["baseline"] == "tenferro-patched"}
     assert patched
     assert grouped == {each["id"] for each in findings(assay, *record)} - patched
+
+
+def test_eager_jax_is_at_fault_only_in_small_loops(assay):
+    record = ("--record", ROOT / "record", "--kind=slow", "--on=jax")
+    grouped = {each for fault in faults(assay, *record) for each in fault["findings"]}
+    eager = {
+        each["id"]: each["workload"].split("/")[0] for each in findings(assay, *record) if each["subject"] == "jax"
+    }
+    assert "dmrg" in eager.values()
+    assert {eager[each] for each in grouped & set(eager)} == {"transfer", "kalman", "ode", "descent"}
 
 
 def test_an_exported_reproducer_fails_until_the_library_is_right(assay):

@@ -22,8 +22,8 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     assert {op for subject, op in failed if subject != "tenferro"} == TORCH_FAULTS
     assert ("tenferro", "det") in failed
     assert {(each["subject"], each["baseline"]) for each in reply["benchmarks"]} == {
-        ("tenferro", "torch"),
-        ("tenferro", "numpy"),
+        ("tenferro:best", "torch:best"),
+        ("tenferro:best", "numpy:best"),
     }
 
     folder = assay.folder / reply["run"]

@@ -5,6 +5,14 @@
 #include "base/json.h"
 
 namespace assay {
+namespace {
+
+double ninth_decile(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[(9 * values.size() - 1) / 10];
+}
+
+}  // namespace
 
 std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& options) {
   std::vector<Subject> subjects(3, subject);
@@ -17,6 +25,7 @@ std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& 
 Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label) {
   Calibration found;
   std::vector<double> least_slowdowns;
+  std::vector<double> least_shown;
   for (const Comparison& each : comparisons) {
     if (!each.ratio || each.baseline.label != label) continue;
     if (each.subject.label != label) {
@@ -29,9 +38,10 @@ Calibration calibration_of(const std::vector<Comparison>& comparisons, const std
     found.on_par += each.verdict == Speed::on_par ? 1 : 0;
     found.covering_one += each.ratio->low <= 1 && each.ratio->high >= 1 ? 1 : 0;
     least_slowdowns.push_back(std::max(1 / each.ratio->low, least_gap / each.ratio->estimate) - 1);
+    least_shown.push_back(std::max(1 / each.ratio->low - 1, 0.0));
   }
-  std::ranges::sort(least_slowdowns);
-  if (!least_slowdowns.empty()) found.resolution = least_slowdowns[(9 * least_slowdowns.size() - 1) / 10];
+  found.resolution = ninth_decile(least_slowdowns);
+  found.precision = ninth_decile(least_shown);
   return found;
 }
 
@@ -39,7 +49,7 @@ Json calibration_json(const Calibration& calibration) {
   return {{"comparisons", calibration.comparisons}, {"false_gaps", calibration.false_gaps},
           {"on_par", calibration.on_par},           {"covering_one", calibration.covering_one},
           {"planted", calibration.planted},         {"planted_caught", calibration.planted_caught},
-          {"resolution", calibration.resolution}};
+          {"resolution", calibration.resolution},   {"precision", calibration.precision}};
 }
 
 }  // namespace assay

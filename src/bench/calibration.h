@@ -19,6 +19,8 @@ struct Calibration {
   int planted_caught = 0;
   // The least slowdown, as a share, that nine in ten of these comparisons would have called `slower`.
   double resolution = 0;
+  // The least that would have put nine in ten of their intervals above 1. A verdict also needs `least_gap`.
+  double precision = 0;
 };
 
 // The subject three times: slowed by a tenth, as it is, and as the baseline of both. It sets the options to match.

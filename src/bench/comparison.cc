@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
+#include <cmath>
 
 #include "base/lists.h"
 #include "bench/measurement_fields.h"
@@ -12,15 +12,10 @@
 namespace assay {
 namespace {
 
-std::span<const Samples> planned_of(const Measurement& measurement, const Series& series) {
-  const Index planned = measurement.planned_restarts > 0 ? measurement.planned_restarts : std::ssize(series.restarts);
-  return std::span(series.restarts).first(std::min(planned, std::ssize(series.restarts)));
-}
-
 Times times_of(std::span<const Samples> restarts) { return mapped(restarts, &Samples::seconds); }
 
 Times confirming_times(const Measurement& measurement, const Series& series) {
-  return times_of(std::span(series.restarts).subspan(planned_of(measurement, series).size()));
+  return times_of(std::span(series.restarts).subspan(planned_restarts(measurement, series).size()));
 }
 
 template <class Figure>
@@ -32,11 +27,12 @@ bool are_paired(const Times& a, const Times& b) {
   return std::ranges::equal(a, b, [](const auto& x, const auto& y) { return x.size() == y.size(); });
 }
 
-}  // namespace
-
-Standing standing_of(const Measurement& measurement, std::size_t subject) {
-  const Series& series = measurement.series.at(subject);
-  Standing standing{.label = series.subject, .verification = series.verification, .observations = series.observations};
+Standing own_standing(const Measurement& measurement, const Series& series) {
+  Standing standing{.label = series.subject,
+                    .verification = series.verification,
+                    .observations = series.observations,
+                    .mode = series.mode,
+                    .trials = series.trials};
   std::optional<Flaw> flaw = flaw_of(series, measurement.threads);
   if (!flaw) flaw = impossible_speed(measurement, series);
   if (flaw) {
@@ -47,11 +43,42 @@ Standing standing_of(const Measurement& measurement, std::size_t subject) {
   } else if (std::ssize(series.restarts) < fewest_restarts) {
     standing.problem = fmt::format("it has {} of the {} restarts needed", series.restarts.size(), fewest_restarts);
   } else {
-    const std::span<const Samples> restarts = planned_of(measurement, series);
+    const std::span<const Samples> restarts = planned_restarts(measurement, series);
     standing.seconds = median_over(restarts, [](const Samples& samples) { return median(samples.seconds); });
     standing.prepare_seconds = median_over(restarts, &Samples::prepare_seconds);
     standing.peak_bytes = std::ranges::max_element(restarts, {}, &Samples::peak_bytes)->peak_bytes;
     standing.share = share_of_limit(measurement, *standing.seconds);
+  }
+  return standing;
+}
+
+}  // namespace
+
+bool Standing::has_failure() const { return failed || std::ranges::any_of(trials, &ModeTrial::failed); }
+
+std::optional<double> Comparison::payback_calls() const {
+  // Below this, a first call's page faults and imports are all that differs.
+  constexpr double least_seconds = 0.05;
+  if (!is_gap(verdict)) return std::nullopt;
+  const auto& [faster, slower] = verdict == Speed::faster ? std::tie(subject, baseline) : std::tie(baseline, subject);
+  const double debt = faster.prepare_seconds.value() - slower.prepare_seconds.value();
+  const double gain = slower.seconds.value() - faster.seconds.value();
+  // Preparing includes the first call.
+  return debt > least_seconds && gain > 0 ? std::optional(1 + std::ceil(debt / gain)) : std::nullopt;
+}
+
+std::span<const Samples> planned_restarts(const Measurement& measurement, const Series& series) {
+  const Index planned = measurement.planned_restarts > 0 ? measurement.planned_restarts : std::ssize(series.restarts);
+  return std::span(series.restarts).first(std::min(planned, std::ssize(series.restarts)));
+}
+
+Standing standing_of(const Measurement& measurement, std::size_t subject) {
+  Standing standing = own_standing(measurement, measurement.series.at(subject));
+  for (const Series& series : measurement.series) {
+    const std::optional<double> seconds = standing.seconds ? own_standing(measurement, series).seconds : std::nullopt;
+    if (!seconds || *standing.seconds / *seconds <= standing.over_fastest.value_or(0)) continue;
+    standing.fastest = series.subject;
+    standing.over_fastest = *standing.seconds / *seconds;
   }
   return standing;
 }
@@ -65,8 +92,8 @@ Comparison compare(const Measurement& measurement, std::size_t subject, std::siz
   for (const Standing* side : {&comparison.subject, &comparison.baseline}) {
     if (!side->problem.empty()) reasons.push_back(fmt::format("{}: {}", side->label, side->problem));
   }
-  const Times subject_times = times_of(planned_of(measurement, measurement.series[subject]));
-  const Times baseline_times = times_of(planned_of(measurement, measurement.series[baseline]));
+  const Times subject_times = times_of(planned_restarts(measurement, measurement.series[subject]));
+  const Times baseline_times = times_of(planned_restarts(measurement, measurement.series[baseline]));
   if (reasons.empty() && !are_paired(subject_times, baseline_times)) reasons.emplace_back("the samples are not paired");
   comparison.reason = fmt::format("{}", fmt::join(reasons, "; "));
   if (reasons.empty()) {
@@ -80,19 +107,23 @@ Comparison compare(const Measurement& measurement, std::size_t subject, std::siz
   return comparison;
 }
 
+std::vector<Pair> pairs_of(const Measurement& measurement) {
+  std::vector<Pair> pairs = measurement.pairs;
+  for (std::size_t subject = 0; measurement.pairs.empty() && subject + 1 < measurement.series.size(); ++subject)
+    pairs.emplace_back(subject, measurement.series.size() - 1);
+  return pairs;
+}
+
 std::vector<Comparison> comparisons_of(const Measurement& measurement) {
-  auto comparisons =
-      mapped(measurement.pairs, [&](const Pair& pair) { return compare(measurement, pair.first, pair.second); });
-  for (std::size_t subject = 0; measurement.pairs.empty() && subject + 1 < measurement.series.size(); ++subject) {
-    comparisons.push_back(compare(measurement, subject, measurement.series.size() - 1));
-  }
-  return comparisons;
+  return mapped(pairs_of(measurement), [&](const Pair& pair) { return compare(measurement, pair.first, pair.second); });
 }
 
 Json standing_json(const Standing& standing) {
   FieldWriter io;
   keys(io, "seconds", standing.seconds, "prepare_seconds", standing.prepare_seconds, "peak_bytes", standing.peak_bytes,
        "share_of_limit", standing.share, "verification", standing.verification);
+  keys<IfEmpty::null>(io, "mode", standing.mode, "fastest", standing.fastest, "over_fastest", standing.over_fastest);
+  keys<IfEmpty::no_key>(io, "modes", standing.trials);
   Json& expectations = io.object["expectations"] = Json::array();
   for (const Observation& each : standing.observations) expectations.emplace_back(encode(each))["holds"] = each.holds();
   return io.object;
@@ -110,6 +141,7 @@ Json comparison_json(const Comparison& comparison) {
   json["verdict"] = name_of(comparison.verdict);
   json["reason"] = ratio ? Json() : Json(comparison.reason);
   json["confirmed"] = comparison.confirmation ? Json(comparison.is_confirmed()) : Json();
+  json["payback_calls"] = encode(comparison.payback_calls());
   json["regime"] = comparison.regime.empty() ? Json() : Json(comparison.regime);
   json["threads"] = comparison.threads;
   json["of_subject"] = standing_json(comparison.subject);

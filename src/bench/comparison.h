@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,15 @@ struct Standing {
   std::optional<double> peak_bytes;
   // The share of the machine's limit that it reached. Absent where that is unknown.
   std::optional<double> share;
+  // As in its Series.
+  std::string mode;
+  std::vector<ModeTrial> trials;
+  // The label of the workload's fastest subject, and this one's time over that one's. Set where it has a time.
+  std::string fastest;
+  std::optional<double> over_fastest;
+
+  // Whether it failed, in its own mode or in one that the best was chosen from.
+  [[nodiscard]] bool has_failure() const;
 };
 
 struct Comparison {
@@ -45,7 +55,9 @@ struct Comparison {
 
   // Whether it is a gap that fresh restarts showed again, and so a finding.
   [[nodiscard]] bool is_confirmed() const { return confirmation && speed_of(*confirmation) == verdict; }
-  [[nodiscard]] bool failed() const { return subject.failed || baseline.failed; }
+  [[nodiscard]] bool failed() const { return subject.has_failure() || baseline.has_failure(); }
+  // Where the faster side takes clearly longer to prepare, the number of calls from which on it is ahead all the same.
+  [[nodiscard]] std::optional<double> payback_calls() const;
 };
 
 // These depend on the measurement alone. Subjects are given by their position in `series`.
@@ -53,6 +65,11 @@ Standing standing_of(const Measurement& measurement, std::size_t subject);
 Comparison compare(const Measurement& measurement, std::size_t subject, std::size_t baseline);
 // One comparison for each of the measurement's pairs.
 std::vector<Comparison> comparisons_of(const Measurement& measurement);
+
+// The restarts that give the ratios.
+std::span<const Samples> planned_restarts(const Measurement& measurement, const Series& series);
+// The positions of each subject and its baseline.
+std::vector<Pair> pairs_of(const Measurement& measurement);
 
 Json standing_json(const Standing& standing);
 // An entry of `results` in `bench --json`.

@@ -56,6 +56,28 @@ double flops_of(const Program& program, const Function& function, const std::vec
   return total;
 }
 
+// Only `steps` and `elements` are set.
+Demand traffic_of(const Program& program) {
+  std::vector<Demand> totals;
+  for (const Function& function : program.functions) {
+    Demand own;
+    for (const Node& node : function.nodes) {
+      if (node.calls_function()) {
+        const double times = node.kind == Node::loop ? node.attrs["count"].number() : 1;
+        own.steps += times * totals[node.function()].steps;
+        own.elements += times * totals[node.function()].elements;
+      }
+      if (node.kind != Node::table_op) continue;
+      own.steps += std::max(1.0, static_cast<double>(node.in.size()) - 1);
+      for (const ValueIds& ids : {node.in, node.out}) {
+        for (const ValueId id : ids) own.elements += static_cast<double>(element_count(function.values[id].shape));
+      }
+    }
+    totals.push_back(own);
+  }
+  return totals.back();
+}
+
 bool takes_parts(const Function& function) {
   return std::ranges::any_of(function.nodes,
                              [&](const Node& node) { return function.access_of(node) == Access::part; });
@@ -82,7 +104,8 @@ Demand demand_of(const Program& program) {
       if (sources[id] < entry.parameters) moved.insert(sources[id]);
     }
   }
-  Demand demand{.flops = flops.back()};
+  Demand demand = traffic_of(program);
+  demand.flops = flops.back();
   for (const Index id : moved) demand.bytes += bytes_of(entry.values[id]);
   return demand;
 }

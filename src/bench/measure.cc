@@ -3,11 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "bench/best_mode.h"
 #include "bench/card_limits.h"
 #include "bench/comparison.h"
 #include "bench/journal.h"
@@ -38,6 +40,7 @@ Measurement blank_measurement(const Workload& workload, const std::vector<Subjec
   const double footprint = footprint_of(workload.test.program);
   for (const Subject& subject : subjects) {
     Series& series = measurement.series.emplace_back(Series{.subject = subject.label});
+    if (subject.modes.size() > 1 && subject.mode != Mode::best) series.mode = name_of(subject.mode);
     if (footprint > options.memory_limit) series.obstacle = memory_obstacle(footprint, options.memory_limit);
     if (const Device device = subject.entry->device; device != Device::cpu) {
       static const Card card = find_card();
@@ -55,6 +58,7 @@ std::filesystem::path journal_file(const std::vector<Measurement>& blanks, const
   std::string key =
       fmt::format("{} {} {} {} {} {}", machine_profile().id, options.seed, options.timeout, options.memory_limit,
                   options.effort.budget_seconds, options.effort.confirming_restarts);
+  if (options.chooses_modes) key += "choosing";
   for (const Measurement& blank : blanks) key += json_text(encode(blank));
   for (const Subject& subject : subjects) {
     key += install(subject).worker_build;
@@ -72,7 +76,6 @@ class Schedule {
         placement_(pinned(options.threads, options.timeout)),
         limits_(placement_.cpus),
         time_left_(workloads.size()),
-        workers_(subjects.size()),
         wanted_(workloads.size(), options.effort.restarts) {
     for (const Workload& workload : workloads) {
       result_.measurements.push_back(blank_measurement(workload, subjects, options, placement_.cpus));
@@ -84,9 +87,14 @@ class Schedule {
 
   Benchmark run() && {
     open_journal();
+    const std::filesystem::path choosing_journal = choose_modes();
     const Effort& effort = options_.effort;
-    for (int restart = 0; restart < effort.restarts; ++restart)
-      run_restart(restart, fmt::format("restart {} of {}", restart + 1, effort.restarts));
+    for (int restart = 0; restart < effort.restarts; ++restart) {
+      run_restart(restart, options_.chooses_modes ? "choosing the best modes"
+                                                  : fmt::format("restart {} of {}", restart + 1, effort.restarts));
+    }
+    if (!choosing_journal.empty()) std::filesystem::remove(choosing_journal);
+    if (options_.chooses_modes) return std::move(result_);
     for (std::size_t i = 0; i < wanted_.size(); ++i) {
       if (std::ranges::any_of(comparisons_of(result_.measurements[i]), is_gap, &Comparison::verdict))
         wanted_[i] += effort.confirming_restarts;
@@ -96,7 +104,7 @@ class Schedule {
                   fmt::format("confirming {} of {}", restart + 1, effort.confirming_restarts));
     for (std::size_t i = 0; i < subjects_->size(); ++i) {
       if (result_.identities[i].worker_build.empty())
-        result_.identities[i] = Worker((*subjects_)[i], placement_).identity();
+        result_.identities[i] = Worker(in_measured_mode((*subjects_)[i], ""), placement_).identity();
     }
     return std::move(result_);
   }
@@ -104,11 +112,35 @@ class Schedule {
  private:
   void open_journal() {
     const Journal journal(result_.journal);
-    if (options_.resumes && !journal.restore(result_.measurements))
+    const bool is_restored = options_.resumes && journal.restore(result_.measurements);
+    // The restart that chooses the best modes has a journal of its own, and speaks for both.
+    if (has_choice()) return;
+    if (options_.resumes && !is_restored)
       fmt::print(stderr,
                  "assay: no unfinished run has these workloads, subjects and options, so this one starts anew\n");
     if (!options_.resumes && std::filesystem::exists(result_.journal))
       fmt::print(stderr, "assay: this run was begun before, and starts anew; with --resume it would go on\n");
+  }
+
+  [[nodiscard]] bool has_choice() const { return contenders_for(*subjects_).size() > subjects_->size(); }
+
+  // One more restart chooses them, and counts in no ratio, so that the luck of a close choice favours nobody. Returns
+  // its journal, which a resumed run takes the same choice from.
+  std::filesystem::path choose_modes() {
+    if (!has_choice()) return {};
+    BenchOptions once = options_;
+    once.chooses_modes = true;
+    once.effort.restarts = 1;
+    once.effort.confirming_restarts = 0;
+    once.pairs.clear();
+    once.handicapped.clear();
+    const std::vector<Subject> contenders = contenders_for(*subjects_);
+    const Benchmark heats = Schedule(*workloads_, contenders, once).run();
+    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+      Measurement& measurement = result_.measurements[i];
+      if (measurement.control.empty()) take_best_modes(heats.measurements[i], *subjects_, measurement);
+    }
+    return heats.journal;
   }
 
   [[nodiscard]] bool is_open(const Series& series) const { return !flaw_of(series, placement_.threads); }
@@ -142,7 +174,7 @@ class Schedule {
       time_left_.took(workload, clock.seconds());
       turns[workload] = restarts_left(workload);
     }
-    for (std::optional<Worker>& worker : workers_) worker.reset();
+    workers_.clear();
   }
 
   void measure_limits(const Indices& workloads) {
@@ -163,17 +195,22 @@ class Schedule {
                                       : journal.open(result_.measurements);
   }
 
-  // A subject that started before and now fails to start counts as crashed.
-  bool start(std::size_t subject, Series& series) {
-    if (workers_[subject] && workers_[subject]->pid() != 0) return true;
+  // Null for a subject that started before and now fails to start, which counts as crashed.
+  std::optional<Worker>* start(std::size_t subject, Series& series) {
+    const Subject chosen = in_measured_mode((*subjects_)[subject], series.mode);
+    std::optional<Worker>& worker = workers_[{subject, chosen.mode}];
+    if (worker && worker->pid() != 0) return &worker;
+    WorkerOptions placement = placement_;
+    if (options_.chooses_modes && chosen.mode == Mode::compiled && placement.timeout == 0)
+      placement.timeout = options_.effort.compiling_seconds;
     try {
-      result_.identities[subject] = workers_[subject].emplace((*subjects_)[subject], placement_).identity();
-      return true;
+      result_.identities[subject] = worker.emplace(chosen, placement).identity();
+      return &worker;
     } catch (const RunError& error) {
       if (result_.identities[subject].worker_build.empty()) throw;
       series.status = Answer::crashed;
       series.reason = fit_for_record(error.what());
-      return false;
+      return nullptr;
     }
   }
 
@@ -183,9 +220,8 @@ class Schedule {
     std::vector<Heat> heats{{&(*workloads_)[workload].test}};
     std::vector<Entrant>& entrants = heats[0].entrants;
     for (const Index subject : random.permutation(std::ssize(series))) {
-      if (is_open(series[subject]) && start(subject, series[subject]))
-        entrants.push_back(
-            {&workers_[subject], &series[subject], std::ranges::count(options_.handicapped, subject) > 0});
+      if (std::optional<Worker>* worker = is_open(series[subject]) ? start(subject, series[subject]) : nullptr)
+        entrants.push_back({worker, &series[subject], std::ranges::count(options_.handicapped, subject) > 0});
     }
     // The judge sees the subjects in the user's order.
     std::ranges::sort(entrants, {}, &Entrant::series);
@@ -193,7 +229,7 @@ class Schedule {
     run_rounds(heats, options_, random);
     measurement.control.emplace_back(before, time_control(placement_.cpus[0]));
     verifiers_[workload].verify(entrants);
-    for (const std::optional<Worker>& worker : workers_) {
+    for (const auto& [key, worker] : workers_) {
       if (worker) wait_until_idle(worker->pid());
     }
   }
@@ -204,7 +240,8 @@ class Schedule {
   WorkerOptions placement_;
   Limits limits_;
   TimeLeft time_left_;
-  std::vector<std::optional<Worker>> workers_;
+  // By the position of the subject, and the mode.
+  std::map<std::pair<std::size_t, Mode>, std::optional<Worker>> workers_;
   std::vector<Verifier> verifiers_;
   // By workload, its number of restarts.
   std::vector<int> wanted_;

@@ -23,9 +23,11 @@ struct Effort {
   double budget_seconds = 0.2;
   // The reference's limit for verifying the outputs, as in JudgingOptions.
   double work_limit = 3e6;
+  // While the best mode is chosen, the time-out of `compiled` mode unless the user set one. Zero for the usual.
+  double compiling_seconds = 0;
 };
 
-constexpr Effort quick_effort{.restarts = 3, .confirming_restarts = 0, .budget_seconds = 0.1};
+constexpr Effort quick_effort{.restarts = 3, .confirming_restarts = 0, .budget_seconds = 0.1, .compiling_seconds = 20};
 // Enough to verify the outputs.
 constexpr Effort checking_effort{
     .restarts = 1, .confirming_restarts = 0, .batch_seconds = 0, .fewest_rounds = 1, .most_rounds = 1};
@@ -45,6 +47,8 @@ struct BenchOptions {
   // Where the run keeps what it has finished. Empty for nowhere.
   std::filesystem::path journal_folder;
   bool resumes = false;
+  // Whether this is the restart that chooses the best modes.
+  bool chooses_modes = false;
 };
 
 struct Benchmark {

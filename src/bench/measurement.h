@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <optional>
 #include <string>
@@ -46,6 +47,31 @@ struct Observation {
   [[nodiscard]] bool holds() const { return std::abs(got - expected.value) <= expected.tolerance; }
 };
 
+// What a workload can cost a subject.
+enum class Cost : std::uint8_t { time, preparation, memory };
+
+constexpr std::array all_costs{Cost::time, Cost::preparation, Cost::memory};
+constexpr std::array<std::string_view, 3> cost_names{"time", "preparation", "memory"};
+inline std::string_view name_of(Cost cost) { return cost_names.at(static_cast<std::size_t>(cost)); }
+
+// A limit at which assay ended the process.
+struct Overrun {
+  Cost cost = Cost::time;
+  // The seconds that a call or the preparing took at least, or the bytes.
+  double least = 0;
+};
+
+// How one of a subject's modes did in the restart that chose the best.
+struct ModeTrial {
+  std::string mode;
+  // Why it could not be chosen. It then has no times.
+  std::string problem;
+  // Whether it crashed or gave a wrong output. Running over a limit is neither.
+  bool failed = false;
+  double seconds = 0;
+  double prepare_seconds = 0;
+};
+
 // One subject on one workload. It ends early where the subject failed.
 struct Series {
   std::string subject;
@@ -61,6 +87,11 @@ struct Series {
   std::vector<Samples> restarts;
   // Why it could not be timed, where that is no fault of the subject.
   std::string obstacle;
+  std::optional<Overrun> overrun;
+  // The mode that it ran in. Empty for a subject that has but one, and in older measurements.
+  std::string mode;
+  // For the mode `best`, each mode that it was chosen from.
+  std::vector<ModeTrial> trials;
 };
 
 // The positions of a subject and of its baseline.

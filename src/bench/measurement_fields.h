@@ -46,9 +46,20 @@ void fields(auto& io, MaybeConst<Samples> auto& samples) {
   keys(io, "audit", samples.thread_use);
 }
 
+inline void decode(const Json& json, Cost& cost) { cost = parse_enum<Cost>("cost", as_text(json), cost_names); }
+
+void fields(auto& io, MaybeConst<Overrun> auto& overrun) { keys(io, "cost", overrun.cost, "least", overrun.least); }
+
+void fields(auto& io, MaybeConst<ModeTrial> auto& trial) {
+  keys(io, "mode", trial.mode);
+  keys<IfEmpty::no_key>(io, "problem", trial.problem, "failed", trial.failed, "seconds", trial.seconds,
+                        "prepare_seconds", trial.prepare_seconds);
+}
+
 void fields(auto& io, MaybeConst<Series> auto& series) {
   keys(io, "subject", series.subject, "status", series.status, "reason", series.reason);
-  keys<IfEmpty::no_key>(io, "obstacle", series.obstacle);
+  keys<IfEmpty::no_key>(io, "obstacle", series.obstacle, "overrun", series.overrun, "mode", series.mode, "modes",
+                        series.trials);
   keys(io, "restless", series.restless);
   keys<IfEmpty::null>(io, "verification", series.verification);
   keys(io, "all_zero", series.all_zero, "expectations", series.observations, "restarts", series.restarts);
@@ -61,6 +72,7 @@ void fields(auto& io, MaybeConst<Measurement> auto& each) {
   keys<IfEmpty::itself_or_absent>(io, "planned_restarts", each.planned_restarts, "flops", each.demand.flops, "bytes",
                                   each.demand.bytes, "flop_rate", each.flop_rate, "bandwidth", each.bandwidth,
                                   "control", each.control);
+  keys<IfEmpty::no_key>(io, "steps", each.demand.steps, "elements", each.demand.elements);
   keys(io, "series", each.series);
 }
 

@@ -31,7 +31,11 @@ class Runner {
     if (is_out()) return;
     resident_before_ = resident_memory(worker().pid());
     const Timing loaded = load(test, memory_limit);
-    if (out_ || !accept(loaded)) return;
+    if (out_) return;
+    // In any other mode, loading does little but make the first call.
+    const bool compiles = worker().subject().mode == Mode::compiled;
+    if (loaded.timed_out) entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
+    if (!accept(loaded)) return;
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
     if (const std::vector<Samples>& earlier = entrant_->series->restarts; earlier.empty()) {
@@ -91,6 +95,7 @@ class Runner {
     const double growth = peak_memory(worker().pid()) - resident_before_;
     if (!guard.has_struck() && growth <= memory_limit) return loaded;
     entrant_->series->obstacle = memory_obstacle(std::max(growth, memory_limit), memory_limit);
+    entrant_->series->overrun = {Cost::memory, std::max(growth, memory_limit)};
     end_process();
     return loaded;
   }
@@ -102,6 +107,9 @@ class Runner {
 
   bool accept(const Timing& timing) {
     if (timing.status == Answer::ok) return true;
+    // As many calls again may have come first, to warm up.
+    if (timing.timed_out && !entrant_->series->overrun)
+      entrant_->series->overrun = {Cost::time, timing.seconds / (2 * samples_.calls)};
     entrant_->series->status = timing.status;
     entrant_->series->reason = timing.reason;
     out_ = true;

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/lists.h"
+
 namespace assay {
 namespace {
 
@@ -35,9 +37,14 @@ Interval ratio_interval(const Times& subject, const Times& baseline) {
     for (std::size_t round = 0; round < by_round.size(); ++round) {
       by_round[round] = std::log(subject[restart][round] / baseline.at(restart).at(round));
     }
-    by_restart.push_back(median(by_round));
+    by_restart.push_back(std::exp(median(by_round)));
   }
-  const Interval logs = mean_interval(by_restart);
+  return geometric_interval(by_restart);
+}
+
+Interval geometric_interval(const std::vector<double>& ratios) {
+  if (ratios.size() == 1) return {ratios[0], ratios[0], ratios[0]};
+  const Interval logs = mean_interval(mapped(ratios, [](double ratio) { return std::log(ratio); }));
   return {std::exp(logs.estimate), std::exp(logs.low), std::exp(logs.high)};
 }
 

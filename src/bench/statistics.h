@@ -31,6 +31,9 @@ using Times = std::vector<std::vector<double>>;
 // Each restart gives the median of its paired log ratios, and the interval is taken over the restarts.
 Interval ratio_interval(const Times& subject, const Times& baseline);
 
+// The interval of the geometric mean. One value is its own interval.
+Interval geometric_interval(const std::vector<double>& ratios);
+
 enum class Speed : std::uint8_t { faster, slower, on_par, inconclusive, invalid };
 
 std::string_view name_of(Speed speed);

@@ -21,6 +21,9 @@ struct Workload {
   std::string stored;
 };
 
+// The regime of small loops, which people run eagerly whatever the library.
+constexpr std::string_view eager_regime = "small";
+
 // Which of the two contraction orders that an einsum instance states.
 enum class EinsumPath : std::uint8_t { opt_flops, opt_size };
 

@@ -42,7 +42,7 @@ std::string objection_to(const TrackedFinding& before, const TrackedFinding& aft
   const bool was_fixed = before.state == FindingState::fixed;
   if (after.state == FindingState::regressed || (was_fixed && after.is_open())) return "it was fixed, and fails again";
   if (was_fixed && !rerun.failed) return "it was fixed, and could not be checked";
-  if (after.is_gap() && after.state == FindingState::fixed && !policy.times(after.latest->topic))
+  if (after.is_gap() && after.state == FindingState::fixed && !policy.times(after.latest->gap.entry().workload))
     return "it is fixed, and no benchmark of the gate holds it";
   return {};
 }

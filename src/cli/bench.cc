@@ -3,6 +3,7 @@
 #include "bench/calibration.h"
 #include "bench/validity.h"
 #include "cli/bench_arguments.h"
+#include "report/gap_text.h"
 #include "report/timings.h"
 #include "workflow/gaps.h"
 #include "workflow/keep.h"
@@ -33,7 +34,7 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
     for (std::size_t i = 0; i < subjects.size(); ++i) {
       const std::optional<Flaw> flaw = flaw_of(each.series[i], each.threads);
       const Verdict verdict = each.series[i].verification.value_or(Verdict{});
-      has_failed |= flaw && flaw->is_failure;
+      has_failed |= (flaw && flaw->is_failure) || std::ranges::any_of(each.series[i].trials, &ModeTrial::failed);
       has_verified |= !flaw;
       Json& result = results.emplace_back(standing_json(standing_of(each, i)));
       result.update({{"workload", each.workload},
@@ -47,11 +48,12 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
   return has_failed ? Exit::failed : has_verified ? Exit::passed : Exit::could_not_run;
 }
 
-void print_timings(const Digest& digest, const std::vector<Subject>& calibrated, const std::filesystem::path& folder,
-                   bool as_json) {
+void print_timings(const RunData& run, const Digest& digest, const std::vector<Subject>& calibrated,
+                   const std::filesystem::path& folder, bool as_json) {
   Json output{{"results", Json::array()}, {"control", control_json(digest.control)}, {"run", folder.string()}};
   for (const Comparison& each : digest.comparisons) output["results"].push_back(comparison_json(each));
-  std::string text = timings_text(digest.comparisons) + "\n";
+  output.update(gaps_json(run.measurements));
+  std::string text = timings_text(digest.comparisons) + gaps_text(run.measurements) + "\n";
   if (digest.comparisons.front().workload != digest.comparisons.back().workload)
     text += text_table(regime_table(digest.comparisons)) + "\n";
   text += machine_text(digest);
@@ -86,8 +88,9 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   // The folder stays if another run is using it.
   std::error_code ignored;
   for (const std::filesystem::path& each : journals) std::filesystem::remove(each, ignored);
-  const Digest digest = digest_of(run.read_back());
-  print_timings(digest, arguments.calibrates ? named : std::vector<Subject>(), folder, common.json);
+  const RunData stored = run.read_back();
+  const Digest digest = digest_of(stored);
+  print_timings(stored, digest, arguments.calibrates ? named : std::vector<Subject>(), folder, common.json);
   return exit_status(digest.comparisons);
 }
 

@@ -20,7 +20,7 @@ Exit run_bisect(BisectArguments& arguments, const CommonOptions& common) {
   const History history(common.record);
   const std::vector<Fault> faults = faults_of(history);
   const Named named = find_named(history, faults, arguments.id);
-  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
+  const TrackedFinding& finding = named.lead();
   arguments.options.seed = common.seed;
   Run run = begin_run(common);
   const auto [is_fix, suspects, before] =

@@ -49,15 +49,18 @@ Exit run_explain(const BenchArguments& arguments, const CommonOptions& common) {
   const std::vector<Workload> workloads = arguments.workloads(options, subjects.size());
   Run run = begin_run(common);
 
-  std::vector<Comparison> gaps = comparisons_in(benchmark_into(run, workloads, subjects, options));
+  const Benchmark benchmark = benchmark_into(run, workloads, subjects, options);
+  std::vector<Comparison> gaps = comparisons_in(benchmark);
   std::erase_if(gaps, [](const Comparison& each) { return !is_gap(each.verdict); });
   const int failures = explain_gaps(gaps, workloads, subjects,
-                                    {arguments.quick, common.seed, arguments.restarts, arguments.timeout}, run);
+                                    {arguments.quick, common.seed, arguments.restarts, arguments.timeout}, run) +
+                       explain_overruns(benchmark, workloads, subjects, options, run);
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.read_back());
   std::vector<std::string> parts;
   for (const Comparison& each : digest.comparisons) {
-    if (!is_gap(each.verdict)) parts.push_back(text_table({{no_gap_sentence(each)}}));
+    if (!is_gap(each.verdict) && std::ranges::count(run.data().explanations, each.content, &Explanation::content) == 0)
+      parts.push_back(text_table({{no_gap_sentence(each)}}));
   }
   for (const Explanation& each : run.data().explanations) parts.push_back(explanation_text(each, folder));
   common.json ? print_json(summary_json(digest, run.data().explanations, folder))

@@ -34,8 +34,10 @@ std::vector<const TrackedFinding*> selected_findings(const FaultsArguments& argu
 
 // Whether it added a run to the record.
 bool run_experiments(const FaultsArguments& arguments, const History& history, const CommonOptions& common) {
-  const auto findings = without_diagnosis(history, selected_findings(arguments, history, faults_of(history)));
-  if (findings.empty() || arguments.skips_experiments) return false;
+  if (arguments.skips_experiments) return false;
+  const std::vector<Fault> named = arguments.filter.ids.empty() ? std::vector<Fault>() : faults_of(history);
+  const auto findings = without_diagnosis(history, selected_findings(arguments, history, named));
+  if (findings.empty()) return false;
   Run run = begin_run(common);
   diagnose_findings(history, findings, arguments.kernel, common.seed, run);
   if (!run.data().cases.empty()) keep(run, common.record);
@@ -55,9 +57,9 @@ void print_in_full(const History& history, const Fault& fault) {
 }
 
 Exit list_faults(const FaultsArguments& arguments, const CommonOptions& common) {
-  auto history = std::make_unique<const History>(common.record);
-  if (run_experiments(arguments, *history, common)) history = std::make_unique<const History>(common.record);
-  const std::vector<Fault> faults = faults_of(*history);
+  auto history = std::make_unique<History>(common.record);
+  if (run_experiments(arguments, *history, common)) history = std::make_unique<History>(common.record);
+  const std::vector<Fault> faults = faults_with_warnings(*history);
   const std::vector<const TrackedFinding*> findings = selected_findings(arguments, *history, faults);
   const std::set<const TrackedFinding*> selected(findings.begin(), findings.end());
   const bool shows_fixed = !arguments.filter.ids.empty() || !arguments.filter.states.empty();

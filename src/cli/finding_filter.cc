@@ -60,6 +60,14 @@ std::vector<const TrackedFinding*> of_owners(std::vector<const TrackedFinding*> 
   return findings;
 }
 
+std::vector<Fault> faults_with_warnings(History& history) {
+  const std::size_t known = history.problems.size();
+  std::vector<Fault> faults = faults_of(history, &history.problems);
+  for (std::size_t k = known; k < history.problems.size(); ++k)
+    fmt::print(stderr, "assay: {}. The note is not followed.\n", history.problems[k]);
+  return faults;
+}
+
 Exit unless_damaged(const History& history, Exit status) {
   return history.problems.empty() || status == Exit::failed ? status : Exit::bad_input;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "fault/history.h"
+#include "fault/faults.h"
 
 namespace assay {
 
@@ -26,5 +26,8 @@ std::vector<const TrackedFinding*> of_owners(std::vector<const TrackedFinding*> 
 
 // `status`, or `bad_input` if some file of the record could not be read. `failed` takes precedence.
 Exit unless_damaged(const History& history, Exit status);
+
+// The record's faults. A note that cannot be followed is named on standard error, and among the history's problems.
+std::vector<Fault> faults_with_warnings(History& history);
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "cli/finding_filter.h"
 #include "cli/grading.h"
 #include "report/fault_text.h"
 #include "workflow/keep.h"
@@ -18,14 +19,14 @@ struct MendedArguments {
 
 Exit run_mended(const MendedArguments& arguments, const CommonOptions& given) {
   CommonOptions common = given;
-  const History history(common.record);
-  const std::vector<Fault> faults = faults_of(history);
+  History history(common.record);
+  const std::vector<Fault> faults = faults_with_warnings(history);
   const Fault* fault = find_named(history, faults, arguments.id).fault;
-  if (fault == nullptr) throw InputError("{} is a comparison with a patched subject, and no fault", arguments.id);
+  if (fault == nullptr) throw InputError("{} is in no fault; 'assay repro' times it again", arguments.id);
   // Whoever wrote the fix must not know the cases.
   while (common.seed == 0) common.seed = std::random_device()();
   Run run = begin_run(common);
-  const MendingProof proof = prove_mended(history, *fault, arguments.choice, common.seed, run);
+  const MendingProof proof = prove_mended(history, faults, *fault, arguments.choice, common.seed, run);
   const std::filesystem::path folder = keep(run, common.record);
   if (common.json) {
     print_json({{"id", fault->id},
@@ -34,14 +35,16 @@ Exit run_mended(const MendedArguments& arguments, const CommonOptions& given) {
                 {"evidence", proof.evidence},
                 {"stored", proof.stored},
                 {"fresh", proof.fresh},
+                {"undecided", proof.undecided},
                 {"seed", common.seed},
                 {"run", folder.string()},
                 {"coverage", run.coverage().json()}});
   } else {
     const std::string outcome =
         proof.is_mended == true
-            ? fmt::format("It is mended on {}. Its {} findings are gone, and {} fresh cases pass, from seed {}.",
-                          proof.subject, proof.stored, proof.fresh, common.seed)
+            ? fmt::format("It is mended on {}. Its {} findings are gone, and {} fresh cases pass, from seed {}.{}",
+                          proof.subject, proof.stored, proof.fresh, common.seed,
+                          proof.undecided > 0 ? fmt::format(" {} more were not decided.", proof.undecided) : "")
             : fmt::format("{} on {}; {}", proof.is_mended ? "It is not mended" : "Undecided", proof.subject,
                           proof.evidence);
     fmt::print("{}", text_table({{title_of(*fault)}, {outcome}}));

@@ -7,6 +7,7 @@
 #include "cli/grading.h"
 #include "report/explanations.h"
 #include "report/fault_text.h"
+#include "report/gap_text.h"
 #include "report/run_report.h"
 #include "workflow/finder.h"
 #include "workflow/keep.h"
@@ -42,14 +43,16 @@ Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& r
       results.emplace_back(Json{{"case", test.name}, {"op", test.topic}}).update(result_json(result));
   }
   Json benchmarks = mapped(digest.comparisons, comparison_json);
-  return {{"results", results},
-          {"counts", digest.total().json()},
-          {"benchmarks", benchmarks},
-          {"causes", causes_json(run.data().explanations)},
-          {"faults", faults_json(record, folder)},
-          {"run", folder.string()},
-          {"report", (folder / "report.md").string()},
-          {"coverage", run.coverage().json()}};
+  Json output{{"results", results},
+              {"counts", digest.total().json()},
+              {"benchmarks", benchmarks},
+              {"causes", causes_json(run.data().explanations)},
+              {"faults", faults_json(record, folder)},
+              {"run", folder.string()},
+              {"report", (folder / "report.md").string()},
+              {"coverage", run.coverage().json()}};
+  output.update(gaps_json(run.data().measurements));
+  return output;
 }
 
 Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
@@ -57,7 +60,9 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
   const std::vector<Subject> rivals = find_subjects(arguments.rivals);
   arguments.options.seed = common.seed;
   Run run = begin_run(common);
-  run.coverage().require(subject.label);
+  if (subject.mode != Mode::best) run.coverage().require(subject.label);
+  for (const Mode mode : subject.mode == Mode::best ? subject.modes : std::vector<Mode>())
+    run.coverage().require(subject.with_mode(mode).label);
   verify(subject, rivals, arguments.options, run);
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.data());

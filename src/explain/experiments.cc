@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "bench/rounds.h"
 #include "bench/validity.h"
+#include "explain/gradients.h"
 #include "host/allocator.h"
 
 namespace assay {
@@ -125,8 +126,8 @@ std::vector<OpCost> time_ops(std::vector<CostlyOp>& ops, WorkerPair& workers, co
       const Pieces products = products_in({piece}, options.seed);
       cost.product_seconds = products.empty() ? Both<double>{} : time(case_of(products[0]));
     }
-    if (const std::optional<Case> gradient = each.is_differentiated ? gradient_case_of(piece) : std::nullopt)
-      cost.gradient_seconds = time(*gradient);
+    if (const std::optional<Piece> gradient = each.is_differentiated ? gradient_of(piece) : std::nullopt)
+      cost.gradient_seconds = time(case_of(*gradient));
     timed.push_back(std::move(each));
   }
   ops = std::move(timed);

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "bench/rounds.h"
 #include "explain/experiments.h"
 #include "explain/smallest.h"
+#include "host/memory.h"
 
 namespace assay {
 namespace {
@@ -15,25 +17,34 @@ ExperimentPlan plan_on(const Subject& baseline, const Case& test, const BenchOpt
   return plan_experiments(test, options.threads, options.seed, worker);
 }
 
+Inquiry blank_inquiry(const Case& test, const Both<Subject>& subjects, int threads) {
+  return {{.workload = test.name,
+           .content = content_hash(test),
+           .threads = threads,
+           .subjects = {subjects[0].label, subjects[1].label},
+           .modes = {std::string(name_of(subjects[0].mode)), std::string(name_of(subjects[1].mode))}}};
+}
+
 }  // namespace
 
 Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions options, bool profiles) {
   if (options.memory_limit == 0) options.memory_limit = usual_memory_limit(subjects.size());
   fmt::print(stderr, "assay: preparing the experiments\n");
   ExperimentPlan plan = plan_on(subjects[1], test, options);
-  Inquiry inquiry;
+  if (std::ranges::count(subjects, Mode::compiled, &Subject::mode) == 2) {
+    std::erase_if(plan.experiments, [](const PlannedExperiment& each) {
+      return each.name == experiment::recorded || each.name == experiment::unrecorded;
+    });
+  }
+  Inquiry inquiry = blank_inquiry(test, subjects, options.threads);
   Explanation& explanation = inquiry.explanation;
-  explanation.workload = test.name;
-  explanation.content = content_hash(test);
-  explanation.threads = options.threads;
-  explanation.subjects = {subjects[0].label, subjects[1].label};
 
   WorkerPair workers;
   for (const std::size_t side : {0, 1})
     workers[side].emplace(subjects[side], placement_for(Setting::as_asked, options));
   // Each program is tried once first. That fills the compilers' caches, and a crash here spoils no other experiment.
   for (PlannedExperiment& each : plan.experiments) {
-    if (each.setting == Setting::steady_allocator && each.name != experiment::steady_allocator)
+    if (each.setting == Setting::steady_allocator && each.name != experiment::steady_allocator && each.problem.empty())
       each.problem = problem_with(each.replay.test, workers);
   }
   fmt::print(stderr, "assay: timing the costliest ops\n");
@@ -50,6 +61,20 @@ Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions op
     explanation.smallest = reduction->program;
     inquiry.smallest_case = std::move(reduction->text);
   }
+  return inquiry;
+}
+
+Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, BenchOptions options) {
+  constexpr double loading_seconds = 5;
+  Inquiry inquiry = blank_inquiry(test, subjects, options.threads);
+  Explanation& explanation = inquiry.explanation;
+  explanation.overrun = {gap.cost, gap.amounts[0]};
+  explanation.baseline_amount = gap.amounts[1];
+  explanation.profiles[1].problem = "it finished";
+  Worker worker(subjects[0], pinned(options.threads, loading_seconds));
+  const double limit = options.memory_limit > 0 ? options.memory_limit : usual_memory_limit(subjects.size());
+  const MemoryGuard guard(worker.pid(), resident_memory(worker.pid()) + limit);
+  explanation.profiles[0] = sample_loading(test, worker, inquiry.stacks[0]);
   return inquiry;
 }
 

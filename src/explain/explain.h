@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "bench/gap.h"
 #include "bench/measure.h"
 #include "explain/explanation.h"
 #include "explain/profile.h"
@@ -23,5 +24,8 @@ struct Inquiry {
 // Explains a gap that a benchmark with verified outputs has shown. It starts workers of its own. Throws a RunError
 // where a subject fails.
 Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions options, bool profiles);
+
+// Profiles the first subject on a case on which it ran over a limit, as `gap` says.
+Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, BenchOptions options);
 
 }  // namespace assay

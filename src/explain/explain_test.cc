@@ -5,12 +5,16 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "explain/gradients.h"
+#include "explain/holders.h"
 #include "explain/profile.h"
 #include "explain/replays.h"
 #include "explain/rewrite.h"
 #include "explain/shares.h"
 #include "explain/tiny.h"
+#include "explain/unit.h"
 #include "ops/domain.h"
+#include "program/expansion.h"
 #include "program/op_case.h"
 
 namespace assay {
@@ -53,6 +57,80 @@ TEST(Shares, OfAnExperimentThatCouldNotRunGoToTheRemainder) {
   EXPECT_EQ(share(found, "gemm"), 0);
   EXPECT_EQ(std::ranges::find(found.causes, "layout", &Share::cause)->problem, "unsupported");
   EXPECT_NEAR(found.remainder.estimate, 0.6, 1e-12);
+}
+
+TEST(Shares, OfAutodiffComeFromTheirOwnExperimentsAndLeaveARemainder) {
+  const Attribution found =
+      attribute({.experiments = {with_gap(experiment::whole, 10), with_gap(experiment::steady_allocator, 10),
+                                 with_gap(experiment::primal, 0), with_gap(experiment::recorded, 1.5),
+                                 with_gap(experiment::unrecorded, 0.5), with_gap(experiment::unit_whole, 4),
+                                 with_gap(experiment::unit_primal, 0), with_gap(experiment::gradients, 5),
+                                 with_gap(experiment::without_kernels, 1)}});
+  EXPECT_NEAR(share(found, cause::recording), 0.1, 1e-12);
+  EXPECT_NEAR(share(found, cause::graph), 0.3, 1e-12);
+  EXPECT_NEAR(share(found, cause::backward_kernels), 0.4, 1e-12);
+  EXPECT_NEAR(found.remainder.estimate, 0.2, 1e-12);
+}
+
+// The gradient of sum(tanh(linear(x, w))[1:] * exp(c)) by w alone.
+Program training_step() {
+  const std::vector<TensorType> types{{Dtype::float64, {6, 5}}, {Dtype::float64, {4, 5}}, {Dtype::float64, {5, 4}}};
+  Program program;
+  Builder loss(program, types);
+  const ValueId rows = loss.apply("narrow", {loss.apply("tanh", {loss.apply("linear", {0, 1})})},
+                                  {{"dim", 0}, {"start", 1}, {"length", 5}});
+  loss.finish({loss.apply("sum", {loss.apply("mul", {rows, loss.apply("exp", {2})})})});
+  Builder entry(program, types);
+  entry.finish(entry.add("value_and_grad", {0, 1, 2}, {{"function", 0}, {"wrt", Indices{1}}}));
+  return program;
+}
+
+TEST(Gradients, AreTakenOnlyOfTheOpsAndOperandsOnTheWay) {
+  std::map<std::string, Indices> found;
+  for (const Piece& each : differentiated_ops(training_step(), primal_of(training_step())))
+    found[each.op().op->name] = each.wrt;
+  EXPECT_EQ(found, (std::map<std::string, Indices>{
+                       {"linear", {1}}, {"tanh", {0}}, {"narrow", {0}}, {"mul", {0}}, {"sum", {0}}}));
+}
+
+TEST(Gradients, AnUnreadForwardPassSurvivesTheLoweringOfItsOps) {
+  for (const bool records : {true, false}) {
+    const Program idle = expanded(with_idle_backward_passes(training_step(), records), [](const Op&) { return true; });
+    EXPECT_EQ(run_counts(idle).back()[0], 1);
+    EXPECT_EQ(differentiated_functions(idle)[0], records);
+  }
+}
+
+TEST(SingleElements, KeepEveryOpOfTheGraph) {
+  const Program program = on_single_elements(Case{.program = training_step()}).program;
+  EXPECT_EQ(ops_used(program), ops_used(training_step()));
+  for (const TensorType& type : program.functions[0].values) EXPECT_EQ(element_count(type.shape), 1);
+}
+
+TEST(Holders, AreTheLibrarysFunctionsThatTheFasterSideCannotAccountFor) {
+  const FrameFiles files{
+      {"assay_worker::run", "worker"}, {"graph::build", "worker"}, {"<graph::Key as core::Eq>::eq", "worker"},
+      {"gemm", "libblas.so.3"},        {"malloc", "libc.so.6"},    {"graph::hash", "worker"},
+      {"graph::sort", "worker"}};
+  const auto holders = [&](const Stacks& stacks, double gap) {
+    Explanation explanation{.experiments = {with_gap(experiment::whole, gap)}};
+    explanation.profiles[0].library_functions = library_functions_in(stacks, files);
+    return holders_of(explanation);
+  };
+  const GapHolders one = holders({{{"assay_worker::run", "graph::build", "<graph::Key as core::Eq>::eq", "malloc"}, 80},
+                                  {{"assay_worker::run", "gemm"}, 20}},
+                                 9);
+  ASSERT_EQ(one.functions.size(), 1);
+  EXPECT_EQ(one.functions[0].home, "graph");
+  EXPECT_NEAR(one.of_gap, 0.7 / 0.9, 1e-9);
+  const GapHolders spread = holders({{{"assay_worker::run", "graph::build", "graph::hash"}, 24},
+                                     {{"assay_worker::run", "graph::build", "graph::sort"}, 24},
+                                     {{"assay_worker::run", "graph::build"}, 24},
+                                     {{"assay_worker::run", "malloc"}, 28}},
+                                    9);
+  EXPECT_TRUE(spread.with_callees);
+  EXPECT_EQ(spread.functions.at(0).name, "graph::build");
+  EXPECT_EQ(holders({{{"gemm"}, 60}, {{"malloc"}, 40}}, 0.2).of_gap, 0);
 }
 
 TEST(Shares, NeedAGap) { EXPECT_TRUE(attribute({.experiments = {with_gap("whole", 0.01)}}).causes.empty()); }
@@ -98,10 +176,13 @@ TEST(Replay, DoesAsMuchArithmeticAsTheProgramsOpsOfThatKind) {
 }
 
 TEST(Stacks, AreReadOutermostFirstWithoutPaths) {
+  FrameFiles files;
   const Stacks stacks = read_stacks(
       "\n\t  12ab copy(int) (/home/a b/libx.so)\n\t  7f [unknown] (/home/a b/libx.so)\n\t  80 [unknown] (/home/a "
       "b/libx.so)"
-      "\n\n\n\t  1 [unknown] (/tmp/perf-12.map)\n");
+      "\n\n\n\t  1 [unknown] (/tmp/perf-12.map)\n",
+      files);
+  EXPECT_EQ(files.at("copy(int)"), "libx.so");
   EXPECT_EQ(stacks, (Stacks{{{"[libx.so]", "copy(int)"}, 1}, {{"[no symbol]"}, 1}}));
 }
 

@@ -7,6 +7,7 @@
 namespace assay {
 
 void require_shared_rounds(const Explanation& explanation) {
+  if (explanation.overrun) return;
   const Experiment* whole = explanation.find(experiment::whole);
   if (whole == nullptr || std::ssize(whole->seconds[0]) < fewest_restarts)
     throw InputError("the experiment '{}' needs {} restarts", experiment::whole, fewest_restarts);
@@ -26,6 +27,7 @@ const Experiment* Explanation::find(const std::string& name) const {
 }
 
 Interval Explanation::ratio() const {
+  if (overrun) return geometric_interval({overrun->least / baseline_amount});
   const Both<Times>& seconds = find(experiment::whole)->seconds;
   return ratio_interval(seconds[0], seconds[1]);
 }

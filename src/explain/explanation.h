@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/measurement.h"
 #include "bench/statistics.h"
 #include "ops/op.h"
 
@@ -20,6 +21,12 @@ constexpr const char* whole = "whole";
 constexpr const char* one_thread = "one thread";
 constexpr const char* steady_allocator = "steady allocator";
 constexpr const char* primal = "primal";
+constexpr const char* recorded = "recorded, without the backward pass";
+constexpr const char* unrecorded = "the same, not recorded";
+constexpr const char* unit_whole = "whole, on single elements";
+constexpr const char* unit_primal = "primal, on single elements";
+constexpr const char* gradients = "gradients of ops";
+constexpr const char* without_kernels = "the same, without their backward kernels";
 constexpr const char* tiny = "tiny";
 constexpr const char* products = "products";
 constexpr const char* contractions = "contractions and movements";
@@ -52,6 +59,17 @@ struct OpCost {
   std::optional<Both<double>> gradient_seconds;
 };
 
+// A function of the library in a profile. Time in the allocator, the language's own library and the like counts as the
+// caller's own.
+struct SampledFunction {
+  std::string name;
+  // Its crate, or the file that holds it.
+  std::string home;
+  // Its shares of the samples, alone and with what it calls.
+  double own = 0;
+  double total = 0;
+};
+
 struct SampledProfile {
   // Why there is no profile. Empty if there is one.
   std::string problem;
@@ -60,6 +78,8 @@ struct SampledProfile {
   std::vector<std::pair<std::string, double>> functions;
   // The path of the SVG file within the run's folder.
   std::string flame_graph;
+  // Those with a tenth of the samples or more, each before its callers.
+  std::vector<SampledFunction> library_functions;
 };
 
 struct SmallestProgram {
@@ -80,10 +100,19 @@ struct Explanation {
   Both<SampledProfile> profiles;
   // Absent where no part of the workload showed the gap.
   std::optional<SmallestProgram> smallest;
+  // Empty in older explanations.
+  Both<std::string> modes;
+  // Set where the subject ran over a limit, and the baseline needed `baseline_amount`. There are then no experiments.
+  std::optional<Overrun> overrun;
+  double baseline_amount = 0;
 
   // Null where the workload needs no such experiment.
   [[nodiscard]] const Experiment* find(const std::string& name) const;
+  // After an overrun, it is a lower bound.
   [[nodiscard]] Interval ratio() const;
+  [[nodiscard]] Cost cost() const { return overrun ? overrun->cost : Cost::time; }
+  [[nodiscard]] std::size_t slower_side() const { return ratio().estimate > 1 ? 0 : 1; }
+  [[nodiscard]] const SampledProfile& slower_profile() const { return profiles.at(slower_side()); }
 };
 
 // Throws an InputError unless all experiments that ran share their restarts and rounds, as the shares assume.

@@ -29,6 +29,8 @@ struct Piece {
   double count = 0;
   // Operands that it meets, spread over those runs.
   std::vector<std::vector<Tensor>> samples;
+  // If it has any, the body is a loss, and what runs is its gradient by these operands.
+  Indices wrt;
 
   // The piece's op, or the last one if it has several.
   [[nodiscard]] const Node& op() const { return body.nodes.back(); }

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/lists.h"
 #include "explain/capture.h"
 #include "explain/explanation.h"
+#include "explain/gradients.h"
 #include "explain/rewrite.h"
 #include "explain/tiny.h"
+#include "explain/unit.h"
 
 namespace assay {
 namespace {
@@ -50,6 +54,49 @@ Pieces without_tiny(Pieces pieces) {
   return pieces;
 }
 
+// An experiment that cannot be written has a problem, like one that cannot be run.
+void add_planned(ExperimentPlan& plan, const std::string& name, const std::function<std::vector<Replay>()>& write) {
+  try {
+    for (Replay& replay : write()) plan.experiments.push_back({.name = name, .replay = std::move(replay)});
+  } catch (const InputError& error) {
+    plan.experiments.push_back({.name = name, .problem = fit_for_record(error.what())});
+  }
+}
+
+void plan_backward_kernels(const Case& test, const Program& primal, Worker& worker, ExperimentPlan& plan) {
+  Pieces ops = without_tiny(differentiated_ops(test.program, primal));
+  capture_operands(primal, test.inputs, {&ops}, worker);
+  Pieces gradients;
+  Pieces others;
+  for (Piece& op : ops) {
+    std::optional<Piece> gradient = gradient_of(op);
+    if (!gradient) continue;
+    gradients.push_back(std::move(*gradient));
+    others.push_back(bare_gradient_of(op));
+    others.emplace_back(std::move(op)).wrt.clear();
+  }
+  for (const auto& [name, pieces] :
+       {std::pair{experiment::gradients, &gradients}, std::pair{experiment::without_kernels, &others}}) {
+    add_planned(plan, name, [&] { return replays_of(*pieces); });
+    add_planned(plan, std::string(name) + experiment::tiny_suffix, [&] {
+      return replays_of(mapped(*pieces, [](const Piece& each) { return on_single_elements(each); }));
+    });
+  }
+}
+
+void plan_autodiff(const Case& test, const Case& forward, const Program& primal, Worker& worker, ExperimentPlan& plan) {
+  for (const bool records : {true, false}) {
+    add_planned(plan, records ? experiment::recorded : experiment::unrecorded, [&] {
+      Case idle = test;
+      idle.program = with_idle_backward_passes(test.program, records);
+      return std::vector<Replay>{{std::move(idle)}};
+    });
+  }
+  add_planned(plan, experiment::unit_whole, [&] { return std::vector<Replay>{{on_single_elements(test)}}; });
+  add_planned(plan, experiment::unit_primal, [&] { return std::vector<Replay>{{on_single_elements(forward)}}; });
+  plan_backward_kernels(test, primal, worker, plan);
+}
+
 }  // namespace
 
 ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t seed, Worker& worker) {
@@ -69,7 +116,8 @@ ExperimentPlan plan_experiments(const Case& test, int threads, std::uint64_t see
   if (std::ranges::count(differentiated_functions(test.program), true) > 0) {
     Case forward = test;
     forward.program = program;
-    add(experiment::primal, {std::move(forward)});
+    add(experiment::primal, {forward});
+    plan_autodiff(test, forward, primal, worker, plan);
   }
   add_replays(experiment::tiny, tiny_twins(function_bodies(program), seed));
 

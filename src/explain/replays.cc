@@ -24,6 +24,15 @@ Case named_case(Program program, std::vector<Tensor> inputs) {
 
 const std::vector<Tensor>& middle_sample(const Piece& piece) { return piece.samples[piece.samples.size() / 2]; }
 
+// The last of them runs the piece.
+void add_functions(const Piece& piece, Program& program) {
+  program.functions.push_back(piece.body);
+  if (piece.wrt.empty()) return;
+  const Attrs attrs{{"function", Index{std::ssize(program.functions) - 1}}, {"wrt", piece.wrt}};
+  Builder gradient(program, piece.body.parameter_types());
+  gradient.finish(gradient.add("value_and_grad", consecutive(0, piece.body.parameters), attrs));
+}
+
 Replay replay_of(const Pieces& pieces, double weight) {
   // The first input is only there to be an output, of which a program needs one.
   std::vector<Tensor> inputs(1);
@@ -35,7 +44,8 @@ Replay replay_of(const Pieces& pieces, double weight) {
   Program program;
   std::size_t first_input = 1;
   for (const Piece& piece : pieces) {
-    const std::vector<TensorType> results = piece.body.output_types();
+    add_functions(piece, program);
+    const std::vector<TensorType> results = program.entry().output_types();
     const auto count = static_cast<std::size_t>(std::round(piece.count / weight));
     for (std::size_t call = 0; call < count; ++call) {
       const std::size_t sample = call * piece.samples.size() / count;
@@ -43,13 +53,12 @@ Replay replay_of(const Pieces& pieces, double weight) {
           Node{.kind = Node::call,
                .in = consecutive(first_input + sample * piece.body.parameters, piece.body.parameters),
                .out = consecutive(driver.values.size(), results.size()),
-               .attrs = Attrs{{"function", Index{std::ssize(program.functions)}}}});
+               .attrs = Attrs{{"function", Index{std::ssize(program.functions) - 1}}}});
       driver.values.insert(driver.values.end(), results.begin(), results.end());
       for (std::size_t k = 0; k < results.size(); ++k) {
-        if (piece.is_final[k]) driver.outputs.push_back(node.out[k]);
+        if (piece.wrt.empty() && piece.is_final[k]) driver.outputs.push_back(node.out[k]);
       }
     }
-    program.functions.push_back(piece.body);
     first_input += piece.samples.size() * piece.body.parameters;
   }
   program.functions.push_back(std::move(driver));
@@ -74,28 +83,9 @@ std::vector<Replay> replays_of(Pieces pieces) {
   return replays;
 }
 
-Case case_of(const Piece& piece) { return named_case(Program{{piece.body}}, middle_sample(piece)); }
-
-std::optional<Case> gradient_case_of(const Piece& piece) {
-  const std::vector<TensorType> parameters = piece.body.parameter_types();
-  const ValueIds arguments = consecutive(0, parameters.size());
+Case case_of(const Piece& piece) {
   Program program;
-  Builder loss(program, parameters);
-  const ValueIds values = copy_into(loss, piece.body, arguments, [&](const Node& node, const ValueIds& operands) {
-    return loss.add(node.name(), operands, node.attrs);
-  });
-  std::optional<ValueId> total;
-  for (ValueId result : values_at(values, piece.body.outputs)) {
-    if (!is_floating(loss.type(result).dtype)) continue;
-    // No choice of signs or phases changes a modulus.
-    if (is_complex(loss.type(result).dtype) || piece.op().op->gauge) result = loss.apply("abs", {result});
-    result = loss.apply("sum", {result});
-    total = total ? loss.apply("add", {*total, result}) : result;
-  }
-  if (!total || std::ranges::none_of(parameters, is_floating, &TensorType::dtype)) return std::nullopt;
-  const Index function = loss.finish({*total});
-  Builder entry(program, parameters);
-  entry.finish(entry.add("value_and_grad", arguments, {{"function", function}}));
+  add_functions(piece, program);
   return named_case(std::move(program), middle_sample(piece));
 }
 

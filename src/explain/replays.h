@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "explain/pieces.h"
 
 namespace assay {
@@ -19,7 +17,5 @@ std::vector<Replay> replays_of(Pieces pieces);
 
 // One run of the piece on its middle sample, with every result an output.
 Case case_of(const Piece& piece);
-// The gradient of the sum of the piece's results. Nothing where it has no floating operand or result.
-std::optional<Case> gradient_case_of(const Piece& piece);
 
 }  // namespace assay

@@ -4,18 +4,26 @@
 #include <cmath>
 #include <valarray>
 
+#include "subject/subject.h"
+
 namespace assay {
 namespace {
 
 // One value for each restart.
 using ByRestart = std::valarray<double>;
 
-ByRestart gap_in(const Experiment& experiment) {
-  const auto& [subject, baseline] = experiment.seconds;
+ByRestart gap_in(const Explanation& explanation, const Experiment& each) {
+  const auto& [subject, baseline] = each.seconds;
+  // A compiled program records nothing when it runs, and its compiler drops the part that these two differ in.
+  const bool is_of_recording = each.name == experiment::recorded || each.name == experiment::unrecorded;
+  const auto weight = [&](std::size_t side) {
+    return is_of_recording && explanation.modes.at(side) == name_of(Mode::compiled) ? 0.0 : 1.0;
+  };
   ByRestart gaps(subject.size());
   for (std::size_t restart = 0; restart < subject.size(); ++restart) {
     std::vector<double> differences(subject[restart].size());
-    std::ranges::transform(subject[restart], baseline[restart], differences.begin(), std::minus());
+    std::ranges::transform(subject[restart], baseline[restart], differences.begin(),
+                           [&](double own, double other) { return weight(0) * own - weight(1) * other; });
     gaps[restart] = median(differences);
   }
   return gaps;
@@ -41,15 +49,27 @@ std::vector<Rule> rules_for(const Explanation& explanation) {
   const auto has = [&](const char* name) { return explanation.find(name) != nullptr; };
   const char* serial = has(one_thread) ? one_thread : whole;
   const char* joined = has(chains) ? chains : elementwise;
-  return {{"threading", {whole}, {serial}},
-          {"allocation", {serial}, {steady_allocator}},
-          {"autodiff", {steady_allocator}, {has(primal) ? primal : steady_allocator}},
-          {"dispatch", {tiny}, {}},
-          {"gemm", {products}, {twin(products)}},
-          {"layout", {contractions, twin(products), on_views}, {twin(contractions), products, on_copies}},
-          {"factorisation", {factorisations}, {twin(factorisations)}},
-          {"elementwise", {elementwise}, {twin(elementwise)}},
-          {"fusion", {joined, twin(elementwise)}, {twin(joined), elementwise}}};
+  std::vector<Rule> rules{
+      {"threading", {whole}, {serial}},
+      {"allocation", {serial}, {steady_allocator}},
+      {"dispatch", {tiny}, {}},
+      {"gemm", {products}, {twin(products)}},
+      {"layout", {contractions, twin(products), on_views}, {twin(contractions), products, on_copies}},
+      {"factorisation", {factorisations}, {twin(factorisations)}},
+      {"elementwise", {elementwise}, {twin(elementwise)}},
+      {"fusion", {joined, twin(elementwise)}, {twin(joined), elementwise}}};
+  // Older explanations have no experiments on the parts of autodiff.
+  if (has(primal) && !has(unit_whole)) {
+    rules.push_back({"autodiff", {steady_allocator}, {primal}});
+    return rules;
+  }
+  const auto ran = [&](const char* name) { return has(name) && explanation.find(name)->problem.empty(); };
+  rules.push_back({cause::recording, {recorded}, {unrecorded}});
+  rules.push_back(ran(recorded) && ran(unrecorded)
+                      ? Rule{cause::graph, {unit_whole, unrecorded}, {unit_primal, recorded}}
+                      : Rule{cause::graph, {unit_whole}, {unit_primal}});
+  rules.push_back({cause::backward_kernels, {gradients, twin(without_kernels)}, {twin(gradients), without_kernels}});
+  return rules;
 }
 
 }  // namespace
@@ -60,7 +80,8 @@ Interval Attribution::unexplained() const {
 }
 
 Attribution attribute(const Explanation& explanation) {
-  const ByRestart gap = gap_in(*explanation.find(experiment::whole));
+  if (explanation.overrun) return {};
+  const ByRestart gap = gap_in(explanation, *explanation.find(experiment::whole));
   Attribution found{.gap_seconds = gap.sum() / static_cast<double>(gap.size())};
   if (!is_gap(speed_of(explanation.ratio()))) return found;
   ByRestart remainder = gap;
@@ -72,7 +93,7 @@ Attribution attribute(const Explanation& explanation) {
         const Experiment* each = explanation.find(name);
         if (each == nullptr) continue;
         if (each->problem.empty()) {
-          part += sign * gap_in(*each);
+          part += sign * gap_in(explanation, *each);
         } else {
           share.problem = each->problem;
         }
@@ -93,7 +114,8 @@ double part_in(const OpCost& op, const std::string& cause, double gap_seconds) {
   };
   const double own = gap(op.seconds);
   const double product = op.product_seconds ? gap(*op.product_seconds) : own;
-  if (cause == "autodiff") return op.gradient_seconds ? gap(*op.gradient_seconds) - own : 0;
+  if (cause == "autodiff" || cause == cause::backward_kernels)
+    return op.gradient_seconds ? gap(*op.gradient_seconds) - own : 0;
   if (cause == "gemm") return op.kind == OpKind::contraction ? product : 0;
   if (cause == "layout") return op.kind == OpKind::movement ? own : own - product;
   if (cause == "factorisation") return op.kind == OpKind::factorisation ? own : 0;

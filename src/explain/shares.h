@@ -7,6 +7,13 @@
 
 namespace assay {
 
+// The parts of automatic differentiation.
+namespace cause {
+constexpr const char* recording = "autodiff-recording";
+constexpr const char* graph = "autodiff-graph";
+constexpr const char* backward_kernels = "autodiff-kernels";
+}  // namespace cause
+
 struct Share {
   std::string cause;
   // The cause's share of the gap in seconds. It is negative where the cause favours the slower side.

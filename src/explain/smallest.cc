@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/json.h"
 #include "bench/comparison.h"
+#include "explain/gradients.h"
 #include "program/case_file.h"
 #include "program/input_domains.h"
 #include "program/program_json.h"
@@ -22,8 +22,10 @@ struct Candidate {
   Case test;
 };
 
-// A part counts if it keeps a quarter of the gap, on a logarithmic scale.
-bool keeps_gap(double ratio, double whole) { return std::log(ratio) / std::log(whole) >= 0.25; }
+// A part counts if the slower side's excess over the faster one's time is over half of what it is in the whole.
+bool keeps_gap(double ratio, double whole) {
+  return whole > 1 ? ratio - 1 > (whole - 1) / 2 : 1 / ratio - 1 > (1 / whole - 1) / 2;
+}
 
 std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanation& explanation, std::uint64_t seed) {
   const Attribution attribution = attribute(explanation);
@@ -34,14 +36,17 @@ std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanati
   Indices order = counting(std::ssize(explanation.ops));
   std::ranges::stable_sort(order, std::greater(), part);
   std::vector<Candidate> candidates;
+  const auto unit = std::ranges::find(plan.experiments, experiment::unit_whole, &PlannedExperiment::name);
+  if ((cause == cause::graph || cause == cause::recording) && content_hash(unit->replay.test) != explanation.content)
+    candidates.push_back({"the workload on tensors of one element", unit->replay.test});
   for (const Index i : order) {
     if (part(i) <= 0 || candidates.size() == most_single_ops) break;
     const OpCost& cost = explanation.ops[i];
     const Piece& piece = plan.ops[i].piece;
     Candidate candidate{cost.op, case_of(piece)};
     Both<double> seconds = cost.seconds;
-    if (cause == "autodiff") {
-      candidate = {"the gradient of " + cost.op, *gradient_case_of(piece)};
+    if (cause == cause::backward_kernels) {
+      candidate = {"the gradient of " + cost.op, case_of(gradient_of(piece).value())};
       seconds = *cost.gradient_seconds;
     } else if (cause == "gemm" && cost.product_seconds) {
       const Piece product = products_in({piece}, seed)[0];

@@ -22,6 +22,7 @@ namespace {
 constexpr double shape_seconds = 15;
 constexpr double testing_seconds = 25;
 constexpr int draws = 4;
+constexpr double usual_jitter = 0x1p-10;
 
 template <class Choice>
 void add_side(Sides<Choice>& sides, const Choice& choice, const TrialCounts& counts) {
@@ -74,10 +75,7 @@ class Diagnostician {
 
   TrialCounts sample(int count, const Draw& draw, const Query& query, const Subject& subject) {
     TrialCounts total;
-    for (int i = 0; i < count; ++i) {
-      const TrialCounts one = tried(draw(), query, subject);
-      total = {total.failed + one.failed, total.passed + one.passed};
-    }
+    for (int i = 0; i < count; ++i) total += tried(draw(), query, subject);
     return total;
   }
   TrialCounts sample(const Condition& candidate) {
@@ -138,9 +136,20 @@ class Diagnostician {
     return is_failing;
   }
 
+  // Brings the fresh values ever closer to the stored ones.
+  bool take_nearest_failing(Condition candidate, std::initializer_list<double> jitters) {
+    return std::ranges::any_of(jitters, [&](double jitter) {
+      candidate.jitter = jitter;
+      return take_if_failing(candidate);
+    });
+  }
+
   bool needs_a_sign() {
     const Case& own = specimen_->test;
-    const auto has_both_signs = [&](Index k) { return input_domain(own.program, k).low < 0; };
+    // A library may give a number where a negative input should give NaN.
+    const auto has_both_signs = [&](Index k) {
+      return input_domain(own.program, k).low < 0 || has_values({Values::negative}, own, {k});
+    };
     if (factorises(own.program) || !std::ranges::all_of(specimen_->arguments_of(own), has_both_signs)) return false;
     const std::array signs{Values::negative, Values::positive};
     const std::array counts{sample(with_values(signs[0])), sample(with_values(signs[1]))};
@@ -171,12 +180,14 @@ class Diagnostician {
     double high = 1;
     for (int step = 0; step < halvings && (high - low) * std::abs(std::log(extreme.level)) > 0.01; ++step)
       (at((low + high) / 2).failed > 0 ? high : low) = (low + high) / 2;
-    Condition candidate = with_values(extreme.values, magnitude_at(high, extreme.level));
-    for (const double jitter : {0.1, candidate.jitter}) {
-      candidate.jitter = jitter;
-      if (take_if_failing(candidate)) return true;
-    }
-    return false;
+    return take_nearest_failing(with_values(extreme.values, magnitude_at(high, extreme.level)), {0.1, usual_jitter});
+  }
+
+  bool take_if_special(const SpecialValues& special, const Indices& operands) {
+    if (is_magnitude(special.values)) return take_if_extreme(special, operands);
+    const Condition candidate = with_values(special.values, special.level);
+    return special.values < Values::nearly_singular ? take_if_failing(candidate)
+                                                    : take_nearest_failing(candidate, {usual_jitter, 0});
   }
 
   void vary_values() {
@@ -189,17 +200,17 @@ class Diagnostician {
       };
     };
     // A fault of all large inputs shows at infinity too.
-    still_fails(changing([&](double x) { return std::isinf(x) ? std::copysign(largest_finite(dtype_) / 4, x) : x; }));
+    if (std::ranges::count(special_values_of(specimen_->test, operands), Values::infinite, &SpecialValues::values) > 0)
+      still_fails(changing([&](double x) { return std::isinf(x) ? std::copysign(largest_finite(dtype_) / 4, x) : x; }));
     Case flipped = specimen_->test;
     changing([](double x) { return x == 0 ? -x : x; })(flipped);
     if (tried(flipped).passed > 0 && take_if_failing(with_values(Values::signed_zero))) return;
     for (const SpecialValues& each : special_values_of(specimen_->test, operands)) {
-      if (is_magnitude(each.values) ? take_if_extreme(each, operands)
-                                    : take_if_failing(with_values(each.values, each.level)))
-        return;
+      if (take_if_special(each, operands)) return;
     }
     for (const Index k : operands)
       condition().level = std::max(condition().level, largest_magnitude(specimen_->test.inputs[k]));
+    take_nearest_failing(condition(), {usual_jitter, 0x1p-20, 0x1p-40, 0});
   }
 
   void vary_dtypes() {
@@ -281,7 +292,6 @@ class Diagnostician {
 
   // Whether the fresh cases bear the traits out.
   bool test_both_sides() {
-    constexpr int most = 12;
     const Op* op = specimen_->op();
     condition().traits = telling_traits(failing_, passing_, op);
     // Special values are easier to hit exactly in a small case, which says nothing about the fault.
@@ -291,13 +301,15 @@ class Diagnostician {
     TrialCounts& outside = diagnosis_.outside = {};
     const std::vector<Draw> ways = ways_outside();
     bool holds = true;
-    for (int i = 0; i < most && (i < draws || spent_.seconds() < testing_seconds); ++i) {
-      const TrialCounts in = tried(drawer_.inside(condition()));
-      inside = {inside.failed + in.failed, inside.passed + in.passed};
+    for (int i = 0; i < cases_on_each_side && (i < draws || spent_.seconds() < testing_seconds); ++i) {
+      const std::optional<Case> fresh = drawer_.inside(condition());
+      // Near 1 alone, any rounding towards zero would look like a result of zero.
+      const TrialCounts in = tried(i % 3 == 2 ? drawer_.rescaled(fresh, condition()) : fresh);
+      inside += in;
       if (in.failed > 0) failures_.push_back(latest_.verdict);
       const std::optional<Case> other = ways.empty() ? std::nullopt : ways[i % ways.size()]();
       const TrialCounts out = tried(other);
-      outside = {outside.failed + out.failed, outside.passed + out.passed};
+      outside += out;
       if (out.failed == 0 || has_traits(condition().traits, *other, op)) continue;
       failing_.push_back(*other);
       holds = false;

@@ -177,13 +177,13 @@ void Drawer::give_probes(Case& test, const Condition& condition) {
       test.layouts.assign(test.inputs.size() - (specimen_->form ? specimen_->form->parameter_count() : 0), view);
   }
   draw_probes(test, random_.bits());
+  if (!condition.needs_scaled_probes) return;
   for (const auto probes : {&Case::direction, &Case::cotangent}) {
     double factor = 0;
     for (const std::optional<Tensor>& own : specimen_->test.*probes)
       factor = std::max(factor, own ? largest_magnitude(*own) : 0);
     for (std::optional<Tensor>& probe : test.*probes) {
-      for (Index i = 0; condition.needs_scaled_probes && factor > 0 && probe && i < probe->size(); ++i)
-        probe->set(i, factor * probe->at(i));
+      for (Index i = 0; factor > 0 && probe && i < probe->size(); ++i) probe->set(i, factor * probe->at(i));
     }
   }
 }
@@ -202,8 +202,9 @@ std::optional<Case> Drawer::filled(std::optional<Case> outline, const Condition&
   }
   Case example = own;
   const Indices own_operands = operands_of(own, condition);
-  for (const SpecialValues& extreme : special_values_of(own, own_operands)) {
-    if (extreme.values != condition.values || !is_magnitude(extreme.values)) continue;
+  for (const SpecialValues& extreme :
+       is_magnitude(condition.values) ? special_values_of(own, own_operands) : std::vector<SpecialValues>()) {
+    if (extreme.values != condition.values) continue;
     // From halfway between the threshold and the stored extreme, up to that.
     const double least = (reach_of(condition.level, extreme.level) + 1) / 2;
     example = at_reach(own, condition.values, own_operands, random_.uniform(least, 1));
@@ -214,11 +215,62 @@ std::optional<Case> Drawer::filled(std::optional<Case> outline, const Condition&
   return outline;
 }
 
-std::optional<Case> Drawer::inside(const Condition& condition) {
+Dtype Drawer::failing_dtype(const Condition& condition) {
   const std::vector<Dtype>& dtypes = condition.dtypes.failing;
-  const Dtype dtype = dtypes.empty() ? main_dtype(specimen_->test) : random_.choice(dtypes);
-  std::optional<Case> test = filled(outline_with(dtype, condition.traits, true), condition);
+  return dtypes.empty() ? main_dtype(specimen_->test) : random_.choice(dtypes);
+}
+
+std::optional<Case> Drawer::inside(const Condition& condition) {
+  std::optional<Case> test = filled(outline_with(failing_dtype(condition), condition.traits, true), condition);
   return test ? test : filled(specimen_->test, condition);
+}
+
+std::optional<Case> Drawer::rescaled(std::optional<Case> test, const Condition& condition) {
+  if (!test || condition.values > Values::positive) return test;
+  Case scaled = *test;
+  const auto drawn = [&] { return std::pow(everyday_range, random_.uniform(-0.85, 1)); };
+  const double common = drawn();
+  // A matrix keeps its structure only under one factor.
+  const bool is_even = factorises(scaled.program) || random_.chance(0.5);
+  for (const Index k : specimen_->arguments_of(scaled)) {
+    const Domain domain = input_domain(scaled.program, k);
+    change_parts(scaled.inputs[k], [&](double x) {
+      const double moved = x * (is_even ? common : drawn());
+      return moved > domain.low && moved < domain.high ? moved : x;
+    });
+  }
+  std::optional<Case> taken = admitted(std::move(scaled));
+  if (taken) give_probes(*taken, condition);
+  return taken ? taken : test;
+}
+
+std::optional<Case> Drawer::on_views(std::optional<Case> test, const Condition& condition) {
+  if (!test || !condition.views.empty()) return test;
+  Condition viewed = condition;
+  viewed.views = {all_layouts.begin(), all_layouts.end()};
+  viewed.is_of_cotangent = derivative_order(test->checks.at(0)) > 0 && random_.chance(0.5);
+  if (viewed.is_of_cotangent) viewed.views.push_back(MemoryLayout::expanded);
+  give_probes(*test, viewed);
+  return test;
+}
+
+std::vector<Case> Drawer::as_hunted(const Condition& condition, Index turn) {
+  std::vector<Case> cases;
+  if (!specimen_->form) return cases;
+  const Form& own = *specimen_->form;
+  Target target{.dtypes = {failing_dtype(condition)}, .checks = specimen_->test.checks};
+  own.accepted ? void(target.kernel = own) : target.ops.push_back(specimen_->op());
+  try {
+    for (Outline& outline : outlines_of(target, {}, 0, turn, random_)) {
+      if (outline.form.as_invariants != own.as_invariants || has_empty_input(outline.test) ||
+          !has_traits(condition.traits, outline.test, specimen_->op()))
+        continue;
+      if (std::optional<Case> test = filled(std::move(outline.test), condition)) cases.push_back(std::move(*test));
+    }
+  } catch (const InputError&) {
+    return {};
+  }
+  return cases;
 }
 
 }  // namespace assay

@@ -8,20 +8,21 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "bench/workload.h"
 #include "exam/carry_over.h"
+#include "explain/holders.h"
 #include "explain/shares.h"
+#include "fault/special_values.h"
 #include "fault/specimen.h"
 #include "fault/symptom.h"
 #include "fault/traits.h"
 #include "fuzz/shrink.h"
+#include "program/case_file.h"
 
 namespace assay {
 namespace {
 
 using Findings = std::vector<const TrackedFinding*>;
-
-// Magnitudes within this factor of 1 are met every day.
-constexpr double everyday_range = 128;
 
 int order_of(const Diagnosis& diagnosis) { return static_cast<int>(diagnosis.condition.nestings.failing[0].size()); }
 
@@ -74,41 +75,55 @@ std::string key_of(const Diagnosis& diagnosis) {
                      name_of(misbehaviour_of(diagnosis.verdict)), traits);
 }
 
-bool is_against_changed_library(const TrackedFinding& finding) {
-  return finding.is_gap() && (finding.baseline().dirty || !finding.baseline().patches.empty());
+// A patched baseline is no rival. A library that is meant to be compiled is run eagerly only in small loops.
+bool counts_against_nobody(const TrackedFinding& finding) {
+  if (!finding.is_gap()) return false;
+  const bool is_misused = finding.subject().mode == name_of(Mode::eager) &&
+                          finding.latest->gap.regime != eager_regime &&
+                          !is_meant_to_run_eagerly(finding.subject().library) && !finding.subject().is_kernel;
+  return is_misused || finding.baseline().dirty || !finding.baseline().patches.empty();
 }
 
 // Empty unless the gap has a clear cause.
 std::string cause_key(const TrackedFinding& gap) {
   if (gap.explanation == nullptr) return "";
+  const std::string function = hot_function(*gap.explanation);
+  if (gap.explanation->overrun) return function;
   const Attribution attribution = attribute(*gap.explanation);
-  return attribution.has_clear_cause() ? attribution.causes[0].cause + " " + hot_function(*gap.explanation) : "";
+  return attribution.has_clear_cause() ? attribution.causes[0].cause + " " + function : "";
+}
+
+// Where a gap has no cause of its own, it is taken to share that of another with this key.
+std::string suite_key(const TrackedFinding& gap) {
+  return fmt::format("{} {} {}", gap.subject().name(), name_of(gap.latest->gap.cost), suite_of(gap));
 }
 
 class Grouping {
  public:
   explicit Grouping(const History& history) : history_(&history), diagnoses_(diagnoses_of(history)) {
-    // Gaps come from the largest down. One that has no cause yet is taken to share that of its suite.
+    // Gaps come from the largest down.
     for (const TrackedFinding& each : history.findings) {
-      if (each.is_gap() && !is_against_changed_library(each) && !cause_key(each).empty())
-        causes_by_suite_.try_emplace({each.subject().name(), suite_of(each)}, cause_key(each));
+      if (each.is_gap() && !counts_against_nobody(each) && !cause_key(each).empty())
+        causes_by_suite_.try_emplace(suite_key(each), cause_key(each));
     }
     for (const TrackedFinding& each : history.findings) {
-      if (!is_against_changed_library(each)) groups_[each.note.is_apart ? each.id() : key_for(each)].push_back(&each);
+      if (!counts_against_nobody(each)) groups_[each.note.is_apart ? each.id() : key_for(each)].push_back(&each);
     }
   }
 
-  std::vector<Fault> faults() && {
+  std::vector<Fault> faults(std::vector<std::string>* problems) && {
     std::vector<Fault> faults = mapped(groups_, [&](const auto& group) { return fault_of(group.second); });
-    std::vector<std::pair<std::string, std::string>> merges;
-    for (const Fault& fault : faults) {
-      for (const TrackedFinding* each : fault.findings) {
-        for (const Note& note : {each->note, read_note(history_->record, fault_id(each->id()))}) {
-          if (!note.same_as.empty()) merges.emplace_back(each->id(), note.same_as);
+    for (const TrackedFinding& each : history_->findings) {
+      for (const auto& [id, note] :
+           {std::pair(each.id(), each.note), std::pair(fault_id(each.id()), each.fault_note)}) {
+        try {
+          if (!note.same_as.empty()) merge(faults, each.id(), note.same_as);
+        } catch (const InputError& error) {
+          if (problems != nullptr)
+            problems->push_back(fmt::format("{}: same_as: {}", note_file(history_->record, id).string(), error.what()));
         }
       }
     }
-    for (const auto& [own, other] : merges) within("same_as of " + own, [&] { merge(faults, own, other); });
     return faults;
   }
 
@@ -120,12 +135,12 @@ class Grouping {
 
   [[nodiscard]] std::string key_for(const TrackedFinding& finding) const {
     if (finding.is_gap()) {
-      const auto known = causes_by_suite_.find({finding.subject().name(), suite_of(finding)});
+      const auto known = causes_by_suite_.find(suite_key(finding));
       const std::string own = cause_key(finding);
       return fmt::format("slow {} {}", finding.subject().name(),
                          !own.empty()                      ? own
                          : known != causes_by_suite_.end() ? known->second
-                                                           : suite_of(finding));
+                                                           : suite_key(finding));
     }
     const Diagnosis* diagnosis = diagnosis_of(finding);
     return fmt::format("wrong {} {}", finding.subject().owner(),
@@ -135,7 +150,7 @@ class Grouping {
   void merge(std::vector<Fault>& faults, const std::string& own, const std::string& other) const {
     const Fault* from = find_named(*history_, faults, own).fault;
     const Fault* into = find_named(*history_, faults, other).fault;
-    if (into == nullptr || into->is_gap() != from->is_gap() ||
+    if (from == nullptr || into == nullptr || into->is_gap() != from->is_gap() ||
         into->lead().subject().owner() != from->lead().subject().owner())
       throw InputError("{} is of another kind or another library", other);
     if (from == into) return;
@@ -152,7 +167,7 @@ class Grouping {
     const Severity severity = finding.is_gap()       ? Severity::slow
                               : diagnosis != nullptr ? severity_of(*diagnosis)
                                                      : severity_of(occurrence);
-    return std::tuple(!finding.is_open(), severity, -occurrence.ratio.estimate, derivative_order(occurrence.check),
+    return std::tuple(!finding.is_open(), severity, -occurrence.gap.ratio.estimate, derivative_order(occurrence.check),
                       diagnosis != nullptr && diagnosis->op != occurrence.topic, finding.id());
   }
 
@@ -182,9 +197,8 @@ class Grouping {
     for (const TrackedFinding* each : findings) {
       if (fault.explanation == nullptr && each->is_gap() && !cause_key(*each).empty())
         fault.explanation = each->explanation;
-      const Note note = read_note(history_->record, fault_id(each->id()));
       for (const auto text : {&Note::upstream, &Note::cause, &Note::waived}) {
-        if ((fault.note.*text).empty()) fault.note.*text = note.*text;
+        if ((fault.note.*text).empty()) fault.note.*text = each->fault_note.*text;
       }
     }
     if (fault.state != FindingState::fixed && !fault.note.waived.empty()) fault.state = FindingState::waived;
@@ -194,15 +208,14 @@ class Grouping {
 
   const History* history_;
   std::map<std::string, StoredDiagnosis> diagnoses_;
-  std::map<std::pair<std::string, std::string>, std::string> causes_by_suite_;
+  std::map<std::string, std::string> causes_by_suite_;
   std::map<std::string, Findings> groups_;
 };
 
 // The lowest order of derivative that fails, and whether that needs inputs of some size or sign.
 std::pair<int, bool> narrowness_of(const Fault& fault) {
-  const Diagnosis* first = fault.diagnoses.empty() ? nullptr : fault.diagnoses[0].diagnosis;
-  if (first == nullptr || first->outcome != Diagnosis::found)
-    return {derivative_order(fault.lead().latest->check), false};
+  const Diagnosis* first = fault.leading_diagnosis();
+  if (first == nullptr) return {derivative_order(fault.lead().latest->check), false};
   return {order_of(*first), first->condition.values != Values::ordinary};
 }
 
@@ -224,10 +237,23 @@ std::map<std::string, StoredDiagnosis> diagnoses_of(const History& history) {
   return found;
 }
 
-std::vector<Fault> faults_of(const History& history) {
-  std::vector<Fault> faults = Grouping(history).faults();
+const Diagnosis* Fault::leading_diagnosis() const {
+  const Diagnosis* first = diagnoses.empty() ? nullptr : diagnoses[0].diagnosis;
+  return first != nullptr && first->outcome == Diagnosis::found ? first : nullptr;
+}
+
+Case diagnosed_case(const History& history, const StoredDiagnosis& stored) {
+  const std::filesystem::path file = history.record / "runs" / stored.run->name / stored.diagnosis->file;
+  Case test = read_case(file, stored.run->seed);
+  if (!stored.diagnosis->content.empty() && content_hash(test) != stored.diagnosis->content)
+    throw InputError("{} has been changed, so it is not the case that failed", file.string());
+  return test;
+}
+
+std::vector<Fault> faults_of(const History& history, std::vector<std::string>* problems) {
+  std::vector<Fault> faults = Grouping(history).faults(problems);
   std::ranges::sort(faults, {}, [](const Fault& each) {
-    return std::tuple(each.state == FindingState::fixed, each.severity, -each.lead().latest->ratio.estimate,
+    return std::tuple(each.state == FindingState::fixed, each.severity, -each.lead().latest->gap.ratio.estimate,
                       narrowness_of(each), -std::ssize(each.findings), each.id);
   });
   return faults;
@@ -239,12 +265,15 @@ Named find_named(const History& history, const std::vector<Fault>& faults, const
   for (const Fault& fault : faults) {
     for (const TrackedFinding* each : fault.findings) {
       holders[each] = &fault;
-      // The ids that its parts had, or would have, lead to it too.
-      if (fault_id(each->id()) == id || fault.id.starts_with(id)) matches.emplace(&fault, nullptr);
+      if (fault.id.starts_with(id)) matches.emplace(&fault, nullptr);
     }
   }
   for (const TrackedFinding& each : history.findings) {
     if (each.id().starts_with(id)) matches.emplace(holders[&each], &each);
+  }
+  // The ids that a fault's parts had, or would have, lead to it too.
+  for (const auto& [finding, fault] : matches.empty() ? holders : decltype(holders)()) {
+    if (fault_id(finding->id()).starts_with(id)) matches.emplace(fault, nullptr);
   }
   if (matches.size() > 1) throw InputError("{} findings and faults start with '{}'", matches.size(), id);
   if (matches.empty())
@@ -254,7 +283,8 @@ Named find_named(const History& history, const std::vector<Fault>& faults, const
 
 std::string hot_function(const Explanation& explanation) {
   constexpr double least_share = 0.1;
-  const auto& functions = explanation.profiles.at(explanation.ratio().estimate > 1 ? 0 : 1).functions;
+  if (const GapHolders holders = holders_of(explanation); !holders.functions.empty()) return holders.functions[0].name;
+  const auto& functions = explanation.slower_profile().functions;
   return !functions.empty() && functions[0].second >= least_share ? functions[0].first : "";
 }
 

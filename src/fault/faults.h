@@ -39,22 +39,29 @@ struct Fault {
   Note note;
 
   [[nodiscard]] const TrackedFinding& lead() const { return *findings.at(0); }
+  // Null unless experiments found a condition.
+  [[nodiscard]] const Diagnosis* leading_diagnosis() const;
   [[nodiscard]] bool is_gap() const { return lead().is_gap(); }
   // A wrong result belongs to a library in all its modes, and a gap to one mode.
   [[nodiscard]] std::string subject() const { return is_gap() ? lead().subject().name() : lead().subject().owner(); }
 };
 
-// The record's faults, worst first. It runs nothing: findings that have no diagnosis are grouped by their op. Throws an
-// InputError for a note that cannot be followed.
-std::vector<Fault> faults_of(const History& history);
+// The record's faults, worst first. It runs nothing: findings that have no diagnosis are grouped by their op. A note
+// that cannot be followed is left out, and added to `problems`.
+std::vector<Fault> faults_of(const History& history, std::vector<std::string>* problems = nullptr);
 
 // The latest diagnosis of each finding that has one, by the finding's id.
 std::map<std::string, StoredDiagnosis> diagnoses_of(const History& history);
 
-// What an id names. `finding` is null if it is a fault's, and `fault` for a comparison with a patched subject.
+// The case that its experiments began with. Throws an InputError where the file is missing or was changed.
+Case diagnosed_case(const History& history, const StoredDiagnosis& stored);
+
+// What an id names. `finding` is null if it is a fault's, and `fault` for a gap that counts against no library.
 struct Named {
   const Fault* fault = nullptr;
   const TrackedFinding* finding = nullptr;
+
+  [[nodiscard]] const TrackedFinding& lead() const { return finding != nullptr ? *finding : fault->lead(); }
 };
 // The start of an id is enough. Throws an InputError unless exactly one matches.
 Named find_named(const History& history, const std::vector<Fault>& faults, const std::string& id);

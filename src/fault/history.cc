@@ -61,19 +61,49 @@ TrackedFinding track(Occurrences& occurrences, const std::vector<HistoryEntry>& 
   return finding;
 }
 
-// The findings are sorted by id.
+// An explanation is of a workload's calls, or of the limit that was overrun on it. A ladder takes that of any rung.
+bool explains(const RunSummary& run, const Explanation& explanation, const TrackedFinding& finding) {
+  const Gap& gap = finding.latest->gap;
+  const auto name_on = [&](std::size_t side) {
+    const auto found = std::ranges::find(run.subjects, explanation.subjects.at(side), &RunSubject::label);
+    return found == run.subjects.end() ? "" : found->name();
+  };
+  return gap.threads == explanation.threads &&
+         std::ranges::count(gap.entries, explanation.workload, &Gap::Entry::workload) > 0 &&
+         gap.cost == explanation.cost() && is_gap(speed_of(explanation.ratio())) &&
+         name_on(explanation.slower_side()) == finding.subject().name() &&
+         name_on(1 - explanation.slower_side()) == finding.baseline().name();
+}
+
 void attach_explanations(const std::vector<RunSummary>& runs, std::vector<TrackedFinding>& findings) {
   for (const RunSummary& run : runs) {
     for (const Explanation& each : run.explanations) {
-      const std::size_t side = each.ratio().estimate > 1 ? 0 : 1;
-      const auto slower = std::ranges::find(run.subjects, each.subjects.at(side), &RunSubject::label);
-      const auto faster = std::ranges::find(run.subjects, each.subjects.at(1 - side), &RunSubject::label);
-      if (slower == run.subjects.end() || faster == run.subjects.end() || !is_gap(speed_of(each.ratio()))) continue;
-      const std::string id = gap_id(*slower, *faster, each.workload, each.threads);
-      const auto found = std::ranges::lower_bound(findings, id, {}, &TrackedFinding::id);
-      if (found != findings.end() && found->id() == id) found->explanation = &each;
+      for (TrackedFinding& finding : findings) {
+        if (finding.is_gap() && explains(run, each, finding)) finding.explanation = &each;
+      }
     }
   }
+}
+
+Note read_fault_note(const fs::path& record, const std::string& id) {
+  Note note = read_note(record, id);
+  if (note.is_apart) throw InputError("{}: 'apart' goes in the note of a finding", note_file(record, id).string());
+  return note;
+}
+
+// Commands take the start of an id, so it is easy to name a note in that way.
+std::vector<std::string> misnamed_notes(const fs::path& record, const std::vector<TrackedFinding>& findings) {
+  std::vector<std::string> problems;
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(note_file(record, "").parent_path(), absent)) {
+    const std::string stem = file.stem();
+    if (file.extension() != ".toml" || findings.empty() || stem.size() >= findings[0].id().size()) continue;
+    const auto begins = [&](const TrackedFinding& each) {
+      return each.id().starts_with(stem) || fault_id(each.id()).starts_with(stem);
+    };
+    if (std::ranges::any_of(findings, begins)) problems.push_back(file.string() + ": its name must be a whole id");
+  }
+  return problems;
 }
 
 Waivers::Facts facts_of(const TrackedFinding& finding) {
@@ -139,11 +169,13 @@ History::History(const fs::path& folder) : record(folder) {
   attempt(problems.emplace_back(), [&] { waivers = Waivers::of_record(record); });
   for (TrackedFinding& finding : findings) {
     attempt(problems.emplace_back(), [&] { finding.note = read_note(record, finding.id()); });
+    attempt(problems.emplace_back(), [&] { finding.fault_note = read_fault_note(record, fault_id(finding.id())); });
     if (finding.note.waived.empty()) finding.note.waived = waivers.reason_for(facts_of(finding));
     if (finding.is_open() && !finding.note.waived.empty()) finding.state = FindingState::waived;
   }
+  std::ranges::move(misnamed_notes(record, findings), std::back_inserter(problems));
   std::ranges::stable_sort(findings, {}, [](const TrackedFinding& each) {
-    return std::tuple(each.is_gap(), -each.latest->ratio.estimate, each.subject().name(), each.latest->topic,
+    return std::tuple(each.is_gap(), -each.latest->gap.ratio.estimate, each.subject().name(), each.latest->topic,
                       each.latest->check);
   });
   std::erase(problems, "");
@@ -160,7 +192,7 @@ const TrackedFinding& History::find(const std::string& id) const {
 }
 
 fs::path History::file_of(const TrackedFinding& finding, std::size_t position) {
-  if (finding.is_gap()) return program_file(finding.latest->content);
+  if (finding.is_gap()) return program_file(finding.latest->gap.entry().content);
   return fs::path("runs") / finding.run->name / finding.latest->cases.at(position).file;
 }
 

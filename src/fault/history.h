@@ -31,6 +31,8 @@ struct TrackedFinding {
   std::vector<HistoryEntry> history;
   FindingState state = FindingState::open;
   Note note;
+  // The note on the fault whose oldest finding this is, or was.
+  Note fault_note;
   // The latest explanation of this gap, or null.
   const Explanation* explanation = nullptr;
 

@@ -25,7 +25,17 @@ std::uint64_t outcome_key(std::size_t subject, std::string_view what, std::strin
 // A time-out is no evidence of a wrong answer.
 bool is_wrong(const Verdict& verdict) { return fails(verdict.grade) && verdict.reason != Reason::timed_out; }
 
-Interval inverse(const Interval& ratio) { return {1 / ratio.estimate, 1 / ratio.high, 1 / ratio.low}; }
+std::string gap_id(const RunSubject& slower, const RunSubject& faster, const Gap& gap) {
+  Json parts{"slow", slower.name(), faster.name(), gap.topic, gap.threads};
+  if (gap.cost != Cost::time) parts.push_back(name_of(gap.cost));
+  return id_of(parts);
+}
+
+std::string contents_of(const Gap& gap) {
+  std::string contents;
+  for (const Gap::Entry& each : gap.entries) contents += each.content;
+  return contents;
+}
 
 // A record from elsewhere must not point at files outside itself.
 void require_own_case(const std::string& file) {
@@ -66,13 +76,22 @@ class Summariser {
   void add_comparison(const Comparison& each) {
     const std::size_t subject = run_->position_of(each.subject.label);
     const std::size_t baseline = run_->position_of(each.baseline.label);
-    // A calibration, or a comparison of two versions of one library, makes no finding.
-    if (summary_->subjects[subject].name() == summary_->subjects[baseline].name()) return;
+    if (are_one_library(subject, baseline)) return;
     summary_->timings.push_back({each.workload, each.regime, each.threads, subject, baseline, each.verdict,
                                  each.ratio.value_or(Interval{}), each.reason});
-    if (!each.ratio) return;
-    add_direction(each, subject, baseline, *each.ratio, each.verdict == Speed::slower);
-    add_direction(each, baseline, subject, inverse(*each.ratio), each.verdict == Speed::faster);
+  }
+
+  void add_gap(const Gap& gap) {
+    const std::size_t slower = run_->position_of(gap.slower);
+    const std::size_t faster = run_->position_of(gap.faster);
+    if (!gap.is_shown || are_one_library(slower, faster)) return;
+    const std::string id = gap_id(summary_->subjects[slower], summary_->subjects[faster], gap);
+    if (*gap.is_shown) {
+      summary_->occurrences.push_back(
+          {.id = id, .subject = slower, .baseline = faster, .topic = gap.topic, .gap = gap});
+    } else {
+      outcomes_[outcome_key(slower, id, contents_of(gap))] = false;
+    }
   }
 
   void finish() {
@@ -103,18 +122,9 @@ class Summariser {
     cases.back().nestings.push_back(result.query.nesting);
   }
 
-  void add_direction(const Comparison& each, std::size_t slower, std::size_t faster, const Interval& ratio,
-                     bool is_slower) {
-    const std::string id = gap_id(summary_->subjects[slower], summary_->subjects[faster], each.workload, each.threads);
-    if (ratio.high <= least_gap) outcomes_[outcome_key(slower, id, each.content)] |= false;
-    if (!is_slower || !each.is_confirmed()) return;
-    summary_->occurrences.push_back({.id = id,
-                                     .subject = slower,
-                                     .baseline = faster,
-                                     .topic = each.workload,
-                                     .content = each.content,
-                                     .threads = each.threads,
-                                     .ratio = ratio});
+  // A calibration, or a comparison of two versions of one library, makes no finding.
+  [[nodiscard]] bool are_one_library(std::size_t a, std::size_t b) const {
+    return summary_->subjects[a].name() == summary_->subjects[b].name();
   }
 
   const RunData* run_;
@@ -134,7 +144,7 @@ std::optional<bool> RunSummary::fails(const Occurrence& occurrence, std::size_t 
     if (found == outcomes.end() || *found - key > 1) return std::nullopt;
     return *found != key;
   };
-  if (occurrence.baseline) return look_up(occurrence.id, occurrence.content);
+  if (occurrence.baseline) return look_up(occurrence.id, contents_of(occurrence.gap));
   // A failure in any nesting counts. A pass needs each case to be `ok` in each nesting that failed.
   if (look_up(occurrence.id, name_of(occurrence.check))) return true;
   bool is_gone = true;
@@ -150,10 +160,6 @@ std::optional<bool> RunSummary::fails(const Occurrence& occurrence, std::size_t 
 bool is_right(const Verdict& verdict) { return verdict.grade == Grade::ok || verdict.reason == Reason::no_elements; }
 
 std::string fault_id(const std::string& finding) { return id_of(Json::array({"fault", finding})); }
-
-std::string gap_id(const RunSubject& slower, const RunSubject& faster, const std::string& workload, int threads) {
-  return id_of({"slow", slower.name(), faster.name(), workload, threads});
-}
 
 RunSummary summary_of(const RunData& run, std::string name) {
   RunSummary summary{std::move(name), run.started, run.seed, run.machine.id, run.machine.cpu, run.subjects};
@@ -172,6 +178,7 @@ RunSummary summary_of(const RunData& run, std::string name) {
     for (const Measurement& measurement : run.measurements) {
       for (const Comparison& each : comparisons_of(measurement)) summariser.add_comparison(each);
     }
+    for (const Gap& gap : gaps_in(run.measurements)) summariser.add_gap(gap);
   } catch (const std::out_of_range&) {
     throw InputError("a measurement refers to a subject or a round that it lacks");
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/gap.h"
 #include "record/run_data.h"
 
 namespace assay {
@@ -28,7 +29,7 @@ struct Occurrence {
   // Positions among the run's subjects. Only a gap has a baseline, which is the faster of the two.
   std::size_t subject = 0;
   std::optional<std::size_t> baseline;
-  // The op, or the workload.
+  // The op, the workload or the ladder.
   std::string topic;
   std::string evidence;
   // From here to `cases`, these describe a wrong result. The nesting is that of its evidence.
@@ -40,10 +41,8 @@ struct Occurrence {
   std::string dtype;
   std::string trigger;
   std::vector<FailedCase> cases;
-  // These three are set for a gap.
-  std::string content;
-  int threads = 1;
-  Interval ratio;
+  // Set where it has a baseline.
+  Gap gap;
 };
 
 // One comparison of two different libraries, which are given by their positions among the run's subjects.
@@ -99,8 +98,5 @@ bool is_right(const Verdict& verdict);
 
 // The id of a fault whose oldest finding has this one.
 std::string fault_id(const std::string& finding);
-
-// The id of the finding that a gap between the two would be.
-std::string gap_id(const RunSubject& slower, const RunSubject& faster, const std::string& workload, int threads);
 
 }  // namespace assay

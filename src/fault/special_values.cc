@@ -104,6 +104,23 @@ void rotate(Tensor& matrices, Random& random) {
   reflect(matrices, std::ssize(left) == matrices.shape().back() ? left : drawn(matrices.shape().back()), true);
 }
 
+// As `rotate`, without any rounding: it reorders the rows and the columns, and changes their signs.
+void reorder(Tensor& matrices, Random& random) {
+  const auto drawn = [&](Index length) {
+    return mapped(random.permutation(length), [&](Index from) { return std::pair(from, random.sign()); });
+  };
+  const Index columns = matrices.shape().back();
+  const Index rows = matrices.shape().end()[-2];
+  const auto left = drawn(rows);
+  const auto right = rows == columns ? left : drawn(columns);
+  const Tensor old = matrices;
+  for (Index i = 0; i < old.size(); ++i) {
+    const auto [row, row_sign] = left[i / columns % rows];
+    const auto [column, column_sign] = right[i % columns];
+    matrices.set(i, row_sign * column_sign * old.at(i - i % (rows * columns) + row * columns + column));
+  }
+}
+
 bool follow_example(Case& test, Index k, const Condition& condition, const Case& example, Random& random) {
   if (k >= std::ssize(example.inputs) || example.inputs[k].size() == 0) return true;
   const Tensor& own = example.inputs[k];
@@ -116,7 +133,7 @@ bool follow_example(Case& test, Index k, const Condition& condition, const Case&
   }
   for (Index i = 0; i < input.size(); ++i) input.set(i, own.at(i % own.size()));
   if (condition.values <= Values::close_spectrum && is_matrix(test, input)) {
-    rotate(input, random);
+    (condition.jitter > 0 ? rotate : reorder)(input, random);
   } else {
     change_parts(input, [&](double x) {
       const double moved = x * (1 + random.uniform(-condition.jitter, condition.jitter));

@@ -9,6 +9,9 @@
 // Recognises and draws the kinds of values that a failure can need. `operands` are the inputs to look at or to fill.
 namespace assay {
 
+// Magnitudes within this factor of 1 are met every day.
+constexpr double everyday_range = 128;
+
 struct SpecialValues {
   Values values;
   // As in `Condition`. For large and small values it is the case's own extreme.

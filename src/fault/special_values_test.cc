@@ -46,6 +46,21 @@ TEST(SpecialValues, FreshMatricesKeepACloseSpectrum) {
   EXPECT_TRUE(has_values({Values::close_spectrum}, test, {0}));
 }
 
+TEST(SpecialValues, WithoutJitterFreshMatricesKeepTheirEntriesAndTheirSpectrum) {
+  const Op& op = op_named("svdvals");
+  Random random(0);
+  for (const Shape& shape : {Shape{4, 4}, Shape{2, 3, 5}}) {
+    const Case example = ordinary_case(op, {{shape}}, Dtype::complex128, random);
+    Case test = example;
+    ASSERT_TRUE(give_values(test, {0}, {.values = Values::close_spectrum, .jitter = 0}, example, random));
+    EXPECT_NE(content_hash(test), content_hash(example));
+    EXPECT_EQ(largest_magnitude(test.inputs[0]), largest_magnitude(example.inputs[0]));
+    const Tensor got = outputs_of(test.program, test.inputs)[0];
+    const Tensor right = outputs_of(test.program, example.inputs)[0];
+    for (Index i = 0; i < right.size(); ++i) EXPECT_NEAR(got.at(i).real(), right.at(i).real(), 1e-14);
+  }
+}
+
 TEST(SpecialValues, AReachLeadsFromOrdinaryValuesToTheExtreme) {
   Random random(0);
   for (const char* name : {"sin", "det"}) {

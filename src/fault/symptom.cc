@@ -17,7 +17,9 @@ std::pair<Symptom, double> common_symptom(const std::vector<Verdict>& failures, 
   const auto all_near = [&](const auto& model) {
     return all([&](const Evidence& each) { return std::abs(each.got - model(each.right)) <= each.error / 8; });
   };
-  if (all([](const Evidence& each) { return std::abs(each.got) == 0; })) return {Symptom::zero, 1};
+  constexpr long double negligible = 1e-15;
+  if (all([](const Evidence& each) { return std::abs(each.got) <= negligible * std::abs(each.right); }))
+    return {Symptom::zero, 1};
   // One element fits some relation by chance.
   constexpr std::size_t fewest = 3;
   const std::optional<Evidence>& last = failures.back().evidence;
@@ -26,7 +28,8 @@ std::pair<Symptom, double> common_symptom(const std::vector<Verdict>& failures, 
   if (all_near([](auto right) { return -right; })) return {Symptom::negated, 1};
   if (all_near([](auto right) { return std::conj(right); })) return {Symptom::conjugated, 1};
   const long double factor = (last->got / last->right).real();
-  if (all_near([&](auto right) { return factor * right; })) return {Symptom::scaled, static_cast<double>(factor)};
+  if (factor != 0 && all_near([&](auto right) { return factor * right; }))
+    return {Symptom::scaled, static_cast<double>(factor)};
   return {Symptom::wrong, 1};
 }
 

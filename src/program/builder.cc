@@ -106,12 +106,18 @@ ValueId Builder::scalar(Dtype dtype, std::complex<double> value) {
 }
 
 Index Builder::finish(ValueIds outputs) {
+  const Index position = finish_whole(std::move(outputs));
+  program_->functions.back() = pruned(function_);
+  return position;
+}
+
+Index Builder::finish_whole(ValueIds outputs) {
   if (outputs.empty()) throw InputError("there are no outputs");
   if (program_->functions.size() == most_functions)
     throw InputError("there are more functions than the limit of {}", most_functions);
   require_shallow_calls(*program_, function_);
   function_.outputs = std::move(outputs);
-  program_->functions.push_back(pruned(function_));
+  program_->functions.push_back(function_);
   return std::ssize(program_->functions) - 1;
 }
 

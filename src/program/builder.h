@@ -27,6 +27,8 @@ class Builder {
 
   // Appends the function to the program, without the steps that no output needs, and returns its index.
   Index finish(ValueIds outputs);
+  // The same with every step, for a program that is to be timed whether or not its results are read.
+  Index finish_whole(ValueIds outputs);
 
  private:
   ValueIds add_control(Node::Kind kind, ValueIds operands, const Attrs& attrs);

@@ -38,7 +38,10 @@ Program expanded(const Program& program, const std::function<bool(const Op&)>& i
                                    : builder.add(node.name(), new_ids(node.in), node.attrs);
       for (std::size_t k = 0; k < results.size(); ++k) renamed[node.out[k]] = results[k];
     }
-    builder.finish(new_ids(function.outputs));
+    // An experiment on speed calls functions whose results nothing reads.
+    const bool has_unread = std::ranges::any_of(function.nodes, &Node::calls_function) &&
+                            pruned(function).nodes.size() < function.nodes.size();
+    has_unread ? builder.finish_whole(new_ids(function.outputs)) : builder.finish(new_ids(function.outputs));
   }
   return result;
 }

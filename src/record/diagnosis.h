@@ -81,7 +81,8 @@ struct Condition {
   double level = 0;
   // The positions of the inputs that need those values. Empty for all.
   Indices operands;
-  // For values like the stored ones, the share by which a fresh element may differ.
+  // For values like the stored ones, the share by which a fresh element may differ. At zero, fresh matrices
+  // are exact reorderings of the stored ones.
   double jitter = 0x1p-10;
   std::vector<Trait> traits;
   // The views that fail, of the inputs or else of the cotangents. Empty where compact tensors do.
@@ -102,9 +103,17 @@ struct TrialCounts {
   Index failed = 0;
   Index passed = 0;
 
+  void operator+=(const TrialCounts& more) {
+    failed += more.failed;
+    passed += more.passed;
+  }
+  [[nodiscard]] Index decided() const { return failed + passed; }
   [[nodiscard]] bool mostly_fail() const { return failed > 0 && failed >= passed; }
   [[nodiscard]] bool all_pass() const { return failed == 0 && passed > 0; }
 };
+
+// The most fresh cases that a diagnosis tries on each side of its condition.
+constexpr int cases_on_each_side = 12;
 
 struct Diagnosis {
   // The last two are for findings that no longer fail, and do not pass either. They have no condition.
@@ -119,8 +128,9 @@ struct Diagnosis {
   // Whether that op fails by itself, and not only among others.
   bool is_lone = false;
   bool is_by_ratios = false;
-  // The case that the experiments began with, within the run's folder, and its verdict.
+  // The case that the experiments began with, within the run's folder, its `content_hash` if known, and its verdict.
   std::string file;
+  std::string content;
   Verdict verdict;
   Symptom symptom = Symptom::wrong;
   // The answer over the truth, where the symptom is `scaled`.

@@ -49,7 +49,10 @@ std::vector<std::pair<std::string, Standing>> Digest::failed_workloads() const {
       const auto same = [&](const auto& each) {
         return each.first == comparison.workload && each.second.label == side->label;
       };
-      if (side->failed && std::ranges::none_of(found, same)) found.emplace_back(comparison.workload, *side);
+      if (!side->has_failure() || std::ranges::any_of(found, same)) continue;
+      Standing& failing = found.emplace_back(comparison.workload, *side).second;
+      if (const auto trial = std::ranges::find(side->trials, true, &ModeTrial::failed); !side->failed)
+        failing.problem = fmt::format("in {} mode, {}", trial->mode, trial->problem);
     }
   }
   return found;

@@ -6,8 +6,12 @@
 
 namespace assay {
 
+std::filesystem::path note_file(const std::filesystem::path& record, const std::string& id) {
+  return record / "notes" / (id + ".toml");
+}
+
 Note read_note(const std::filesystem::path& record, const std::string& id) {
-  const std::filesystem::path file = record / "notes" / (id + ".toml");
+  const std::filesystem::path file = note_file(record, id);
   if (!std::filesystem::exists(file)) return {};
   const Json document = read_versioned_toml(file, "assay_note", 1);
   return within(file.string(), [&] {

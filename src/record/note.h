@@ -20,4 +20,6 @@ struct Note {
 // `record`/notes/ID.toml, if it is there. Throws an InputError that names the file.
 Note read_note(const std::filesystem::path& record, const std::string& id);
 
+std::filesystem::path note_file(const std::filesystem::path& record, const std::string& id);
+
 }  // namespace assay

@@ -114,10 +114,9 @@ std::string Run::add_checks(const Case& test, const std::vector<CheckResult>& re
   return entry.file;
 }
 
-std::string Run::add_case(const Case& test) {
-  std::string file = case_path(test);
-  write_case(test, file);
-  return file;
+std::pair<std::string, std::string> Run::add_case(const Case& test) {
+  const std::string file = case_path(test);
+  return {file, write_case(test, file)};
 }
 
 std::string Run::write_case(const Case& test, const std::string& file, const CheckResult* result) {

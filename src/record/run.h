@@ -27,8 +27,8 @@ class Run {
   // Returns the kept case's path within the run's folder, or nothing.
   std::string add_checks(const Case& test, const std::vector<CheckResult>& results, const std::string& topic,
                          std::optional<double> gap = {});
-  // Keeps a case whatever its results, and returns its path likewise.
-  std::string add_case(const Case& test);
+  // Keeps a case whatever its results, and returns its path likewise, and the `content_hash` of what the file holds.
+  std::pair<std::string, std::string> add_case(const Case& test);
   // As `add_checks`, for a case of the finding `id`. The record already holds that case, under `content` if known.
   void add_rerun(const std::string& id, const std::string& content, const Case& test,
                  const std::vector<CheckResult>& results, const std::string& topic);

@@ -41,7 +41,7 @@ void identity_keys(auto& io, auto& identity) {
   keys(io, "dirty", identity.dirty, "source", identity.source, "blas", identity.blas, "threads", identity.threads);
   keys<IfEmpty::no_key>(io, "device", identity.device);
   keys(io, "setup", setup);
-  keys<IfEmpty::no_key>(io, "patches", patches);
+  keys<IfEmpty::no_key>(io, "patches", patches, "features", identity.features);
   keys(io, "worker_build", identity.worker_build);
   if constexpr (reads<decltype(io)>) {
     for (const auto& item : setup.items()) identity.setup.emplace_back(item.key(), as_text(item.value()));
@@ -126,9 +126,14 @@ void fields(auto& io, MaybeConst<OpCost> auto& cost) {
        cost.product_seconds, "gradient_seconds", cost.gradient_seconds);
 }
 
+void fields(auto& io, MaybeConst<SampledFunction> auto& each) {
+  keys(io, "name", each.name, "home", each.home, "own", each.own, "total", each.total);
+}
+
 void fields(auto& io, MaybeConst<SampledProfile> auto& profile) {
   keys(io, "problem", profile.problem, "samples", profile.samples, "functions", profile.functions, "flame_graph",
        profile.flame_graph);
+  keys<IfEmpty::no_key>(io, "library_functions", profile.library_functions);
 }
 
 void fields(auto& io, MaybeConst<SmallestProgram> auto& smallest) {
@@ -139,6 +144,8 @@ void fields(auto& io, MaybeConst<Explanation> auto& each) {
   version_key(io, "assay_explanation", 1);
   keys(io, "workload", each.workload, "content", each.content, "threads", each.threads, "subjects", each.subjects,
        "experiments", each.experiments, "ops", each.ops, "profiles", each.profiles, "smallest", each.smallest);
+  keys<IfEmpty::itself_or_absent>(io, "modes", each.modes);
+  keys<IfEmpty::no_key>(io, "overrun", each.overrun, "baseline_amount", each.baseline_amount);
   if constexpr (reads<decltype(io)>) require_shared_rounds(each);
 }
 
@@ -204,7 +211,8 @@ std::string_view name_of(GateItem::Outcome outcome) { return outcome_names.at(ou
 std::string RunSubject::owner() const {
   if (is_kernel) return label;
   // The device is part of it, since a pass on the CPU must not close a finding on a GPU.
-  return dirty || !patches.empty() ? parse_label(label).name_and_device() : library + suffix_of(device);
+  const bool is_changed = dirty || !patches.empty() || !features.empty();
+  return is_changed ? parse_label(label).name_and_device() : library + suffix_of(device);
 }
 
 std::size_t RunData::position_of(const std::string& label) const {

@@ -1,11 +1,13 @@
 #include "report/explanations.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/lists.h"
+#include "explain/holders.h"
+#include "report/gap_text.h"
 #include "report/render.h"
 #include "report/timings.h"
 
@@ -32,6 +34,32 @@ std::string place_of(const Explanation& explanation, const Attribution& attribut
   if (held < 0.5) return "";
   return fmt::format(", {} in {}{}", held >= 0.85 ? "nearly all" : "mostly", parts[0].second,
                      has_second ? " and in " + parts[1].second : "");
+}
+
+// A sentence with a space before it, or nothing.
+std::string holders_text(const Explanation& explanation) {
+  const GapHolders holders = holders_of(explanation);
+  if (holders.functions.empty()) return "";
+  const auto names = mapped(holders.functions,
+                            [](const SampledFunction& each) { return fmt::format("{} ({})", each.name, each.home); });
+  const std::string place =
+      fmt::format("{}{}", fmt::join(names, " and "), holders.with_callees ? ", with what it calls" : "");
+  if (holders.of_gap >= 0.5 && !explanation.overrun)
+    return fmt::format(" At least {} of the gap is in {}.", percent(holders.of_gap), place);
+  return fmt::format(" {} of {}'s {} is in {}.", percent(holders.of_time),
+                     explanation.subjects.at(explanation.slower_side()), explanation.overrun ? "first seconds" : "time",
+                     place);
+}
+
+std::string overrun_sentence(const Explanation& explanation) {
+  const Gap gap{.topic = explanation.workload,
+                .threads = explanation.threads,
+                .cost = explanation.cost(),
+                .ratio = explanation.ratio(),
+                .is_lower_bound = true,
+                .amounts = {explanation.overrun.value().least, explanation.baseline_amount}};
+  return fmt::format("{}. {}{}", gap_title(gap, explanation.subjects[0], explanation.subjects[1]), gap_evidence(gap),
+                     holders_text(explanation));
 }
 
 double typical(const Times& times) { return median(mapped(times, median)); }
@@ -70,9 +98,11 @@ Table ops_table(const Explanation& explanation) {
 // `folder` goes in front of the paths of its files.
 TemplateData explanation_data(const Explanation& explanation, const std::string& folder) {
   TemplateData data{{"workload", explanation.workload}, {"sentence", explanation_sentence(explanation)}};
-  if (attribute(explanation).causes.empty()) return data;
-  data["tables"] = std::vector{causes_table(explanation), experiments_table(explanation), ops_table(explanation)};
-  for (const std::size_t side : {0, 1}) {
+  const bool has_shares = !attribute(explanation).causes.empty();
+  if (has_shares)
+    data["tables"] = std::vector{causes_table(explanation), experiments_table(explanation), ops_table(explanation)};
+  data["profiles"] = TemplateData::array();
+  for (std::size_t side = 0; side < (has_shares ? 2 : explanation.overrun ? 1 : 0); ++side) {
     const SampledProfile& profile = explanation.profiles[side];
     Table table{{"Samples", "Function in " + explanation.subjects[side]}};
     for (const auto& [name, share] : profile.functions) table.push_back({percent(share), name});
@@ -111,6 +141,7 @@ Table causes_table(const Explanation& explanation) {
 }
 
 std::string explanation_sentence(const Explanation& explanation) {
+  if (explanation.overrun) return overrun_sentence(explanation);
   const Attribution attribution = attribute(explanation);
   const auto& [subject, baseline] = explanation.subjects;
   const double ratio = explanation.ratio().estimate;
@@ -125,10 +156,12 @@ std::string explanation_sentence(const Explanation& explanation) {
       fmt::format("{} is {} times {} than {} on {}", subject, ratio_text(std::max(ratio, 1 / ratio)),
                   ratio > 1 ? "slower" : "faster", baseline, explanation.workload);
   if (!attribution.has_clear_cause())
-    return fmt::format("{}; no cause stands out, and {} is unexplained.", gap, percent(unexplained));
-  return fmt::format("{}; {} is {}{}{}.", gap, percent(top.share.estimate), top.cause,
+    return fmt::format("{}; no cause stands out, and {} is unexplained.{}", gap, percent(unexplained),
+                       holders_text(explanation));
+  return fmt::format("{}; {} is {}{}{}.{}", gap, percent(top.share.estimate), top.cause,
                      place_of(explanation, attribution),
-                     unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "");
+                     unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "",
+                     holders_text(explanation));
 }
 
 std::string explanation_text(const Explanation& explanation, const std::string& folder) {

@@ -12,16 +12,11 @@
 #include "report/condition_text.h"
 #include "report/explanations.h"
 #include "report/finding_text.h"
+#include "report/gap_text.h"
 #include "report/timings.h"
 
 namespace assay {
 namespace {
-
-// Null unless experiments found a condition.
-const Diagnosis* leading_diagnosis(const Fault& fault) {
-  const Diagnosis* first = fault.diagnoses.empty() ? nullptr : fault.diagnoses[0].diagnosis;
-  return first != nullptr && first->outcome == Diagnosis::found ? first : nullptr;
-}
 
 // Whether the two differ by more than the search for a threshold can.
 bool has_other_threshold(const Condition& a, const Condition& b) {
@@ -61,6 +56,8 @@ std::string wrong_title(const Fault& fault, const Diagnosis& first) {
   };
   if (std::ranges::any_of(fault.diagnoses, differs)) {
     title += "; other dtypes or orders have thresholds of their own";
+  } else if (joint.inside.failed < joint.inside.passed) {
+    title += fmt::format("; {} of {} fresh such cases fail", joint.inside.failed, joint.inside.decided());
   } else if (!phrases.empty() && joint.inside.failed > 0 && joint.outside.all_pass()) {
     title += "; right otherwise";
   }
@@ -92,21 +89,24 @@ std::string undiagnosed_title(const Fault& fault) {
                      name_of(lead.grade), lead.trigger.empty() ? "" : " on " + lead.trigger);
 }
 
-std::string gap_title(const Fault& fault) {
+std::string slow_title(const Fault& fault) {
   std::vector<std::string> suites;
   for (const TrackedFinding* each : fault.findings) add_once(suites, suite_of(*each));
-  const std::string size = fmt::format("{}{} times slower than {}", fault.findings.size() > 1 ? "up to " : "",
-                                       ratio_text(fault.lead().latest->ratio.estimate), fault.lead().baseline().name());
+  const Gap& gap = fault.lead().latest->gap;
+  const std::string faster = fault.lead().baseline().name();
+  const std::string size = gap.is_plain()
+                               ? fmt::format("{}{} times slower than {}", fault.findings.size() > 1 ? "up to " : "",
+                                             ratio_text(gap.ratio.estimate), faster)
+                               : "it " + gap_phrase(gap, faster);
   if (fault.explanation == nullptr) return fmt::format("{}: {}; not explained yet", listed_text(suites), size);
   const std::string function = hot_function(*fault.explanation);
-  return fmt::format("{}: {} on {}{}", attribute(*fault.explanation).causes.at(0).cause, size, listed_text(suites),
+  const std::vector<Share> causes = attribute(*fault.explanation).causes;
+  return fmt::format("{}: {} on {}{}", causes.empty() ? name_of(gap.cost) : causes[0].cause, size, listed_text(suites),
                      function.empty() ? "" : ", with most time in " + function);
 }
 
 std::string counts_text(const TrialCounts& counts) {
-  return counts.failed + counts.passed == 0
-             ? ""
-             : fmt::format("{} of {} fail", counts.failed, counts.failed + counts.passed);
+  return counts.decided() == 0 ? "" : fmt::format("{} of {} fail", counts.failed, counts.decided());
 }
 
 std::string_view heading_of(const Fault& fault) {
@@ -120,8 +120,8 @@ std::string_view heading_of(const Fault& fault) {
 }  // namespace
 
 std::string title_of(const Fault& fault) {
-  if (fault.is_gap()) return gap_title(fault);
-  const Diagnosis* first = leading_diagnosis(fault);
+  if (fault.is_gap()) return slow_title(fault);
+  const Diagnosis* first = fault.leading_diagnosis();
   return first != nullptr ? wrong_title(fault, *first) : undiagnosed_title(fault);
 }
 
@@ -129,7 +129,7 @@ Table cause_table(const Fault& fault) {
   Table table{{"Cause", !fault.note.cause.empty()      ? fault.note.cause
                         : fault.explanation != nullptr ? explanation_sentence(*fault.explanation)
                                                        : fault.lead().note.cause}};
-  if (const Diagnosis* first = leading_diagnosis(fault)) {
+  if (const Diagnosis* first = fault.leading_diagnosis()) {
     const std::vector<std::string> phrases = condition_phrases(first->condition);
     const auto dtypes = mapped(first->condition.dtypes.passing, [](Dtype each) { return std::string(name_of(each)); });
     table.insert(table.end(),
@@ -172,7 +172,7 @@ Json fault_json(const Fault& fault, const std::string& done) {
             {"state", name_of(fault.state)},
             {"findings", mapped(fault.findings, &TrackedFinding::id)},
             {"done", done}};
-  if (const Diagnosis* first = leading_diagnosis(fault)) {
+  if (const Diagnosis* first = fault.leading_diagnosis()) {
     const auto counts = [](const TrialCounts& each) { return Json{{"failed", each.failed}, {"passed", each.passed}}; };
     json.update({{"op", first->op},
                  {"condition", stored_json(first->condition)},

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/lists.h"
 #include "report/explanations.h"
-#include "report/timings.h"
+#include "report/gap_text.h"
 
 namespace assay {
 namespace {
@@ -15,10 +15,7 @@ constexpr std::size_t sizes_listed = 6;
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string evidence_of(const TrackedFinding& finding) {
-  const Interval& ratio = finding.latest->ratio;
-  if (!finding.is_gap()) return finding.latest->evidence;
-  return fmt::format("The time ratio's 95% interval is {} to {}, and fresh restarts confirmed it.",
-                     ratio_text(ratio.low), ratio_text(ratio.high));
+  return finding.is_gap() ? gap_evidence(finding.latest->gap) : finding.latest->evidence;
 }
 
 // The note's, or else what `explain` found, or what the failure needs. It may be empty.
@@ -32,11 +29,7 @@ std::string cause_of(const TrackedFinding& finding) {
 
 std::string title_of(const TrackedFinding& finding) {
   const Occurrence& occurrence = *finding.latest;
-  if (finding.is_gap()) {
-    return fmt::format("{} is {} times slower than {} on {}{}", finding.subject().name(),
-                       ratio_text(occurrence.ratio.estimate), finding.baseline().name(), occurrence.topic,
-                       occurrence.threads > 1 ? fmt::format(", with {} threads", occurrence.threads) : "");
-  }
+  if (finding.is_gap()) return gap_title(occurrence.gap, finding.subject().name(), finding.baseline().name());
   return fmt::format(
       "{} {}: {} {}{}", finding.subject().name(), occurrence.topic, name_of(occurrence.grade),
       name_of(occurrence.check),
@@ -98,12 +91,8 @@ Json finding_json(const History& history, const TrackedFinding& finding) {
             {"upstream", text_or_null(finding.note.upstream)},
             {"file", (history.record / History::file_of(finding)).string()}};
   if (finding.is_gap()) {
-    json.update({{"workload", occurrence.topic},
-                 {"baseline", finding.baseline().name()},
-                 {"threads", occurrence.threads},
-                 {"ratio", occurrence.ratio.estimate},
-                 {"low", occurrence.ratio.low},
-                 {"high", occurrence.ratio.high}});
+    json.update(gap_json(occurrence.gap));
+    json["baseline"] = finding.baseline().name();
   } else {
     json.update({{"op", occurrence.topic}, {"check", name_of(occurrence.check)}, {"grade", name_of(occurrence.grade)}});
   }

@@ -23,7 +23,7 @@ TemplateData code_block(std::string text) {
 Table profile_table(const Explanation* explanation) {
   if (explanation == nullptr) return {};
   Table table{{"Function", "Share of the samples"}};
-  for (const auto& [function, share] : explanation->profiles.at(explanation->ratio().estimate > 1 ? 0 : 1).functions)
+  for (const auto& [function, share] : explanation->slower_profile().functions)
     table.push_back({function, fmt::format("{:.0f}%", 100 * share)});
   return table.size() > 1 ? table : Table();
 }
@@ -31,7 +31,7 @@ Table profile_table(const Explanation* explanation) {
 }  // namespace
 
 std::string issue_markdown(const History& history, const Named& named, const Reproduction& steps) {
-  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
+  const TrackedFinding& finding = named.lead();
   const bool is_of_fault = named.finding == nullptr && !finding.is_gap() && !named.fault->diagnoses.empty();
   const Table facts = is_of_fault ? cause_table(*named.fault) : facts_table(history, finding, true);
   return render("issue.md", {{"id", is_of_fault ? "fault " + named.fault->id : "finding " + finding.id()},

@@ -8,6 +8,7 @@
 #include "base/lists.h"
 #include "report/escape.h"
 #include "report/explanations.h"
+#include "report/gap_text.h"
 #include "report/gate_report.h"
 #include "report/render.h"
 #include "report/spectra.h"
@@ -120,8 +121,8 @@ std::string run_markdown(const RunData& run) {
   if (!run.gate && !run.coverage.empty()) data["coverage"] = coverage_table(run.coverage);
   if (run.search && run.cases.empty()) data["search"] = search_data(run);
   if (!digest.comparisons.empty())
-    data.update(
-        {{"timings", verbatim(timings_markdown(digest.comparisons))}, {"regimes", regime_table(digest.comparisons)}});
+    data.update({{"timings", verbatim(timings_markdown(digest.comparisons) + gaps_markdown(run.measurements))},
+                 {"regimes", regime_table(digest.comparisons)}});
   for (std::size_t i = 0; i < run.explanations.size(); ++i)
     data["explanations"].push_back(verbatim(explanation_markdown(run.explanations[i], chart_file(i))));
   return render("run.md", data);
@@ -130,7 +131,7 @@ std::string run_markdown(const RunData& run) {
 std::string run_text(const RunData& run) {
   const Digest digest = digest_of(run);
   TemplateData data = digest_data(digest);
-  data["timings"] = timings_text(digest.comparisons);
+  data["timings"] = timings_text(digest.comparisons) + gaps_text(run.measurements);
   for (const Explanation& each : run.explanations) data["explanations"].push_back(explanation_sentence(each));
   return render("run.txt", data);
 }

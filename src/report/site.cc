@@ -13,6 +13,7 @@
 #include "report/escape.h"
 #include "report/explanations.h"
 #include "report/finding_text.h"
+#include "report/gap_text.h"
 #include "report/render.h"
 #include "report/timings.h"
 
@@ -80,7 +81,7 @@ TemplateData finding_data(const History& history, const TrackedFinding& finding)
           {"record", shell_word(anonymous(history.record.string()))},
           {"history", history_table(finding)},
           {"explanation", finding.explanation != nullptr ? causes_data(*finding.explanation) : TemplateData()},
-          {"entry", finding.is_gap() ? entry_page(finding.latest->topic) : ""}};
+          {"entry", finding.is_gap() ? entry_page(finding.latest->gap.entry().workload) : ""}};
 }
 
 // A row for each pairing and regime, from each workload's latest ratio.
@@ -120,10 +121,10 @@ TemplateData overview_data(const History& history, const Timelines& timelines) {
     if (each.is_open() && !each.is_gap()) wrong[subject].emplace(each.latest->topic, each.id());
     if (!each.is_open() || !each.is_gap() || ++gaps[subject] > gaps_per_subject) continue;
     data["gaps"].push_back({{"id", each.id()},
-                            {"workload", each.latest->topic},
+                            {"workload", gap_topic(each.latest->gap)},
                             {"subject", subject},
                             {"baseline", each.baseline().name()},
-                            {"ratio", interval_text(each.latest->ratio)},
+                            {"ratio", interval_text(each.latest->gap.ratio)},
                             {"cause", top_cause_of(each)}});
   }
   for (const auto& [subject, ops] : wrong) {

@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "host/environment.h"
 #include "report/render.h"
+#include "subject/label.h"
 
 namespace assay {
 namespace {
@@ -29,15 +30,31 @@ std::string value_text(std::complex<double> value) {
   return fmt::format("{:.15g}", value.real()) + (value.imag() == 0 ? "" : fmt::format(" {:+.2g}i", value.imag()));
 }
 
+// The label, with the mode unless the label names it or the subject has but one.
+std::string side_text(const Standing& side) {
+  const bool is_plain = side.mode.empty() || parse_label(side.label).mode == side.mode;
+  return is_plain ? side.label : fmt::format("{} ({})", side.label, side.mode);
+}
+
+std::string distance_text(const Standing& side) {
+  if (!side.over_fastest) return absent;
+  return *side.over_fastest == 1 ? "fastest" : fmt::format("{} × {}", ratio_text(*side.over_fastest), side.fastest);
+}
+
+std::string payback_text(const Comparison& each) {
+  const std::optional<double> calls = each.payback_calls();
+  return calls ? fmt::format(", after {:.0f} calls", *calls) : "";
+}
+
 Table ratio_table(const std::vector<Comparison>& comparisons) {
   Table table{{"Workload", "Threads", "Subject", "Time", "Baseline", "Time", "Ratio", "95% interval", "Verdict"}};
   for (const Comparison& each : comparisons) {
     const std::optional<Interval>& ratio = each.ratio;
-    table.push_back({each.workload, std::to_string(each.threads), each.subject.label,
-                     optional_duration(each.subject.seconds), each.baseline.label,
+    table.push_back({each.workload, std::to_string(each.threads), side_text(each.subject),
+                     optional_duration(each.subject.seconds), side_text(each.baseline),
                      optional_duration(each.baseline.seconds), ratio ? ratio_text(ratio->estimate) : absent,
                      ratio ? fmt::format("{} to {}", ratio_text(ratio->low), ratio_text(ratio->high)) : absent,
-                     verdict_text(each)});
+                     verdict_text(each) + payback_text(each)});
   }
   return table;
 }
@@ -59,13 +76,24 @@ Table side_table(const std::vector<Comparison>& comparisons, Row headings, Rows 
 }
 
 Table setup_table(const std::vector<Comparison>& comparisons) {
-  return side_table(comparisons, {"Threads", "Prepare", "Peak memory", "Of the limit", "Outputs"},
+  return side_table(comparisons, {"Threads", "Prepare", "Peak memory", "Of the limit", "Time", "Outputs"},
                     [](const Comparison& each, const Standing& side) {
                       return Table{Row{std::to_string(each.threads), optional_duration(side.prepare_seconds),
                                        side.peak_bytes ? fmt::format("{:.1f} MB", *side.peak_bytes / 1e6) : absent,
                                        side.share ? fmt::format("{:.2f}%", 100 * *side.share) : absent,
-                                       verification_text(side.verification)}};
+                                       distance_text(side), verification_text(side.verification)}};
                     });
+}
+
+Table modes_table(const std::vector<Comparison>& comparisons) {
+  return side_table(comparisons, {"Mode", "Time", "Prepare", ""}, [](const Comparison&, const Standing& side) {
+    return mapped(side.trials, [&](const ModeTrial& each) {
+      if (!each.problem.empty())
+        return Row{each.mode, absent, absent, fmt::format("{:.60}", last_lines(each.problem, 1))};
+      return Row{each.mode, duration_text(each.seconds), duration_text(each.prepare_seconds),
+                 each.mode == side.mode ? "chosen" : ""};
+    });
+  });
 }
 
 Table expectation_table(const std::vector<Comparison>& comparisons) {
@@ -86,6 +114,11 @@ std::vector<std::string> reasons(const std::vector<Comparison>& comparisons) {
     for (const Standing* side : {&each.subject, &each.baseline}) {
       if (!side->problem.empty())
         add_once(lines, fmt::format("{} on {}: {}", each.workload, side->label, side->problem));
+      for (const ModeTrial& trial : side->trials) {
+        if (trial.failed && trial.mode != side->mode)
+          add_once(lines,
+                   fmt::format("{} on {}, in {} mode: {}", each.workload, side->label, trial.mode, trial.problem));
+      }
     }
     if (!each.ratio && each.subject.problem.empty() && each.baseline.problem.empty()) {
       add_once(lines, fmt::format("{}: {}", each.workload, each.reason));
@@ -97,7 +130,7 @@ std::vector<std::string> reasons(const std::vector<Comparison>& comparisons) {
 TemplateData timings_data(const std::vector<Comparison>& comparisons, const std::vector<std::string>& problems) {
   return {{"ratios", ratio_table(comparisons)},
           {"reasons", problems},
-          {"details", std::vector{setup_table(comparisons), expectation_table(comparisons)}}};
+          {"details", std::vector{setup_table(comparisons), modes_table(comparisons), expectation_table(comparisons)}}};
 }
 
 using Comparisons = std::vector<const Comparison*>;
@@ -182,9 +215,10 @@ std::string calibration_text(const std::string& label, const Calibration& calibr
   return fmt::format(
       "{} against itself, {} times: {} false gaps, {} on par, and {} intervals that cover 1.\n"
       "Slowed by a tenth, it was called slower {} of {} times.\n"
-      "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n",
+      "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n"
+      "As many intervals would lie above 1 for a slowdown of {:.1f}%.\n",
       label, calibration.comparisons, calibration.false_gaps, calibration.on_par, calibration.covering_one,
-      calibration.planted_caught, calibration.planted, 100 * calibration.resolution);
+      calibration.planted_caught, calibration.planted, 100 * calibration.resolution, 100 * calibration.precision);
 }
 
 std::string verdict_text(const Comparison& each) {

@@ -1,5 +1,7 @@
 #include "subject/cargo_manifest.h"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "base/error.h"
@@ -75,6 +77,28 @@ std::string depend_on_tree(Json& manifest, const std::string& library, const fs:
     }
   }
   return version;
+}
+
+void drop_default_features(Json& manifest, const std::string& library) {
+  for_each_dependency(manifest, library,
+                      [](const std::string&, Json& dependency) { dependency["default-features"] = false; });
+}
+
+std::string features_option(Json manifest, const std::string& library, const Json& packages,
+                            const std::vector<std::string>& features) {
+  std::vector<std::string> named;
+  for (const std::string& feature : features) {
+    const std::size_t before = named.size();
+    for_each_dependency(manifest, library, [&](const std::string& crate, const Json& dependency) {
+      const auto has_it = [&](const Json& package) {
+        return package["name"] == crate && member(package, "features").contains(feature);
+      };
+      if (!dependency.value("optional", false) && std::ranges::any_of(packages, has_it))
+        named.push_back(fmt::format("{}/{}", crate, feature));
+    });
+    if (named.size() == before) throw RunError("no crate of {} has the feature '{}'", library, feature);
+  }
+  return fmt::format("--features={}", fmt::join(named, ","));
 }
 
 std::string reproducer_manifest(const std::string& source, const std::string& version) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "base/json_fwd.h"
 
@@ -14,5 +15,11 @@ std::string depend_on_tree(Json& manifest, const std::string& library, const std
 
 // The Cargo.toml that builds a stand-alone program of the Rust worker's, in the file `source`, against that release.
 std::string reproducer_manifest(const std::string& source, const std::string& version);
+
+void drop_default_features(Json& manifest, const std::string& library);
+// As cargo's --features takes them: each feature of each of the library's crates that the manifest always depends on
+// and that has it. `packages` is cargo's metadata. Throws a RunError for a feature that none has.
+std::string features_option(Json manifest, const std::string& library, const Json& packages,
+                            const std::vector<std::string>& features);
 
 }  // namespace assay

@@ -1,5 +1,6 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cctype>
 #include <set>
 
 #include "base/error.h"
@@ -17,11 +18,19 @@ namespace assay {
 namespace fs = std::filesystem;
 namespace {
 
+constexpr const char* cargo_settings = ".cargo/config.toml";
+
+// Empty where the crate has none. The file is hidden, and so is not among its `source_files`.
+std::string cargo_settings_of(const fs::path& crate) {
+  return fs::exists(crate / cargo_settings) ? read_file(crate / cargo_settings) : "";
+}
+
 // Copies the worker's crate with the entry's dependencies in place of its own, and returns the library's version.
 // The copies are new files, so cargo compiles the worker again, whichever version it last built here.
 std::string copy_crate(const Entry& entry, const SourceTree& tree, const fs::path& from, const fs::path& to) {
   fs::remove_all(to);
   for (const auto& [name, path] : source_files(from)) write_file(to / name, read_file(path));
+  if (const std::string text = cargo_settings_of(from); !text.empty()) write_file(to / cargo_settings, text);
   Json manifest = read_toml(from / "Cargo.toml");
   // Without this, cargo looks for a workspace in the folders above the cache.
   manifest.emplace("workspace", Json::object());
@@ -31,16 +40,21 @@ std::string copy_crate(const Entry& entry, const SourceTree& tree, const fs::pat
   } else {
     version = depend_on_tree(manifest, entry.library.name, tree.folder);
   }
+  if (!entry.has_default_features) drop_default_features(manifest, entry.library.name);
   write_file(to / "Cargo.toml", toml_text(manifest));
   return version;
 }
 
-// The folder of each crate that the worker depends on, by name. Cargo fetches what is missing.
-std::map<std::string, fs::path> crate_folders(const fs::path& toolchain, Invocation cargo) {
+// Cargo's metadata of each crate that the worker depends on. Cargo fetches what is missing.
+Json packages_of(const fs::path& toolchain, Invocation cargo) {
   cargo.arguments = {"cargo", "metadata", "--format-version", "1", "--filter-platform", "host-tuple"};
-  const Json listing = parse_json(output_of(activated(toolchain, cargo)).value_or(R"({"packages": []})"));
+  return member(parse_json(output_of(activated(toolchain, cargo)).value_or(R"({"packages": []})")), "packages");
+}
+
+// By name.
+std::map<std::string, fs::path> crate_folders(const fs::path& toolchain, const Invocation& cargo) {
   std::map<std::string, fs::path> folders;
-  for (const Json& package : member(listing, "packages"))
+  for (const Json& package : packages_of(toolchain, cargo))
     folders[package["name"]] = fs::path(as_text(package["manifest_path"])).parent_path();
   return folders;
 }
@@ -49,7 +63,7 @@ std::map<std::string, fs::path> crate_folders(const fs::path& toolchain, Invocat
 std::string published_commit(const std::string& library, const std::map<std::string, fs::path>& crates) {
   for (const auto& [name, folder] : crates) {
     const fs::path note = folder / ".cargo_vcs_info.json";
-    if (name.starts_with(library + "-") && fs::exists(note))
+    if ((name == library || name.starts_with(library + "-")) && fs::exists(note))
       return as_text(member(member(read_json(note), "git"), "sha1"));
   }
   return "";
@@ -76,6 +90,46 @@ void patch_crates(const Entry& entry, const std::map<std::string, fs::path>& cra
   write_file(worker / "Cargo.toml", toml_text(manifest));
 }
 
+// conda-forge gives every BLAS the same names to link with, whichever library stands behind them.
+fs::path blas_prefix(const Entry& entry, Installer& installer) {
+  return installer.conda_environment("blas", {"libblas=*=*_" + entry.blas, "libcblas", "liblapack"});
+}
+
+// As in "mkl 2026.1.0". conda keeps a file NAME-VERSION-BUILD.json for each package.
+std::string blas_title(const std::string& name, const fs::path& prefix) {
+  for (const fs::path& file : fs::directory_iterator(prefix / "conda-meta")) {
+    const std::string stem = file.stem().string();
+    const std::string versioned = stem.substr(0, stem.rfind('-'));
+    const std::string package = versioned.substr(0, versioned.rfind('-'));
+    if (package == name || package == "lib" + name) return name + " " + versioned.substr(package.size() + 1);
+  }
+  return name;
+}
+
+// Only the worker's own crate gets these flags, so two subjects that differ in their BLAS share all other crates.
+void link_with_blas(const fs::path& prefix, const std::string& binary, std::vector<std::string>& arguments) {
+  const std::string libraries = prefix / "lib";
+  arguments.at(1) = "rustc";
+  arguments.insert(arguments.end(), {"--bin", binary, "--", "-Clink-arg=-Wl,-rpath," + libraries});
+  for (const char* name : {"libcblas.so.3", "liblapack.so.3", "libblas.so.3"})
+    arguments.push_back(fmt::format("-Clink-arg={}/{}", libraries, name));
+}
+
+// The name of a variable through which the worker's source learns about its library.
+std::string build_variable(std::string library, const char* what) {
+  for (char& letter : library) letter = static_cast<char>(std::toupper(letter));
+  return fmt::format("ASSAY_{}_{}", library, what);
+}
+
+// What goes into a build besides the crate, the settings and the library's source.
+std::string extras_key(const Entry& entry) {
+  std::string key =
+      fmt::format("{}{}{}", fmt::join(entry.features, ","), entry.has_default_features ? "" : " alone ", entry.blas);
+  for (const std::string& folder : entry.library.includes)
+    key += source_hash(installation().resources / "workers" / folder);
+  return key;
+}
+
 }  // namespace
 
 Launch install_cargo_worker(const Entry& entry, Installer& installer) {
@@ -84,7 +138,9 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const std::string binary = fmt::format("assay-{}-worker", library);
   const bool released = entry.source == Source::release;
   const SourceTree tree = released ? SourceTree{} : source_tree(entry, installer);
-  const std::string build_key = source_hash(crate) + settings_key(entry) +
+  const fs::path blas = entry.blas.empty() ? fs::path() : blas_prefix(entry, installer);
+  const std::string build_key = source_hash(crate) + cargo_settings_of(crate) + settings_key(entry) +
+                                extras_key(entry) +
                                 (released ? entry.version + patches_key(entry.patches) : tree.fingerprint);
   const fs::path folder = keyed_folder("builds", library, build_key);
 
@@ -97,9 +153,10 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     Invocation cargo{{"cargo", "build", "--release", "--target-dir", workspace / "target"},
                      environment_of(entry, installer_environment()),
                      workspace / "crate"};
-    cargo.environment["ASSAY_TENFERRO_VERSION"] = copy_crate(entry, tree, crate, cargo.directory);
-    cargo.environment.erase("ASSAY_TENFERRO_COMMIT");
-    if (!tree.commit.empty()) cargo.environment["ASSAY_TENFERRO_COMMIT"] = tree.commit;
+    cargo.environment["ASSAY_WORKERS"] = crate.parent_path();
+    cargo.environment[build_variable(library, "VERSION")] = copy_crate(entry, tree, crate, cargo.directory);
+    cargo.environment.erase(build_variable(library, "COMMIT"));
+    if (!tree.commit.empty()) cargo.environment[build_variable(library, "COMMIT")] = tree.commit;
     if (released && !entry.patches.empty()) {
       installer.run(
           "fetching its crates",
@@ -107,9 +164,15 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
       patch_crates(entry, crate_folders(toolchain, cargo), cargo.directory, installer);
     }
     // Any other source starts from the lock file, and moves only what it must.
-    if (released && entry.patches.empty() && entry.version == entry.library.version)
+    const bool has_own_features = !entry.features.empty() || !entry.has_default_features;
+    if (released && entry.patches.empty() && entry.version == entry.library.version && !has_own_features)
       cargo.arguments.emplace_back("--locked");
+    if (!entry.features.empty()) {
+      cargo.arguments.push_back(features_option(read_toml(cargo.directory / "Cargo.toml"), library,
+                                                packages_of(toolchain, cargo), entry.features));
+    }
     if (entry.device != Device::cpu) cargo.arguments.emplace_back("--features=cuda");
+    if (!blas.empty()) link_with_blas(blas, binary, cargo.arguments);
     installer.run("building its worker with cargo", activated(toolchain, cargo));
     fs::create_directories(folder);
     fs::copy_file(workspace / "target" / "release" / binary, folder / binary);
@@ -122,10 +185,14 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
     const std::string others = variable("LD_LIBRARY_PATH");
     base["LD_LIBRARY_PATH"] = (prefix / "lib").string() + (others.empty() ? "" : ":" + others);
   }
-  return {.invocation = {{folder / binary}, environment_of(entry, base)},
-          .worker_build = content_hash(build_key + read_file(folder / "Cargo.lock")),
-          .commit = read_file(folder / "commit"),
-          .dirty = tree.dirty};
+  Launch launch{.invocation = {{folder / binary}, environment_of(entry, base)},
+                .worker_build = content_hash(build_key + read_file(folder / "Cargo.lock")),
+                .commit = read_file(folder / "commit"),
+                .dirty = tree.dirty};
+  if (blas.empty()) return launch;
+  launch.blas = blas_title(entry.blas, blas);
+  launch.thread_variables = {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"};
+  return launch;
 }
 
 }  // namespace assay

@@ -58,6 +58,13 @@ Texts read_requirements(const Json& list) {
   return packages;
 }
 
+std::string read_word(const Json& value) {
+  if (!is_word(as_text(value), "_-")) throw InputError("'{}' is not one word", as_text(value));
+  return as_text(value);
+}
+
+Texts read_words(const Json& list) { return mapped(as_array(list), read_word); }
+
 std::map<std::string, Texts> read_pins(const Json& table) {
   std::map<std::string, Texts> pins;
   for (const auto& item : as_object(table).items()) pins[item.key()] = read_optional(table, item.key(), read_packages);
@@ -68,6 +75,7 @@ std::vector<Mode> read_modes(const Json& list) {
   std::vector<Mode> modes;
   for (const std::string& name : read_texts(list)) {
     add_once(modes, parse_mode(name));
+    if (modes.back() == Mode::best) throw InputError("every subject has 'best', which is one of its other modes");
   }
   return modes;
 }
@@ -82,12 +90,12 @@ Environment read_environment(const Json& table) {
 }
 
 Library::Worker read_worker(const Json& value) {
-  return parse_enum<Library::Worker>("worker", as_text(value), std::array{"python", "cargo"});
+  return parse_enum<Library::Worker>("worker", as_text(value), std::array{"python", "cargo", "julia"});
 }
 
 Library read_library(const std::string& name, const Json& table) {
   allow_only_keys(table, {"worker", "version", "modes", "derivatives", "conda", "pins", "conda_for_source",
-                          "conda_for_cuda", "pypi"});
+                          "conda_for_cuda", "pypi", "advises_compiling", "includes"});
   return {.name = name,
           .worker = read_optional(table, "worker", read_worker),
           .version = read_optional(table, "version", as_text),
@@ -97,7 +105,9 @@ Library read_library(const std::string& name, const Json& table) {
           .pins = read_optional(table, "pins", read_pins),
           .conda_for_source = read_optional(table, "conda_for_source", read_packages),
           .conda_for_cuda = read_optional(table, "conda_for_cuda", read_packages),
-          .pypi = read_optional(table, "pypi", read_requirements)};
+          .pypi = read_optional(table, "pypi", read_requirements),
+          .advises_compiling = read_optional(table, "advises_compiling", as_flag),
+          .includes = read_optional(table, "includes", read_words)};
 }
 
 Source source_of(const Json& table) {
@@ -170,11 +180,24 @@ Library own_library(const Entry& entry, const Json& table, const std::vector<Lib
           .conda_for_source = packages};
 }
 
+void read_cargo_keys(const Json& table, Entry& entry) {
+  for (const char* key : {"features", "default_features", "blas"}) {
+    if (table.contains(key) && entry.library.worker != Library::cargo)
+      throw InputError("'{}' goes with a library that cargo builds", key);
+  }
+  entry.features = read_optional(table, "features", read_words);
+  entry.has_default_features = !table.contains("default_features") || read_optional(table, "default_features", as_flag);
+  entry.blas = read_optional(table, "blas", read_word);
+  if (!entry.blas.empty() && entry.features.empty())
+    throw InputError("'blas' needs the 'features' with which the library calls one");
+}
+
 Entry read_entry(const std::string& name, const Json& table, const std::vector<Library>& libraries,
                  const fs::path& folder) {
   if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
-  allow_only_keys(table, {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip",
-                          "env", "patches", "adapter", "array_api", "derivatives"});
+  allow_only_keys(table,
+                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env",
+                   "patches", "adapter", "array_api", "derivatives", "features", "default_features", "blas"});
   Entry entry{.name = name,
               .source = source_of(table),
               .command = read_optional(table, "command", read_texts),
@@ -186,11 +209,17 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
               .environment = read_optional(table, "env", read_environment)};
   const bool is_own = table.contains("adapter") || table.contains("array_api");
   if (entry.modes.empty() && (is_own || entry.source == Source::command)) entry.modes = {Mode::eager};
-  if (entry.source == Source::command) return entry;
+  if (entry.source == Source::command) {
+    read_cargo_keys(table, entry);
+    return entry;
+  }
 
   if (table.contains("adapter"))
     entry.adapter = resolve(read_optional(table, "adapter", read_filled_text), Source::path, folder);
   entry.library = is_own ? own_library(entry, table, libraries) : library_of(name, table, libraries);
+  read_cargo_keys(table, entry);
+  if (entry.library.worker == Library::julia && (entry.source != Source::release || table.contains("patches")))
+    throw InputError("{} comes only as a release, without patches", entry.library.name);
   if (table.contains("derivatives") && entry.derivatives && !entry.library.derivatives)
     throw InputError("derivatives: {} has none without an adapter", entry.library.name);
   entry.derivatives &= entry.library.derivatives;
@@ -220,12 +249,14 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
   return entry;
 }
 
-// Calls `visit` with the name and table of everything under `section`, the file's only other key.
+fs::path built_in_file() { return installation().resources / "workers" / "subjects.toml"; }
+
+// Calls `visit` with the name and table of everything under `section`.
 template <class Visit>
 void for_each_table(const fs::path& path, const std::string& section, Visit visit) {
   const Json document = read_versioned_toml(path, "assay_subjects", format_version);
   within(path.string(), [&] {
-    allow_only_keys(document, {"assay_subjects", section});
+    if (path != built_in_file()) allow_only_keys(document, {"assay_subjects", section});
     const Json tables = read_optional(document, section, as_object);
     for (const auto& item : tables.items()) {
       within(section + "." + item.key(), [&] { visit(item.key(), as_object(item.value())); });
@@ -246,22 +277,27 @@ void validate_version(const std::string& version, Source source) {
   }
 }
 
-std::vector<Entry> read_entries() {
+std::vector<Library> built_in_libraries() {
   std::vector<Library> libraries;
-  std::vector<Entry> entries;
-  const fs::path workers = installation().resources / "workers";
-  for_each_table(workers / "subjects.toml", "libraries", [&](const std::string& name, const Json& table) {
-    libraries.push_back(read_library(name, table));
-    entries.push_back(read_entry(name, Json::object(), libraries, workers));
-  });
+  for_each_table(built_in_file(), "libraries",
+                 [&](const std::string& name, const Json& table) { libraries.push_back(read_library(name, table)); });
+  return libraries;
+}
 
-  const std::string chosen = variable("ASSAY_SUBJECTS");
-  const fs::path path = chosen.empty() ? "assay.toml" : chosen;
-  if (chosen.empty() && !fs::exists(path)) return entries;
-  for_each_table(path, "subjects", [&](const std::string& name, const Json& table) {
-    std::erase_if(entries, [&](const Entry& each) { return each.name == name; });
-    entries.push_back(read_entry(name, table, libraries, fs::absolute(path).parent_path()));
+std::vector<Entry> read_entries() {
+  const std::vector<Library> libraries = built_in_libraries();
+  std::vector<Entry> entries = mapped(libraries, [&](const Library& each) {
+    return read_entry(each.name, Json::object(), libraries, built_in_file().parent_path());
   });
+  const auto add_subjects = [&](const fs::path& path) {
+    for_each_table(path, "subjects", [&](const std::string& name, const Json& table) {
+      std::erase_if(entries, [&](const Entry& each) { return each.name == name; });
+      entries.push_back(read_entry(name, table, libraries, fs::absolute(path).parent_path()));
+    });
+  };
+  add_subjects(built_in_file());
+  const std::string chosen = variable("ASSAY_SUBJECTS");
+  if (!chosen.empty() || fs::exists("assay.toml")) add_subjects(chosen.empty() ? "assay.toml" : chosen);
   return entries;
 }
 

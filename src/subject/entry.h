@@ -17,7 +17,7 @@ namespace assay {
 
 // How to install a library, and which of assay's workers calls it.
 struct Library {
-  enum Worker : std::uint8_t { python, cargo };
+  enum Worker : std::uint8_t { python, cargo, julia };
 
   std::string name;
   Worker worker = python;
@@ -38,6 +38,9 @@ struct Library {
   std::vector<std::string> conda_for_cuda;
   // PyPI packages for a release that conda-forge has no build of. Empty if there is no such fallback.
   std::vector<std::string> pypi;
+  bool advises_compiling = false;
+  // The other folders of workers/ that its worker is built from.
+  std::vector<std::string> includes;
 };
 
 enum class Source : std::uint8_t { release, git, path, python, command };
@@ -67,6 +70,11 @@ struct Entry {
   std::vector<std::string> pip;
   Environment environment;
   std::vector<Patch> patches;
+  // Cargo features, each to be turned on in every crate of the library that has it.
+  std::vector<std::string> features;
+  bool has_default_features = true;
+  // The BLAS of conda-forge that a cargo worker is linked with, as in "mkl". Empty for none.
+  std::string blas;
   // The user's adapter. Empty for any other library.
   std::filesystem::path adapter;
   // A user's function, which runs in place of every program.
@@ -76,6 +84,8 @@ struct Entry {
 
 // Throws an InputError unless `version` can name a release, or a revision where the source is git.
 void validate_version(const std::string& version, Source source);
+
+std::vector<Library> built_in_libraries();
 
 // The built-in entries, then those of $ASSAY_SUBJECTS or ./assay.toml, which replace any of the same name.
 // Throws an InputError that names the file and the key at fault.

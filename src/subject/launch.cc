@@ -47,6 +47,7 @@ Launch prepare(const Subject& subject, bool may_install) {
   try {
     if (entry.source == Source::command) return command_launch(entry);
     if (entry.library.worker == Library::cargo) return install_cargo_worker(entry, installer);
+    if (entry.library.worker == Library::julia) return install_julia_worker(entry, installer);
     return install_python_worker(entry, installer);
   } catch (const std::runtime_error& error) {
     throw RunError("cannot install {}: {}", title, error.what());

@@ -14,6 +14,10 @@ struct Launch {
   std::string worker_build;
   std::string commit;
   bool dirty = false;
+  // The name and version of a BLAS that assay linked it with. Empty where the worker knows its own.
+  std::string blas;
+  // The variables that must hold the number of threads when it starts.
+  std::vector<std::string> thread_variables;
 };
 
 // Installs whatever is missing, or throws a RunError. The first answer holds for the rest of the run, so that a

@@ -19,7 +19,7 @@ fs::path own_folder(const Entry& entry) {
   if (entry.kernel) return entry.kernel->file.parent_path();
   if (entry.source == Source::path) return entry.location;
   if (entry.source == Source::command) return entry.folder;
-  return entry.adapter.parent_path();
+  return entry.version.empty() ? entry.adapter.parent_path() : fs::path();
 }
 
 SourceTree tree_at(Entry entry, const std::string& revision) {
@@ -82,26 +82,44 @@ void Lineage::list_commits(const fs::path& repository, std::string first, std::s
     if (!commit) throw InputError("'{}' is no commit of {}", *revision, repository.string());
     *revision = *commit;
   }
+  if (first == second) throw InputError("--good and --bad are one commit");
   const auto leads_to = [&](const std::string& a, const std::string& b) {
     return output_of(git_command(repository, {"merge-base", "--is-ancestor", a, b})).has_value();
   };
   is_first_older_ = leads_to(first, second);
   if (is_first_older_ == leads_to(second, first)) throw InputError("one of the two commits must lead to the other");
   if (!is_first_older_) std::swap(first, second);
+  repository_ = repository;
   versions_ = {first};
-  parents_.resize(1);
+  parents_ = {{}};
+  branches_.clear();
   std::map<std::string, std::size_t> positions{{first, 0}};
-  std::istringstream lines(
-      output_of(git_command(repository, {"rev-list", "--topo-order", "--reverse", "--parents", first + ".." + second}))
-          .value_or(""));
+  std::istringstream lines(output_of(git_command(repository, {"rev-list", "--topo-order", "--reverse", "--parents",
+                                                              "--ancestry-path", first + ".." + second}))
+                               .value_or(""));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
     words >> versions_.emplace_back();
     positions[versions_.back()] = parents_.size();
     std::vector<std::size_t>& own = parents_.emplace_back();
-    // A parent outside the range leads to the older end, and is taken to be like it.
-    for (std::string parent; words >> parent;) own.push_back(positions[parent]);
+    for (std::string parent; words >> parent;) {
+      if (positions.contains(parent)) {
+        own.push_back(positions[parent]);
+      } else {
+        branches_.emplace(parents_.size() - 1, parent);
+      }
+    }
   }
+}
+
+std::vector<Lineage> Lineage::branches_into(std::size_t position) const {
+  std::vector<Lineage> branches;
+  for (const auto& [merge, tip] : branches_) {
+    if (merge != position) continue;
+    const std::optional<std::string> fork = output_of(git_command(repository_, {"merge-base", versions_[0], tip}));
+    if (fork && *fork != tip) branches.emplace_back(*this).list_commits(repository_, *fork, tip);
+  }
+  return branches;
 }
 
 Subject Lineage::at(std::size_t position) const {

@@ -12,6 +12,7 @@ namespace assay {
 // Each installs what is missing of the entry's library, and returns how to start its worker.
 Launch install_python_worker(const Entry& entry, Installer& installer);
 Launch install_cargo_worker(const Entry& entry, Installer& installer);
+Launch install_julia_worker(const Entry& entry, Installer& installer);
 
 // The conda packages that the entry needs. One of the entry's own replaces the library's of that name.
 std::vector<std::string> conda_packages(const Entry& entry);

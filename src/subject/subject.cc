@@ -14,7 +14,7 @@
 namespace assay {
 namespace {
 
-constexpr std::array<std::string_view, 3> mode_names{"eager", "compiled", "plain"};
+constexpr std::array<std::string_view, 4> mode_names{"eager", "compiled", "plain", "best"};
 
 Subject subject_of(Entry entry) {
   Subject subject{.label = entry.name, .name = entry.name, .modes = entry.modes};
@@ -26,7 +26,8 @@ Subject subject_of(Entry entry) {
 
 // A built-in name without a version means the user's own copy, where assay was installed beside one.
 Entry as_installed(Entry entry) {
-  if (entry.folder != installation().resources / "workers" || !is_installed_beside(entry.name)) return entry;
+  const bool is_built_in = entry.folder == installation().resources / "workers";
+  if (!is_built_in || entry.library.pypi.empty() || !is_installed_beside(entry.name)) return entry;
   entry.source = Source::python;
   entry.location = installation().python;
   entry.version.clear();
@@ -70,7 +71,7 @@ bool Subject::compiles_slowly() const {
   return mode == Mode::compiled && entry->source != Source::command && entry->library.worker == Library::python;
 }
 
-bool Subject::offers(Mode other) const { return std::ranges::count(modes, other) != 0; }
+bool Subject::offers(Mode other) const { return other == Mode::best || std::ranges::count(modes, other) != 0; }
 
 bool Subject::has_derivatives() const { return entry->derivatives && mode != Mode::plain; }
 
@@ -107,6 +108,12 @@ Subject find_subject(std::string_view spec) {
     subject.label = label.text();
     return mode ? subject.with_mode(parse_mode(*mode)) : subject;
   });
+}
+
+bool is_meant_to_run_eagerly(const std::string& library) {
+  static const std::vector<Library> libraries = built_in_libraries();
+  const auto found = std::ranges::find(libraries, library, &Library::name);
+  return found == libraries.end() || !found->advises_compiling;
 }
 
 std::vector<Subject> known_subjects() {

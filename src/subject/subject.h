@@ -8,7 +8,8 @@
 
 namespace assay {
 
-enum class Mode : std::uint8_t { eager, compiled, plain };
+// `best` is for timing alone. It stands for the fastest of the others on each workload, and no worker is in it.
+enum class Mode : std::uint8_t { eager, compiled, plain, best };
 
 std::string_view name_of(Mode mode);
 Mode parse_mode(std::string_view name);
@@ -45,5 +46,8 @@ Subject find_subject(std::string_view spec);
 
 // A subject for each built-in entry, then for each of the user's.
 std::vector<Subject> known_subjects();
+
+// False for a library whose makers advise compiling, so that its eager times are no measure of it.
+bool is_meant_to_run_eagerly(const std::string& library);
 
 }  // namespace assay

@@ -55,10 +55,11 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
                     .commit = launch.commit.empty() ? recorded_text(greeting, "commit") : launch.commit,
                     .dirty = launch.dirty,
                     .source = std::string(name_of(entry.source)),
-                    .blas = recorded_text(greeting, "blas"),
+                    .blas = launch.blas.empty() ? recorded_text(greeting, "blas") : launch.blas,
                     .threads = static_cast<int>(as_integer(member(greeting, "threads"))),
                     .worker_build = launch.worker_build,
-                    .device = entry.device};
+                    .device = entry.device,
+                    .features = entry.features};
   // A worker that ignored the option would pass the CPU's results off as the card's.
   if (entry.device != Device::cpu && recorded_text(greeting, "device") != name_of(entry.device))
     throw InputError("its greeting does not say that it runs on {}", name_of(entry.device));
@@ -129,7 +130,7 @@ double read_seconds(const Json& reply, std::string_view key) {
 
 Script read_script(const Json& reply) {
   return {as_text(member(reply, "source")), recorded_text(reply, "language") == "rust" ? ".rs" : ".py",
-          read_optional(reply, "asserts", as_flag)};
+          read_optional(reply, "asserts", as_flag), read_optional(reply, "requires", as_flag)};
 }
 
 }  // namespace assay

@@ -125,6 +125,8 @@ struct Worker::State {
     stop();
     Invocation invocation = launch.invocation;
     for (const auto& [name, value] : options.environment) invocation.environment[name] = value;
+    for (const std::string& name : launch.thread_variables)
+      invocation.environment[name] = std::to_string(options.threads);
     invocation.arguments.insert(invocation.arguments.end(), {"--threads", std::to_string(options.threads)});
     if (const auto& kernel = subject.entry->kernel) {
       invocation.arguments.insert(invocation.arguments.end(),
@@ -322,12 +324,15 @@ struct Worker::State {
       if (is_spoilt_by_errors() && answer.status == Answer::crashed) stop();
       return answer;
     } catch (const WorkerFault& fault) {
-      return {Answer::crashed, fit_for_record(fault.what())};
+      return {
+          Answer::crashed, fit_for_record(fault.what()), fault.timed_out ? options.timeout : 0, {}, fault.timed_out};
     }
   }
 };
 
 Worker::Worker(const Subject& subject, WorkerOptions options) {
+  if (subject.mode == Mode::best)
+    throw InputError("{}: the best mode is chosen for each timed workload; name another mode here", subject.label);
   options.timeout = timeout_for(subject.mode, options.timeout);
   Launch launch = options.connect ? Launch{} : install(subject);
   state_ = std::make_unique<State>(subject, std::move(options), std::move(launch));
@@ -393,6 +398,14 @@ std::optional<Script> Worker::source(const Case& test, const Query& query, bool 
   Json request = state_->query_request("source", test, {query});
   if (after_change) request["after_change"] = true;
   for (const Assertion& each : assertions) {
+    if (each.kind != Assertion::near) {
+      constexpr std::array kinds{"near", "nan", "dtype", "input_kept"};
+      request["requirements"].push_back({{"kind", kinds.at(each.kind)},
+                                         {"position", each.result},
+                                         {"index", each.index},
+                                         {"dtype", name_of(each.right_dtype)}});
+      continue;
+    }
     request["assertions"].push_back({{"result", each.result},
                                      {"shape", each.shape},
                                      {"index", each.index},

@@ -68,6 +68,8 @@ struct Identity {
   std::vector<Declaration> declarations;
   // The ops that it has, where it says so.
   std::vector<std::string> ops;
+  // The cargo features that it was built with, where its entry names any.
+  std::vector<std::string> features;
 };
 
 // Each of the case's checks, in every nesting.
@@ -80,14 +82,17 @@ struct Timing {
   // The time of preparing and running once for `load`, and of all the calls together for `time`.
   double seconds = 0;
   std::vector<Tensor> outputs;
+  // Whether it crashed by giving no answer in time. `seconds` is then the time that it had.
+  bool timed_out = false;
 };
 
 struct Script {
   std::string text;
   // The extension for its file, such as ".py".
   std::string suffix;
-  // Whether it holds the assertions that were asked for.
+  // Whether it holds the assertions that were asked for: those of the kind `near`, and the others.
   bool asserts = false;
+  bool requires_all = false;
 };
 
 // A failing answer that a fresh process gives only if it has first run the cases in `test.earlier`.

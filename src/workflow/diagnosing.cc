@@ -167,7 +167,7 @@ class Inquest {
     }
     const std::scoped_lock lock(adding_);
     for (auto& [diagnosis, test] : found) {
-      diagnosis.file = run_->add_case(*test);
+      std::tie(diagnosis.file, diagnosis.content) = run_->add_case(*test);
       run_->data().diagnoses.push_back(std::move(diagnosis));
     }
   }

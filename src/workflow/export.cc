@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "bench/best_mode.h"
 #include "oracle/generate.h"
 #include "program/case_bundle.h"
 #include "program/case_file.h"
@@ -47,16 +48,13 @@ struct Exhibit {
 };
 
 Exhibit exhibit_of(const History& history, const Named& named) {
-  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
-  if (named.finding == nullptr && !named.fault->diagnoses.empty()) {
-    const auto [run, diagnosis] = named.fault->diagnoses[0];
-    if (diagnosis->outcome == Diagnosis::found) {
-      const Case test = read_case(history.record / "runs" / run->name / diagnosis->file, run->seed);
-      const auto is_its_own = [&](const std::string& nesting) { return query_of(nesting).check == test.checks.at(0); };
-      const std::vector<std::string>& nestings = diagnosis->condition.nestings.failing;
-      const auto own = std::ranges::find_if(nestings, is_its_own);
-      return {test, diagnosis->op, query_of(own != nestings.end() ? *own : nestings[0])};
-    }
+  const TrackedFinding& finding = named.lead();
+  if (const Diagnosis* diagnosis = named.finding == nullptr ? named.fault->leading_diagnosis() : nullptr) {
+    const Case test = diagnosed_case(history, named.fault->diagnoses[0]);
+    const auto is_its_own = [&](const std::string& nesting) { return query_of(nesting).check == test.checks.at(0); };
+    const std::vector<std::string>& nestings = diagnosis->condition.nestings.failing;
+    const auto own = std::ranges::find_if(nestings, is_its_own);
+    return {test, diagnosis->op, query_of(own != nestings.end() ? *own : nestings[0])};
   }
   return {case_of(history, finding), finding.latest->topic, {finding.latest->check, finding.latest->nesting}};
 }
@@ -84,20 +82,23 @@ Reproduction export_wrong(const Exhibit& exhibit, const TrackedFinding& finding,
   }
   Worker worker(subject);
   const Answer answer = worker.run(test, {query}).at(0);
-  const std::vector<Assertion> assertions = assertions_for(test, query.check, answer.tensors);
+  const std::vector<Assertion> assertions = assertions_for(test, query.check, answer);
   const std::optional<Script> script = worker.source(test, query, false, assertions);
   if (!script) {
     result.misfits.push_back(
         fmt::format("There is no reproducer: the worker of {} writes none for this case.", subject.label));
     return {};
   }
-  const bool is_test =
-      answer.status != Answer::ok || (script->asserts && !assertions.empty() && assertions[0].is_broken);
+  const auto is_failing = [&](const Assertion& each) {
+    return each.is_broken && (each.kind == Assertion::near ? script->asserts : script->requires_all);
+  };
+  const bool is_test = answer.status != Answer::ok || std::ranges::any_of(assertions, is_failing);
   if (!is_test) {
-    result.misfits.push_back(
-        fmt::format("The reproducer does not fail as a test: {}.", script->asserts || assertions.empty()
-                                                                       ? "no single element with a known truth is off"
-                                                                       : "the worker writes no assertions"));
+    result.misfits.push_back(fmt::format("The reproducer does not fail as a test: {}.",
+                                         assertions.empty() ? "no element has a known truth"
+                                         : std::ranges::any_of(assertions, &Assertion::is_broken)
+                                             ? "the worker writes no such assertion"
+                                             : "the fault is mended, or shows in no single element"));
   }
   return {add_script(result, "reproducer", *script, worker),
           script->text.size() > longest_quoted_script ? "" : script->text, is_test};
@@ -118,13 +119,13 @@ void add_results(const History& history, const TrackedFinding& finding, const Ca
   const RunData run = read_run(history.record / "runs" / finding.run->name);
   std::string lines;
   for (const Measurement& measurement : run.measurements) {
-    if (measurement.content != finding.latest->content || measurement.workload != test.name ||
-        measurement.threads != finding.latest->threads)
+    if (measurement.content != finding.latest->gap.entry().content || measurement.workload != test.name ||
+        measurement.threads != finding.latest->gap.threads)
       continue;
     for (std::size_t i = 0; i < measurement.series.size(); ++i) {
       const RunSubject& who = run.subjects[run.position_of(measurement.series[i].subject)];
-      if (const std::optional<Json> line =
-              upstream_result(test, measurement, i, upstream_backend(who.owner(), who.mode)))
+      const std::string& mode = measurement.series[i].mode.empty() ? who.mode : measurement.series[i].mode;
+      if (const std::optional<Json> line = upstream_result(test, measurement, i, upstream_backend(who.owner(), mode)))
         lines += json_text(*line) + "\n";
     }
   }
@@ -140,7 +141,9 @@ void add_results(const History& history, const TrackedFinding& finding, const Ca
 Table times_of(const History& history, const TrackedFinding& finding) {
   Table table{{"Library", "Time of one call", "Time to prepare"}};
   for (const Measurement& measurement : read_run(history.record / "runs" / finding.run->name).measurements) {
-    if (measurement.content != finding.latest->content || measurement.threads != finding.latest->threads) continue;
+    if (measurement.content != finding.latest->gap.entry().content ||
+        measurement.threads != finding.latest->gap.threads)
+      continue;
     for (std::size_t i = 0; i < measurement.series.size(); ++i) {
       if (const Standing each = standing_of(measurement, i); each.seconds)
         table.push_back({each.label, duration_text(*each.seconds), duration_text(each.prepare_seconds.value_or(0))});
@@ -154,7 +157,7 @@ std::vector<std::string> add_profile_and_patches(const History& history, const T
                                                  Export& result) {
   for (const RunSummary& run : history.runs) {
     for (const Explanation& each : run.explanations) {
-      const std::string& graph = each.profiles.at(each.ratio().estimate > 1 ? 0 : 1).flame_graph;
+      const std::string& graph = each.slower_profile().flame_graph;
       // A record from elsewhere must not point at files outside itself.
       if (&each == finding.explanation && !graph.empty() && !graph.starts_with('/') &&
           graph.find("..") == std::string::npos)
@@ -165,8 +168,9 @@ std::vector<std::string> add_profile_and_patches(const History& history, const T
   for (const Subject& subject : known_subjects()) {
     for (const Patch& patch : subject.entry->patches) {
       if (std::ranges::count(claims_of(patch), finding.id()) == 0) continue;
-      add_once(names, "patches/" + patch.file.filename().string());
-      result.files[names.back()] = read_file(patch.file);
+      const std::string name = "patches/" + patch.file.filename().string();
+      add_once(names, name);
+      result.files[name] = read_file(patch.file);
     }
   }
   return names;
@@ -184,8 +188,10 @@ Reproduction export_gap(const History& history, const TrackedFinding& finding, c
   std::vector<std::string> backends;
   std::map<std::string, std::string> programs;
   std::string commands;
-  for (const Subject& subject : subjects) {
-    Worker worker(subject, {.threads = finding.latest->threads});
+  for (std::size_t k = 0; k < subjects.size(); ++k) {
+    const std::array<std::string, 2>& modes = finding.latest->gap.modes;
+    const Subject subject = in_measured_mode(subjects[k], k < modes.size() ? modes.at(k) : "");
+    Worker worker(subject, {.threads = finding.latest->gap.threads});
     const std::string backend = subject.is_on_card()
                                     ? subject.label
                                     : upstream_backend(worker.identity().library, std::string(name_of(subject.mode)));
@@ -193,7 +199,7 @@ Reproduction export_gap(const History& history, const TrackedFinding& finding, c
     try {
       const Script script = worker.timer(test);
       const std::string stem = fmt::format("programs/{}/{}", id, upstream_id(backend));
-      commands += fmt::format("taskset -c 0-{} {} {}\n", finding.latest->threads - 1,
+      commands += fmt::format("taskset -c 0-{} {} {}\n", finding.latest->gap.threads - 1,
                               add_script(result, stem, script, worker), inputs_file);
       programs[backend] = stem + script.suffix;
     } catch (const RunError& error) {
@@ -233,7 +239,7 @@ std::vector<Subject> usual_subjects(const History& history, const TrackedFinding
 
 Export export_finding(const History& history, const Named& named, std::vector<Subject> subjects,
                       const fs::path& checkout) {
-  const TrackedFinding& finding = named.finding != nullptr ? *named.finding : named.fault->lead();
+  const TrackedFinding& finding = named.lead();
   if (subjects.empty()) subjects = usual_subjects(history, finding);
   if (!finding.is_gap() && subjects.size() > 1) throw InputError("--on takes one subject for a wrong result");
   Export result;

@@ -112,10 +112,10 @@ std::string done_command(const History& history, const Fault& fault) {
   std::string command = "assay mended " + fault.id;
   if (fault.lead().subject().is_kernel) {
     const HuntedKernel hunted = hunted_kernel(history, fault.lead());
-    const std::string name = hunted.name.empty() ? fault.lead().subject().label : fs::proximate(hunted.name).string();
+    const std::string name = hunted.name.empty() ? fault.lead().subject().label : hunted.name;
     command += " --kernel " + shell_word(name) + (hunted.host.empty() ? "" : " --on " + shell_word(hunted.host));
   }
-  return command + " --record " + shell_word(history.record);
+  return command + " --record " + shell_word(fs::absolute(history.record).lexically_normal());
 }
 
 }  // namespace assay

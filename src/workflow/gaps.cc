@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "bench/best_mode.h"
 #include "explain/explain.h"
 #include "report/explanations.h"
 #include "report/flame_graph.h"
@@ -26,8 +27,29 @@ void add_inquiry(Inquiry inquiry, Run& run) {
                      flame_graph(explanation.subjects[side] + " on " + explanation.workload, inquiry.stacks[side]));
   }
   if (explanation.smallest) explanation.smallest->file = beside_chart("smallest.json", inquiry.smallest_case);
-  run.add_file(chart, causes_chart(explanation));
+  if (!explanation.overrun) run.add_file(chart, causes_chart(explanation));
   run.data().explanations.push_back(std::move(explanation));
+}
+
+// Returns 1 where it was not.
+int add_inquiry_if_possible(const Case& test, const Both<Subject>& sides, const std::function<Inquiry()>& inquire,
+                            Run& run) {
+  fmt::print(stderr, "assay: explaining {}, {} against {}\n", last_lines(test.name, 1), sides[0].label, sides[1].label);
+  try {
+    add_inquiry(inquire(), run);
+    return 0;
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "assay: this gap stays unexplained: {}\n", error.what());
+    return 1;
+  }
+}
+
+Subject measured(const std::vector<Subject>& subjects, const std::string& label, const std::string& mode) {
+  return in_measured_mode(*std::ranges::find(subjects, label, &Subject::label), mode);
+}
+
+const Case& case_with(const std::string& content, const std::vector<Workload>& workloads) {
+  return std::ranges::find(workloads, content, [](const Workload& each) { return content_hash(each.test); })->test;
 }
 
 }  // namespace
@@ -37,10 +59,14 @@ Benchmark benchmark_into(Run& run, const std::vector<Workload>& workloads, const
   Benchmark benchmark = measure(workloads, subjects, options);
   for (std::size_t i = 0; i < subjects.size(); ++i) run.add_subject(subjects[i], benchmark.identities[i]);
   std::ranges::copy(benchmark.measurements, std::back_inserter(run.data().measurements));
+  std::set<std::string> of_findings;
+  for (const Gap& gap : gaps_in(benchmark.measurements)) {
+    for (const Gap::Entry& entry : gap.is_shown == true ? gap.entries : std::vector<Gap::Entry>())
+      of_findings.insert(entry.content);
+  }
   for (std::size_t i = 0; i < workloads.size(); ++i) {
-    const Measurement& measurement = benchmark.measurements[i];
-    if (!workloads[i].stored.empty() && std::ranges::any_of(comparisons_of(measurement), &Comparison::is_confirmed))
-      run.add_program(measurement.content, workloads[i].stored);
+    const std::string& content = benchmark.measurements[i].content;
+    if (!workloads[i].stored.empty() && of_findings.contains(content)) run.add_program(content, workloads[i].stored);
   }
   return benchmark;
 }
@@ -69,22 +95,26 @@ int explain_gaps(const std::vector<Comparison>& gaps, const std::vector<Workload
                      .seed = options.seed,
                      .timeout = options.timeout};
   if (options.restarts > 0) bench.effort.restarts = options.restarts;
-  const auto subject_of = [&](const Standing& side) {
-    return *std::ranges::find(subjects, side.label, &Subject::label);
-  };
   int failures = 0;
   for (const Comparison& gap : gaps) {
-    const Case& test =
-        std::ranges::find(workloads, gap.content, [](const Workload& each) { return content_hash(each.test); })->test;
-    fmt::print(stderr, "assay: explaining {}, {} against {}\n", last_lines(gap.workload, 1), gap.subject.label,
-               gap.baseline.label);
     bench.threads = gap.threads;
-    try {
-      add_inquiry(explain(test, {subject_of(gap.subject), subject_of(gap.baseline)}, bench, !options.quick), run);
-    } catch (const std::runtime_error& error) {
-      fmt::print(stderr, "assay: this gap stays unexplained: {}\n", error.what());
-      ++failures;
-    }
+    const Both<Subject> sides{measured(subjects, gap.subject.label, gap.subject.mode),
+                              measured(subjects, gap.baseline.label, gap.baseline.mode)};
+    const Case& test = case_with(gap.content, workloads);
+    failures += add_inquiry_if_possible(test, sides, [&] { return explain(test, sides, bench, !options.quick); }, run);
+  }
+  return failures;
+}
+
+int explain_overruns(const Benchmark& benchmark, const std::vector<Workload>& workloads,
+                     const std::vector<Subject>& subjects, const BenchOptions& options, Run& run) {
+  int failures = 0;
+  for (const Gap& gap : unusual_gaps_in(benchmark.measurements)) {
+    if (!gap.is_lower_bound || gap.is_growth()) continue;
+    const Both<Subject> sides{measured(subjects, gap.slower, gap.modes[0]),
+                              measured(subjects, gap.faster, gap.modes[1])};
+    const Case& test = case_with(gap.entry().content, workloads);
+    failures += add_inquiry_if_possible(test, sides, [&] { return explain_overrun(test, sides, gap, options); }, run);
   }
   return failures;
 }

@@ -9,7 +9,7 @@
 
 namespace assay {
 
-// `measure`, with the subjects, the measurements and the programs of confirmed gaps added to the run.
+// `measure`, with the subjects, the measurements and the programs of findings added to the run.
 Benchmark benchmark_into(Run& run, const std::vector<Workload>& workloads, const std::vector<Subject>& subjects,
                          const BenchOptions& options);
 
@@ -30,5 +30,9 @@ struct ExplainOptions {
 // experiments, and returns how often that was.
 int explain_gaps(const std::vector<Comparison>& gaps, const std::vector<Workload>& workloads,
                  const std::vector<Subject>& subjects, const ExplainOptions& options, Run& run);
+
+// The same for each workload on which one subject ran over a limit and the other finished. It gets only a profile.
+int explain_overruns(const Benchmark& benchmark, const std::vector<Workload>& workloads,
+                     const std::vector<Subject>& subjects, const BenchOptions& options, Run& run);
 
 }  // namespace assay

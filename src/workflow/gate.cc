@@ -62,7 +62,7 @@ class Gate {
       // An op is skipped only if all its checks are, and unverified if those that are not skipped are all undecided.
       const int rank = is_undecided ? -1 : outcome == GateItem::skipped ? -2 : item.outcome;
       if (const auto kept = worst_.find(op); kept != worst_.end() && kept->second.first >= rank) continue;
-      if (outcome == GateItem::blocked && file.empty()) file = run_->add_case(test);
+      if (outcome == GateItem::blocked && file.empty()) file = run_->add_case(test).first;
       if (outcome == GateItem::blocked || fails(head.verdict.grade)) item.file = file;
       worst_[op] = {rank, std::move(item)};
     }

@@ -28,7 +28,7 @@ class Sweeper {
   std::vector<GateItem> items() && {
     std::vector<GateItem> items;
     for (auto& [op, worst] : worst_) {
-      if (worst.item.outcome >= GateItem::waived) worst.item.file = run_->add_case(worst.test);
+      if (worst.item.outcome >= GateItem::waived) worst.item.file = run_->add_case(worst.test).first;
       if (worst.item.outcome > GateItem::skipped) items.push_back(std::move(worst.item));
     }
     if (items.empty() && cases_ > 0) {

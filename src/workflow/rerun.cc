@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -10,6 +11,7 @@
 #include "judge/ratios.h"
 #include "program/case_file.h"
 #include "record/digest.h"
+#include "report/gap_text.h"
 #include "report/timings.h"
 #include "subject/entry.h"
 #include "subject/label.h"
@@ -107,30 +109,56 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
   }
 }
 
+Workload stored_workload(const History& history, const TrackedFinding& finding, const Gap::Entry& entry) {
+  const std::filesystem::path file = history.record / program_file(entry.content);
+  // A built-in workload needs no file, as long as it is the same.
+  Workload workload =
+      std::filesystem::exists(file) ? read_stored_workload(file) : builtin_workload(entry.workload, finding.run->seed);
+  if (content_hash(workload.test) != entry.content)
+    throw InputError("{} is missing or changed, so the workload is not the one that was measured", file.string());
+  workload.test.name = entry.workload;
+  return workload;
+}
+
+void take_outcome(const Benchmark& benchmark, Rerun& rerun) {
+  const Gap& stored = rerun.finding->latest->gap;
+  const Measurement& measurement =
+      *std::ranges::find(benchmark.measurements, stored.entry().content, &Measurement::content);
+  const Comparison each = compare(measurement, 0, 1);
+  rerun.evidence = each.ratio ? fmt::format("{} against {}: {}, {}", each.subject.label, each.baseline.label,
+                                            interval_text(*each.ratio), verdict_text(each))
+                              : each.reason;
+  const std::vector<Gap> gaps = gaps_in(stored.is_growth() ? benchmark.measurements : std::vector{measurement});
+  // The first of a pair asks whether the subject is the worse.
+  const auto gap = std::ranges::find_if(gaps, [&](const Gap& other) { return other.asks_as(stored); });
+  if (gap == gaps.end() || gap->slower != rerun.subject.label) return;
+  rerun.failed = gap->is_shown;
+  if (!gap->is_plain() && gap->ratio.estimate > 0)
+    rerun.evidence = gap_title(*gap, gap->slower, gap->faster) + ". " + gap_evidence(*gap);
+}
+
 void time_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
   const std::vector<Subject> subjects{batch[0]->subject, *batch[0]->baseline};
-  const BenchOptions options{.threads = batch[0]->finding->latest->threads, .seed = seed};
+  const BenchOptions options{.threads = batch[0]->finding->latest->gap.threads, .seed = seed};
   std::vector<Workload> workloads;
+  std::set<std::string> contents;
   std::erase_if(batch, [&](Rerun* each) {
     try {
       validate(options);
-      workloads.push_back(workload_of(history, *each->finding));
+      for (const Gap::Entry& entry : each->finding->latest->gap.entries) {
+        if (contents.contains(entry.content)) continue;
+        workloads.push_back(stored_workload(history, *each->finding, entry));
+        contents.insert(entry.content);
+      }
       return false;
     } catch (const InputError& error) {
       each->evidence = error.what();
       return true;
     }
   });
-  if (workloads.empty()) return;
-  const std::vector<Comparison> comparisons = comparisons_in(benchmark_into(run, workloads, subjects, options));
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    const Comparison& each = comparisons[i];
-    batch[i]->evidence = each.ratio ? fmt::format("{} against {}: {}, {}", each.subject.label, each.baseline.label,
-                                                  interval_text(*each.ratio), verdict_text(each))
-                                    : each.reason;
-    if (each.verdict == Speed::slower && each.is_confirmed()) batch[i]->failed = true;
-    if (each.ratio && each.ratio->high <= least_gap) batch[i]->failed = false;
-  }
+  if (batch.empty()) return;
+  const Benchmark benchmark = benchmark_into(run, workloads, subjects, options);
+  for (Rerun* each : batch) take_outcome(benchmark, *each);
 }
 
 // Only a command's worker can tell, so it is asked once.
@@ -173,23 +201,17 @@ Case case_of(const History& history, const TrackedFinding& finding, std::size_t 
 }
 
 Workload workload_of(const History& history, const TrackedFinding& finding) {
-  const Occurrence& occurrence = *finding.latest;
-  const std::filesystem::path file = history.record / History::file_of(finding);
-  // A built-in workload needs no file, as long as it is the same.
-  Workload workload = std::filesystem::exists(file) ? read_stored_workload(file)
-                                                    : builtin_workload(occurrence.topic, finding.run->seed);
-  if (content_hash(workload.test) != occurrence.content)
-    throw InputError("{} is missing or changed, so the workload is not the one that was measured", file.string());
-  workload.test.name = occurrence.topic;
-  return workload;
+  return stored_workload(history, finding, finding.latest->gap.entry());
 }
 
 void rerun(const History& history, std::vector<Rerun>& reruns, std::uint64_t seed, Run& run) {
-  std::map<std::tuple<std::string, std::string, int>, Batch> batches;
+  std::map<std::tuple<std::string, std::string, int, std::string>, Batch> batches;
   for (Rerun& each : reruns) {
     if (each.subject.entry == nullptr) continue;
-    batches[{each.baseline ? each.baseline->label : "", each.subject.label, each.finding->latest->threads}].push_back(
-        &each);
+    const Gap& gap = each.finding->latest->gap;
+    // Another finding's workloads could add rungs to a ladder.
+    const std::string ladder = gap.is_growth() ? each.finding->id() : "";
+    batches[{each.baseline ? each.baseline->label : "", each.subject.label, gap.threads, ladder}].push_back(&each);
   }
   for (const auto& [key, batch] : batches) (batch[0]->baseline ? time_again : check_again)(history, batch, seed, run);
 }

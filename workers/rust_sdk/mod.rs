@@ -21,8 +21,8 @@ pub trait Library: Sized {
     type Tensor: 'static;
 
     const NAME: &str;
-    /// The version in `Cargo.toml`, for a build that assay did not start.
-    const VERSION: &str;
+    /// Absent in a build that assay did not start.
+    const VERSION: Option<&str>;
     const OPS: &[&str];
     /// The settings that the worker changed, or chose.
     const SETUP: &[(&str, &str)];

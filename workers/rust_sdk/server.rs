@@ -179,7 +179,7 @@ fn converse<L: Library>(threads: usize) -> std::io::Result<()> {
     send(json!({
         "assay_worker": 1,
         "library": L::NAME,
-        "version": option_env!("ASSAY_LIBRARY_VERSION").unwrap_or(L::VERSION),
+        "version": L::VERSION.unwrap_or("unknown"),
         "commit": null,
         "blas": "none",
         "threads": threads,

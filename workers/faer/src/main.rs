@@ -20,7 +20,7 @@ impl Library for Faer {
     type Tensor = Tensor;
 
     const NAME: &str = "faer";
-    const VERSION: &str = "0.24.4";
+    const VERSION: Option<&str> = option_env!("ASSAY_FAER_VERSION");
     const OPS: &[&str] = ops::NAMES;
     const SETUP: &[(&str, &str)] = &[("parallelism", "Par::Seq on one thread, and Par::rayon on more")];
 

@@ -22,7 +22,7 @@ impl Library for Hptt {
     type Tensor = Tensor;
 
     const NAME: &str = "hptt";
-    const VERSION: &str = "0.4.1";
+    const VERSION: Option<&str> = option_env!("ASSAY_HPTT_VERSION");
     const OPS: &[&str] = &["contiguous", "permute", "transpose"];
     const SETUP: &[(&str, &str)] = &[("kernels", if HAS_AVX { "AVX" } else { "scalar" }), ("planning", "ESTIMATE")];
 

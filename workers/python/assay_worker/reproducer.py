@@ -26,6 +26,20 @@ def _assertion_lines(assertions: list[Json], dialect: Dialect) -> list[str]:
     return lines
 
 
+def _requirement_lines(each: Json, dialect: Dialect, arguments: list[tuple[HostTensor, Json]]) -> list[str]:
+    at = each["position"]
+    if each["kind"] == "dtype":
+        return [f"assert str(results[{at}].dtype).split('.')[-1] == {literal(each['dtype'])}, results[{at}].dtype"]
+    if each["kind"] == "input_kept":
+        now, before = dialect.listed.format(f"x{at}"), dialect.listed.format("before")
+        return [
+            f"before = {_built(arguments[at][0], dialect)}",
+            f"assert repr({now}) == repr({before}), 'x{at} changed'",
+        ]
+    element = dialect.listed.format(f"results[{at}]") + "".join(f"[{place}]" for place in each["index"])
+    return [f"element = {element}", "assert element != element, f'{element} is not NaN'"]
+
+
 def reproducer(
     request: Json, task: Task, dialect: Dialect, arguments: list[tuple[HostTensor, Json]], preamble: str = ""
 ) -> str:
@@ -49,4 +63,6 @@ def reproducer(
     lines += [dialect.plain_statement, *(f"    {each}" for each in calls)] if task.mode == "plain" else calls
     lines += ["for result in results:", f"    print({dialect.listed.format('result')})"]
     lines += _assertion_lines(request["assertions"], dialect) if "assertions" in request else []
+    for each in request.get("requirements", []):
+        lines += _requirement_lines(each, dialect, arguments)
     return "\n".join([*lines, ""])

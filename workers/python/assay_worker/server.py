@@ -241,7 +241,7 @@ class Server:
         arguments = [(self._memory.read(each), each) for each in _arguments(request, bool(task.nesting))]
         preamble = self._kernel.source(request["program"], task.kernel_node) if self._kernel else ""
         source = reproducer(request, task, dialect, arguments, preamble)
-        return {"status": "ok", "source": source, "asserts": "assertions" in request}
+        return {"status": "ok", "source": source, "asserts": "assertions" in request, "requires": True}
 
     def _timer(self, request: Json) -> Json:
         if self._kernel:
