@@ -57,6 +57,8 @@ def test_a_reproducer_compiles_and_shows_its_finding(assay):
 def test_the_reproducer_of_every_op_compiles_and_prints_the_true_value(assay):
     assay("doctor", "tenferro")
     builds = Path(os.environ["ASSAY_BUILD"]).parent.parent.glob("builds/tenferro-*/assay-tenferro-worker")
+    lock = (ROOT / "workers/tenferro/Cargo.lock").read_text()
+    builds = [each for each in builds if each.with_name("Cargo.lock").read_text() == lock]
     relay = [sys.executable, str(ROOT / "tests" / "failing_relay.py"), str(max(builds, key=os.path.getmtime))]
     write_entries(assay, f"[subjects.failing]\ncommand = {json.dumps(relay)}")
     options = ["--dtype", "float64", "--checks", "value", "--layouts", "compact,strided", "--cases", 5000]

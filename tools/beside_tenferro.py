@@ -15,7 +15,9 @@ def build(source: str, folder: Path, optimised: bool = True) -> Path:
     subprocess.run([assay, "doctor", "tenferro"], stdout=subprocess.DEVNULL, check=True)
     cache, lock = assay.parents[2], (CRATE / "Cargo.lock").read_text()
     workspace = max(cache.glob("cargo/*/target/release/assay-tenferro-worker"), key=os.path.getmtime).parents[2]
-    toolchain = max(cache.glob("environments/rust-*/bin/cargo"), key=os.path.getmtime).parents[1]
+    # HPTT's toolchain has CMake and another linker, with which cargo would build every crate again.
+    toolchains = [each for each in cache.glob("environments/rust-*/bin/cargo") if not each.with_name("cmake").exists()]
+    toolchain = max(toolchains, key=os.path.getmtime).parents[1]
     crate = folder / "crate"
     for name, text in {"src/lib.rs": "", "examples/beside.rs": source, "Cargo.lock": lock}.items():
         (crate / name).parent.mkdir(parents=True, exist_ok=True)

@@ -49,11 +49,12 @@ void print_in_full(const History& history, const Fault& fault) {
               {"Severity", std::string(name_of(fault.severity))},
               {"State", std::string(name_of(fault.state))}};
   std::ranges::move(cause_table(fault), std::back_inserter(facts));
-  facts.push_back({"Done when this passes", done_command(history, fault)});
   Table findings{{"Finding", "State", ""}};
   for (const TrackedFinding* each : fault.findings)
     findings.push_back({each->id(), std::string(name_of(each->state)), title_of(*each)});
-  fmt::print("{}\n{}\n{}\n", text_table({{fault.id, title_of(fault)}}), text_table(facts), text_table(findings));
+  // A table would shorten the command's paths.
+  fmt::print("{}\n{}\n{}\nIt is mended when this passes:\n  {}\n\n", text_table({{fault.id, title_of(fault)}}),
+             text_table(facts), text_table(findings), done_command(history, fault));
 }
 
 Exit list_faults(const FaultsArguments& arguments, const CommonOptions& common) {

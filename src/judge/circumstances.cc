@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 #include "judge/declarations.h"
@@ -93,13 +94,28 @@ std::set<const Node*> readers_of_rounded_values(const Program& program) {
   return readers;
 }
 
+// Nearer to it, every formula for the logarithm of a sum of exponentials gives the principal branch.
+Flags far_from_real_axis(const Array<Wide>& operand) {
+  Flags flags(size_of(operand));
+  for (Index i = 0; i < std::ssize(flags); ++i)
+    flags[i] = std::abs(extended_at(operand, i).imag()) >= std::numbers::pi / 2;
+  return flags;
+}
+
 Causes on_branch_cuts(Problem& problem) {
   const Program& program = problem.test().program;
-  if (!uses_op(program, [](const Op& op) { return !op.cuts.empty(); })) return {};
+  if (!uses_op(program, [](const Op& op) { return !op.cuts.empty() || op.has_free_branch; })) return {};
   const std::set<const Node*> readers = readers_of_rounded_values(program);
+  // The judge puts an output on the truth's branch, but it cannot do so for a value that later ops read.
+  const auto is_read = [&](const Node& node) {
+    return program.functions.size() > 1 || std::ranges::any_of(program.entry().nodes, [&](const Node& other) {
+             return std::ranges::count(other.in, node.out[0]) > 0;
+           });
+  };
   const Extended reach = 4 * epsilon(coarsest_dtype(program));
   return operand_causes(problem, [&](const Node& node, std::size_t position, const Array<Wide>& operand,
                                      const Arrays<Wide>& /*results*/) {
+    if (node.op->has_free_branch) return is_read(node) ? far_from_real_axis(operand) : Flags();
     Flags flags(position == 0 && readers.contains(&node) ? size_of(operand) : 0);
     for (Index i = 0; i < std::ssize(flags); ++i) {
       const ExtendedComplex z = extended_at(operand, i);

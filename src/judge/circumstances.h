@@ -22,7 +22,7 @@ class Circumstances {
     huge_row,       // The sum of the squares that a lone layer or RMS norm adds up can overflow.
     extreme_power,  // A textbook derivative forms a power of an operand that leaves the accumulator's range.
     huge_output,    // The program's value leaves its dtype's range.
-    branch_cut,     // A rounded complex number lies on a cut, so that the sign of its zero picks the side.
+    branch_cut,     // A rounded complex number lies on a cut, or a later op reads one whose branch is free.
     kink,
     pole,
     steep,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "judge/test_cases.h"
 
@@ -138,6 +139,16 @@ TEST(Excuses, EachHasAnExample) {
 TEST(Excuses, AZeroThatTheCaseGaveKeepsItsSideOfACut) {
   const Case test = case_of({complex_numbers({-4, -1})}, {{"flip", {0}, {{"dims", Indices{0}}}}, {"sqrt", {1}}});
   EXPECT_EQ(graded({Reason::none, test, Check::value}, {{0, -1}, {0, -2}}).grade, Grade::wrong);
+}
+
+TEST(Excuses, ALaterOpMayReadEitherBranchOfALogarithmOnlyFarFromTheRealAxis) {
+  const auto of_next_branch = [](double angle) {
+    const Case test = case_of({complex_numbers({{0, angle}})}, {{"logaddexp", {0, 0}}, {"square", {1}}});
+    const std::complex<double> other(std::numbers::ln2, angle - 2 * std::numbers::pi);
+    return graded({Reason::none, test, Check::value}, {other * other}).grade;
+  };
+  EXPECT_EQ(of_next_branch(4), Grade::undecided);
+  EXPECT_EQ(of_next_branch(1), Grade::wrong);
 }
 
 TEST(Excuses, EachFires) {

@@ -124,7 +124,9 @@ std::string symptom_text(const Diagnosis& diagnosis) {
   const std::string has = is_plural ? "have" : "has";
   if (misbehaviour == Reason::wrong_shape) return fmt::format("{} {} the wrong shape", quantity, has);
   const double excess = diagnosis.factor - 1;
-  const std::string scale = std::abs(excess) < 0.5
+  // Any answers near zero fit a small factor.
+  const std::string scale = std::abs(diagnosis.factor) < 0.1 ? "wrong"
+                            : std::abs(excess) < 0.5
                                 ? fmt::format("{:.2g}% too {}", 100 * std::abs(excess), excess > 0 ? "large" : "small")
                                 : fmt::format("{:.3g} times what is right", diagnosis.factor);
   const std::array<std::string, 9> predicates{verb + " wrong",
