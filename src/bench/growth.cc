@@ -13,11 +13,6 @@ namespace {
 
 using Rungs = std::vector<Ladder::Rung>;
 
-// By cost. A first call may import a module, and an allocator keeps megabytes that an earlier workload freed.
-constexpr std::array<double, 3> least_measurable{0, 0.02, 16e6};
-
-double floor_of(Cost cost) { return least_measurable.at(static_cast<std::size_t>(cost)); }
-
 double work_growth(const Measurement& low, const Measurement& high) {
   double growth = 1;
   for (const auto part : {&Demand::steps, &Demand::elements, &Demand::flops}) {
@@ -37,6 +32,12 @@ LineFit line_through(const std::vector<double>& x, const std::vector<double>& y)
 }
 
 }  // namespace
+
+double least_measurable(Cost cost) {
+  // A first call may import a module, and an allocator keeps megabytes that an earlier workload freed.
+  constexpr std::array<double, 3> by_cost{0, 0.02, 16e6};
+  return by_cost.at(static_cast<std::size_t>(cost));
+}
 
 std::vector<Ladder> ladders_in(const std::vector<Measurement>& measurements) {
   constexpr const char* digits = "0123456789";
@@ -67,7 +68,7 @@ std::vector<double> costs_of(const Measurement& measurement, std::size_t subject
   return mapped(planned_restarts(measurement, measurement.series.at(subject)), [&](const Samples& samples) {
     const double call = median(samples.seconds);
     const std::array amounts{call, samples.prepare_seconds - call, samples.peak_bytes};
-    return std::max(amounts.at(static_cast<std::size_t>(cost)), floor_of(cost));
+    return std::max(amounts.at(static_cast<std::size_t>(cost)), least_measurable(cost));
   });
 }
 
@@ -103,7 +104,7 @@ std::optional<GrowthLaw> growth_law(const Rungs& rungs, std::size_t subject, Cos
   const Rungs top(rungs.end() - fewest_rungs, rungs.end());
   const auto amounts =
       mapped(top, [&](const auto& each) { return median(costs_of(*each.measurement, subject, cost)); });
-  if (std::ranges::min(amounts) <= floor_of(cost)) return std::nullopt;
+  if (std::ranges::min(amounts) <= least_measurable(cost)) return std::nullopt;
   const auto logarithms = [](const auto& values) { return mapped(values, [](double x) { return std::log(x); }); };
   const std::vector<double> sizes = mapped(top, &Ladder::Rung::size);
   const LineFit power = line_through(logarithms(sizes), logarithms(amounts));

@@ -27,7 +27,9 @@ struct Ladder {
 // Each has `fewest_rungs` or more, and points into the measurements.
 std::vector<Ladder> ladders_in(const std::vector<Measurement>& measurements);
 
-// The cost in each restart that counts. Amounts too small to measure are raised to the least that can be.
+// In seconds or bytes.
+double least_measurable(Cost cost);
+// The cost in each restart that counts, raised to that least amount.
 std::vector<double> costs_of(const Measurement& measurement, std::size_t subject, Cost cost);
 
 // How much faster one subject's cost grows than both another's and the work, from a lower rung to the top one.

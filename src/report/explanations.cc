@@ -47,8 +47,8 @@ std::string holders_text(const Explanation& explanation) {
   if (holders.of_gap >= 0.5 && !explanation.overrun)
     return fmt::format(" At least {} of the gap is in {}.", percent(holders.of_gap), place);
   return fmt::format(" {} of {}'s {} is in {}.", percent(holders.of_time),
-                     explanation.subjects.at(explanation.slower_side()), explanation.overrun ? "first seconds" : "time",
-                     place);
+                     explanation.subjects.at(explanation.slower_side()),
+                     explanation.overrun ? "time at the start" : "time", place);
 }
 
 std::string overrun_sentence(const Explanation& explanation) {

@@ -11,7 +11,8 @@ namespace assay {
 namespace {
 
 std::string amount_text(Cost cost, double amount) {
-  return cost == Cost::memory ? fmt::format("{:.0f} MB", amount / 1e6) : duration_text(amount);
+  return (amount <= least_measurable(cost) ? "at most " : "") +
+         (cost == Cost::memory ? fmt::format("{:.0f} MB", amount / 1e6) : duration_text(amount));
 }
 
 std::string law_text(const std::optional<GrowthLaw>& law) {

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "bench/best_mode.h"
 #include "exam/examination.h"
 #include "fault/history.h"
 #include "fuzz/hunt.h"
@@ -30,7 +31,7 @@ std::string marker_of(const Shard& shard) { return "shard-" + shard.key; }
 
 // Returns what identifies the subject's build.
 std::string check_pin(const Subject& subject, const std::string& pin) {
-  const Worker worker(subject);
+  const Worker worker(in_measured_mode(subject, ""));
   const Identity& found = worker.identity();
   // PyTorch appends its platform.
   if (found.dirty || (pin != found.version && pin != found.commit && !found.version.starts_with(pin + "+"))) {

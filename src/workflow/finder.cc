@@ -41,15 +41,18 @@ HuntedKernel hunted_kernel(const History& history, const TrackedFinding& finding
   const RunSubject& stored = finding.subject();
   HuntedKernel found{.host = stored.library + suffix_of(stored.device)};
   for (const RunSummary& run : std::views::reverse(history.runs)) {
-    if (&run > finding.run || !run.claim || std::ranges::count(run.subjects, stored.label, &RunSubject::label) == 0)
+    // A benchmark of a kernel makes no claim about it.
+    if (&run > finding.run || run.claim.has_value() == finding.is_gap() ||
+        std::ranges::count(run.subjects, stored.label, &RunSubject::label) == 0)
       continue;
     found.claim = run.claim;
-    if (find_op(run.claim->like) == nullptr) found.claim->like.clear();
+    if (run.claim && find_op(run.claim->like) == nullptr) found.claim->like.clear();
     const fs::path file = memory_of(history.record, run.started, stored.label);
     if (!fs::exists(file)) break;
     const Json memory = read_json(file);
     found.name = as_text(member(memory, "kernel"));
     found.host = as_text(member(memory, "host"));
+    if (!found.claim) break;
     found.claim->like = as_text(member(memory, "like"));
     found.claim->inputs = as_text(member(memory, "inputs"));
     break;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "bench/best_mode.h"
 #include "exam/examination.h"
 #include "fuzz/triage.h"
 #include "judge/ratios.h"
@@ -165,7 +166,8 @@ void time_again(const History& history, Batch batch, std::uint64_t seed, Run& ru
 std::string library_of(const Subject& subject) {
   if (subject.entry->source != Source::command) return subject.entry->library.name;
   static std::map<std::string, std::string> libraries;
-  if (!libraries.contains(subject.name)) libraries[subject.name] = Worker(subject).identity().library;
+  if (!libraries.contains(subject.name))
+    libraries[subject.name] = Worker(in_measured_mode(subject, "")).identity().library;
   return libraries[subject.name];
 }
 
