@@ -197,7 +197,7 @@ def test_a_gap_is_mended_once_it_is_gone(assay):
 def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
     record = ("--record", ROOT / "record", "--kind=slow", "--on=tenferro")
     gaps = faults(assay, *record)
-    assert gaps[0]["title"].startswith("autodiff: up to 48")
+    assert any(each["title"].startswith("autodiff: up to 48") for each in gaps)
     grouped = {each for fault in gaps for each in fault["findings"]}
     patched = {each["id"] for each in findings(assay, *record) if each["baseline"] == "tenferro-patched"}
     assert patched

@@ -109,10 +109,12 @@ std::optional<GrowthLaw> growth_law(const Rungs& rungs, std::size_t subject, Cos
   const std::vector<double> sizes = mapped(top, &Ladder::Rung::size);
   const LineFit power = line_through(logarithms(sizes), logarithms(amounts));
   const LineFit exponential = line_through(sizes, logarithms(amounts));
-  // A fixed overhead bends a power law upwards too, but never past the growth of the work.
-  const double work_power =
-      std::log(work_growth(*top.front().measurement, *top.back().measurement)) / std::log(sizes.back() / sizes.front());
-  const bool is_exponential = exponential.r_squared > power.r_squared && power.slope > work_power + 1.5;
+  // A fixed overhead bends a power law upwards too, so the last step must be steeper than any usual power.
+  constexpr double steepest_usual = 3;
+  const double last_step = std::log(sizes[2] / sizes[1]);
+  const double last_power = std::log(amounts[2] / amounts[1]) / last_step;
+  const double work_power = std::log(work_growth(*top[1].measurement, *top[2].measurement)) / last_step;
+  const bool is_exponential = exponential.r_squared > power.r_squared && last_power > work_power + steepest_usual;
   return GrowthLaw{is_exponential ? std::exp(exponential.slope) : power.slope, is_exponential};
 }
 

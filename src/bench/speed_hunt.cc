@@ -15,9 +15,10 @@
 namespace assay {
 namespace {
 
-// A ladder ends with a call or a preparation that takes this long.
+// A ladder ends with a call that takes this long, or with a preparation that does and has grown by that factor.
 constexpr double longest_call = 0.1;
-constexpr double longest_preparation = 5;
+constexpr double longest_preparation = 0.5;
+constexpr double preparation_growth = 4;
 constexpr double climbing_timeout = 15;
 // One process is noisy, and the benchmark must still find `least_excess`.
 constexpr double suspect_excess = 2 * least_excess;
@@ -26,6 +27,8 @@ constexpr std::size_t most_confirmed_rungs = 5;
 struct Suspect {
   Motif motif;
   std::vector<Workload> workloads;
+  // A ladder that ends in a time-out counts as such.
+  bool is_exponential = true;
 };
 
 // An overflow has no truth to verify, and subnormal numbers are slow for a reason of their own.
@@ -68,10 +71,10 @@ class Climber {
     return ops;
   }
 
-  // The workloads up to the first at which one side's cost has clearly outgrown the other's. `rungs` counts those
-  // timed.
+  // The ladder, if one side's cost clearly outgrows the other's on it. `rungs` counts those that both sides ran.
   std::optional<Suspect> climb(const Motif& motif, std::size_t& rungs) {
-    Suspect suspect{motif};
+    Suspect climbed{motif};
+    std::optional<Suspect> suspect;
     std::deque<Measurement> measurements;
     std::vector<Ladder::Rung> ladder;
     rungs = 0;
@@ -79,26 +82,28 @@ class Climber {
       std::optional<Workload> workload = motif.grown_to(number, options_.seed);
       if (!workload) break;
       const Measurement& measurement = measurements.emplace_back(timed(workload->test));
-      if (std::ranges::none_of(measurement.series, has_time)) break;
-      suspect.workloads.push_back(std::move(*workload));
-      const bool has_both = std::ranges::all_of(measurement.series, has_time);
-      if (!has_both) {
+      climbed.workloads.push_back(std::move(*workload));
+      if (const auto timed_sides = std::ranges::count_if(measurement.series, has_time); timed_sides < 2) {
         const auto has_overrun = [](const Series& series) { return series.overrun.has_value(); };
-        const bool is_cut_off = rungs + 1 >= fewest_rungs && std::ranges::any_of(measurement.series, has_overrun);
-        return is_cut_off ? std::optional(suspect) : std::nullopt;
+        const bool is_cut_off =
+            timed_sides == 1 && rungs + 1 >= fewest_rungs && std::ranges::any_of(measurement.series, has_overrun);
+        return is_cut_off && !suspect ? climbed : suspect;
       }
       ladder.push_back({static_cast<double>(number), &measurement});
-      if (++rungs >= fewest_rungs && outgrows(ladder)) return suspect;
-      if (std::ranges::any_of(measurement.series, is_long)) break;
+      if (const std::optional<bool> is_exponential = ++rungs >= fewest_rungs ? outgrowth(ladder) : std::nullopt)
+        suspect.emplace(climbed).is_exponential = *is_exponential;
+      // Only higher rungs can tell a steep power from the start of an exponential.
+      if ((suspect && suspect->is_exponential) || is_long(measurements.front(), measurement)) break;
     }
-    return std::nullopt;
+    return suspect;
   }
 
   Suspect shrunk(Suspect suspect) {
     std::size_t rungs = 0;
     for (std::size_t k = suspect.motif.steps.size(); k-- > 0;) {
       const std::optional<Motif> smaller = k < suspect.motif.steps.size() ? suspect.motif.without(k) : std::nullopt;
-      if (std::optional<Suspect> still = smaller ? climb(*smaller, rungs) : std::nullopt) suspect = std::move(*still);
+      std::optional<Suspect> still = smaller ? climb(*smaller, rungs) : std::nullopt;
+      if (still && (still->is_exponential || !suspect.is_exponential)) suspect = std::move(*still);
     }
     return suspect;
   }
@@ -106,18 +111,25 @@ class Climber {
  private:
   static bool has_time(const Series& series) { return !series.restarts.empty(); }
 
-  static bool is_long(const Series& series) {
-    const Samples& samples = series.restarts.at(0);
-    return median(samples.seconds) > longest_call || samples.prepare_seconds > longest_preparation;
+  static bool is_long(const Measurement& first, const Measurement& last) {
+    return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t side) {
+      const Samples& samples = last.series[side].restarts.at(0);
+      const double at_first = first.series[side].restarts.at(0).prepare_seconds;
+      return median(samples.seconds) > longest_call ||
+             samples.prepare_seconds > std::max(longest_preparation, preparation_growth * at_first);
+    });
   }
 
-  static bool outgrows(const std::vector<Ladder::Rung>& ladder) {
-    return std::ranges::any_of(all_costs, [&](Cost cost) {
-      return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t side) {
+  // Where some cost of one side has outgrown the other's, whether it seems to grow exponentially.
+  static std::optional<bool> outgrowth(const std::vector<Ladder::Rung>& ladder) {
+    for (const Cost cost : all_costs) {
+      for (const std::size_t side : {0, 1}) {
         const Excess excess = excess_growth(ladder, side, 1 - side, cost);
-        return excess.is_steady && excess.factor.estimate >= suspect_excess;
-      });
-    });
+        if (excess.is_steady && excess.factor.estimate >= suspect_excess)
+          return growth_law(ladder, side, cost).value_or(GrowthLaw()).is_exponential;
+      }
+    }
+    return std::nullopt;
   }
 
   Worker& started(std::size_t side) {
@@ -167,21 +179,21 @@ SpeedHunt hunt_growth(const std::array<Subject, 2>& subjects, BenchOptions optio
   fmt::print(stderr, "assay: growing programs of {} ops\n", pool.size());
   const Stopwatch spent;
   SpeedHunt hunt;
-  std::set<std::pair<Motif::Axis, bool>> found;
-  const std::size_t kinds = has_gradients ? 6 : 3;
-  while (spent.seconds() < limits.seconds && found.size() < (limits.stops_at_first ? 1 : kinds)) {
+  // The axis, whether there is a gradient, and whether the growth is exponential.
+  std::set<std::tuple<Motif::Axis, bool, bool>> found;
+  while (spent.seconds() < limits.seconds && (found.empty() || !limits.stops_at_first)) {
     Motif motif = draw_motif(pool, climber.random());
     motif.is_differentiated &= has_gradients;
-    if (found.contains({motif.axis, motif.is_differentiated})) continue;
     std::size_t rungs = 0;
     std::optional<Suspect> suspect = climber.climb(motif, rungs);
     hunt.ladders += rungs >= fewest_rungs || suspect ? 1 : 0;
-    if (!suspect) continue;
+    if (!suspect || found.contains({motif.axis, motif.is_differentiated, suspect->is_exponential})) continue;
     ++hunt.suspects;
-    const std::vector<Workload> workloads = thinned(climber.shrunk(std::move(*suspect)).workloads);
-    fmt::print(stderr, "assay: after {:.0f} s, {} is suspect\n", spent.seconds(), workloads.back().test.name);
+    const Suspect smallest = climber.shrunk(std::move(*suspect));
+    fmt::print(stderr, "assay: after {:.0f} s, {} is suspect\n", spent.seconds(), smallest.workloads.back().test.name);
     climber.rest();
-    if (confirm(workloads)) found.emplace(motif.axis, motif.is_differentiated);
+    if (confirm(thinned(smallest.workloads)))
+      found.emplace(motif.axis, motif.is_differentiated, smallest.is_exponential);
   }
   hunt.seconds = spent.seconds();
   return hunt;

@@ -28,7 +28,9 @@ Exit run_cliffs(const CliffsArguments& arguments, const CommonOptions& common) {
   Run run = begin_run(common);
   const auto confirm = [&](const std::vector<Workload>& workloads) {
     const Benchmark benchmark = benchmark_into(run, workloads, {subjects.begin(), subjects.end()}, options);
-    return !unusual_gaps_in(benchmark.measurements).empty();
+    const std::vector<Gap> gaps = unusual_gaps_in(benchmark.measurements);
+    for (const Gap& gap : gaps) fmt::print(stderr, "assay: {}\n", gap_title(gap, gap.slower, gap.faster));
+    return !gaps.empty();
   };
   const SpeedHunt hunt = hunt_growth(subjects, options, {arguments.seconds, arguments.stops_at_first}, confirm);
   const std::vector<Measurement>& measurements = run.data().measurements;
