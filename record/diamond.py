@@ -9,7 +9,8 @@ def gradient(start: assay.Tensor, steps: int) -> object:
     def loss(a: assay.Tensor) -> assay.Tensor:
         for _ in range(steps):
             a = a + a.T
-        return (a * a).sum()
+        total: assay.Tensor = (a * a).sum()
+        return total
 
     return assay.value_and_grad(loss)(start)
 

@@ -74,7 +74,7 @@ def test_calibration_compares_a_subject_with_itself_and_with_itself_slowed(assay
         ("a", pytest.approx(1)),
     ] * 2
     counts = {"comparisons": 2, "false_gaps": 0, "on_par": 2, "covering_one": 2, "planted": 2, "planted_caught": 2}
-    assert reply["calibration"] == {"a": {**counts, "resolution": pytest.approx(0.05)}}
+    assert reply["calibration"] == {"a": {**counts, "resolution": pytest.approx(0.05), "precision": 0}}
     assert reply["control"]["seconds"] > 0
 
 

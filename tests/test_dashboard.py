@@ -47,7 +47,7 @@ def test_charts_are_drawn_and_names_stay_text(assay):
     assert HOSTILE in text_of(overview)
     assert f'href="finding-{wrong["id"]}.html">sin<' in overview
     assert "<b>lib</b> / rival" in text_of(sizes)
-    assert (sizes.count('class="point"'), history.count('class="point"'), causes.count('class="point"')) == (1, 2, 10)
+    assert (sizes.count('class="point"'), history.count('class="point"'), causes.count('class="point"')) == (1, 2, 12)
     assert f"assay repro {slow['id']} --record assay-record" in text_of(finding)
 
 

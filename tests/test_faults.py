@@ -199,7 +199,7 @@ def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
     gaps = faults(assay, *record)
     assert any(each["title"].startswith("autodiff: up to 48") for each in gaps)
     grouped = {each for fault in gaps for each in fault["findings"]}
-    patched = {each["id"] for each in findings(assay, *record) if each["baseline"] == "tenferro-patched"}
+    patched = {each["id"] for each in findings(assay, *record) if each["baseline"].startswith("tenferro-")}
     assert patched
     assert grouped == {each["id"] for each in findings(assay, *record)} - patched
 

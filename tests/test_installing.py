@@ -24,6 +24,7 @@ while [ -e "$here/hold" ]; do sleep 0.01; done
 if [ -e "$here/fail" ]; then echo "nothing provides that package" >&2; exit 1; fi
 ln -s "{sys.executable}" "$4/bin/python"
 ln -s "$here/cargo" "$4/bin/cargo"
+ln -s "$here/julia" "$4/bin/julia"
 """
 
 CARGO = f"""#!/bin/sh
@@ -65,6 +66,27 @@ def staged(fresh):
 def calls(assay, tool):
     path = assay.folder / f"{tool}-calls"
     return path.read_text().splitlines() if path.exists() else []
+
+
+def test_julia_starts_its_worker_with_as_many_blas_threads_as_it_is_given(staged):
+    script = f'echo "$1 ${{2##*/}} $OPENBLAS_NUM_THREADS" >"{staged.folder}/julia-calls"; shift 2'
+    (staged.folder / "julia").write_text(f'#!/bin/sh\n{script}\nexec "{sys.executable}" "{FAKE_WORKER}" none "$@"\n')
+    (staged.folder / "julia").chmod(0o755)
+    staged("doctor", "julia@1.12.0")
+    assert calls(staged, "conda")[0].endswith("julia=1.12.0")
+    assert calls(staged, "julia") == ["--startup-file=no worker.jl 1"]
+
+
+def test_a_feature_goes_to_each_crate_that_has_it(staged):
+    crates = {"tenferro-ad": {"blas": []}, "tenferro-cpu": {"blas": []}, "tenferro-tensor": {}}
+    packages = [{"name": name, "features": each, "manifest_path": "/none/Cargo.toml"} for name, each in crates.items()]
+    (staged.folder / "metadata").write_text(json.dumps({"packages": packages}))
+    entry = '[subjects.{0}]\nlibrary = "tenferro"\nfeatures = ["{0}"]\ndefault_features = false\n'
+    write_entries(staged, entry.format("blas") + entry.format("absent"))
+    assert identity_of(staged, "blas")["features"] == ["blas"]
+    assert "--features=tenferro-ad/blas,tenferro-cpu/blas" in calls(staged, "cargo")[0]
+    assert built_manifest(staged)["dependencies"]["tenferro-cpu"]["default-features"] is False
+    assert "has the feature 'absent'" in staged("doctor", "absent", status=3).stderr
 
 
 def write_files(folder, files):

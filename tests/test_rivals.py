@@ -37,11 +37,11 @@ def grade(assay, rival, inputs, *steps):
 
 
 @pytest.mark.parametrize("name", ["faer", "hptt"])
-def test_a_crate_locks_and_reports_the_version_that_it_pins(name):
+def test_a_crate_locks_and_pins_the_default_version(name):
     crate = ROOT / "workers" / name
     locked = {each["name"]: each["version"] for each in tomllib.loads((crate / "Cargo.lock").read_text())["package"]}
     assert re.search(rf'^{name} = .*"={re.escape(locked[name])}"', (crate / "Cargo.toml").read_text(), re.MULTILINE)
-    assert f'VERSION: &str = "{locked[name]}"' in (crate / "src" / "main.rs").read_text()
+    assert tomllib.loads((ROOT / "workers/subjects.toml").read_text())["libraries"][name]["version"] == locked[name]
 
 
 @pytest.mark.parametrize("rival", RIVALS)

@@ -59,7 +59,8 @@ def test_a_declaration_needs_a_known_op_and_kind_and_a_source(fresh, declaration
 def test_doctor_alone_installs_nothing(fresh):
     report = fresh.json("doctor")
     assert {each["subject"]: each["state"] for each in report["subjects"]} == dict.fromkeys(
-        ["jax", "numpy", "tenferro", "torch"], "not installed"
+        ["jax", "numpy", "tenferro", "torch", "tenferro-mkl", "tenferro-openblas", "julia", "faer", "tblis", "hptt"],
+        "not installed",
     )
     assert not (fresh.folder / "cache").exists()
     assert report["machine"]["logical_cores"] == len(os.sched_getaffinity(0))

@@ -133,7 +133,9 @@ def test_the_expected_heisenberg_energies_are_exact(assay, sites):
     exact = np.linalg.eigvalsh(basis @ np.array([apply(each) for each in basis]).T)[0]
     listing = subprocess.check_output([*TRACER, "--list", ROOT / "workloads" / "dmrg.py"])
     (entry,) = (
-        each for each in json.loads(listing)["workloads"] if each["name"].endswith(f"g_n{sites}_chi{2 ** (sites // 2)}")
+        each
+        for each in json.loads(listing)["workloads"]
+        if each["name"] == f"dmrg/heisenberg_n{sites}_chi{2 ** (sites // 2)}"
     )
     assert entry["expect"]["energy"]["value"] == pytest.approx(exact, abs=1e-10)
 

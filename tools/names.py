@@ -14,6 +14,7 @@ from passes import ROOT
 # Each reads or writes a format of others, in which these names have a meaning.
 FORMAT_ADAPTERS = {
     "src/cli/oracle_jax.cc",
+    "src/explain/holders.cc",
     "src/oracle/call.cc",
     "src/oracle/jax_reference.cc",
     "src/oracle/observables.cc",

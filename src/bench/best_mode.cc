@@ -26,8 +26,8 @@ ModeTrial trial_of(const Measurement& heat, const Series& series, Mode mode) {
 }
 
 void take_best(const Measurement& heat, std::span<const Series> own, const Subject& subject, Series& series) {
-  std::vector<ModeTrial> trials;
-  for (std::size_t k = 0; k < own.size(); ++k) trials.push_back(trial_of(heat, own[k], subject.modes[k]));
+  std::vector<ModeTrial> trials =
+      mapped(counting(std::ssize(own)), [&](Index k) { return trial_of(heat, own[k], subject.modes[k]); });
   // A mode that lacks the program says least about why the subject has no time.
   const auto rank = [&](Index k) {
     return std::tuple(!trials[k].problem.empty(), own[k].status == Answer::unsupported, trials[k].seconds);

@@ -52,9 +52,9 @@ void decide_preparation(const Measurement& measurement, Pair sides, Gap& gap) {
   gap.ratio = geometric_interval(mapped(counting(std::ssize(own)), [&](Index r) { return own[r] / other.at(r); }));
   const double extra = gap.amounts[0] - gap.amounts[1];
   if (gap.ratio.high < sure_ratio || extra < least_extra_preparation / 2) gap.is_shown = false;
-  // A quick run confirms no gap.
-  if (std::ssize(own) > fewest_restarts && gap.ratio.low > sure_ratio && extra >= least_extra_preparation &&
-      prepares_long(measurement, sides.first))
+  // A quick run confirms no gap, and one from before `steps` kept no workload with which to run it again.
+  if (std::ssize(own) > fewest_restarts && measurement.demand.steps > 0 && gap.ratio.low > sure_ratio &&
+      extra >= least_extra_preparation && prepares_long(measurement, sides.first))
     gap.is_shown = true;
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -26,10 +27,17 @@ Exit run_cliffs(const CliffsArguments& arguments, const CommonOptions& common) {
   BenchOptions options = arguments.bench.bench_options(common).at(0);
   options.journal_folder.clear();
   Run run = begin_run(common);
+  // The rows that leave a suspect neither confirmed nor cleared.
+  std::vector<Comparison> invalid;
   const auto confirm = [&](const std::vector<Workload>& workloads) {
     const Benchmark benchmark = benchmark_into(run, workloads, {subjects.begin(), subjects.end()}, options);
     const std::vector<Gap> gaps = unusual_gaps_in(benchmark.measurements);
     for (const Gap& gap : gaps) fmt::print(stderr, "assay: {}\n", gap_title(gap, gap.slower, gap.faster));
+    for (const Comparison& each : gaps.empty() ? comparisons_in(benchmark) : std::vector<Comparison>()) {
+      if (each.ratio) continue;
+      fmt::print(stderr, "assay: {}: {}\n", each.workload, last_lines(each.reason, 1));
+      invalid.push_back(each);
+    }
     return !gaps.empty();
   };
   const SpeedHunt hunt = hunt_growth(subjects, options, {arguments.seconds, arguments.stops_at_first}, confirm);
@@ -44,7 +52,8 @@ Exit run_cliffs(const CliffsArguments& arguments, const CommonOptions& common) {
     fmt::print("{} programs were grown in {:.0f} s. {} were suspect, and their benchmarks show {} gaps.\n{}",
                hunt.ladders, hunt.seconds, hunt.suspects, found, gaps_text(measurements));
   }
-  if (found > 0) return Exit::failed;
+  if (found > 0 || std::ranges::any_of(invalid, &Comparison::failed)) return Exit::failed;
+  if (!invalid.empty()) return fall_short(fmt::format("the suspect {} has no ratio", invalid[0].workload));
   return hunt.ladders > 0 ? Exit::passed : fall_short("no program could be timed at three sizes on both subjects");
 }
 

@@ -64,7 +64,7 @@ Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions op
   return inquiry;
 }
 
-Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, BenchOptions options) {
+Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, const BenchOptions& options) {
   constexpr double loading_seconds = 5;
   Inquiry inquiry = blank_inquiry(test, subjects, options.threads);
   Explanation& explanation = inquiry.explanation;

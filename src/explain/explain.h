@@ -26,6 +26,6 @@ struct Inquiry {
 Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions options, bool profiles);
 
 // Profiles the first subject on a case on which it ran over a limit, as `gap` says.
-Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, BenchOptions options);
+Inquiry explain_overrun(const Case& test, const Both<Subject>& subjects, const Gap& gap, const BenchOptions& options);
 
 }  // namespace assay

@@ -87,7 +87,7 @@ bool counts_against_nobody(const TrackedFinding& finding) {
 // Empty unless the gap has a clear cause.
 std::string cause_key(const TrackedFinding& gap) {
   if (gap.explanation == nullptr) return "";
-  const std::string function = hot_function(*gap.explanation);
+  std::string function = hot_function(*gap.explanation);
   if (gap.explanation->overrun) return function;
   const Attribution attribution = attribute(*gap.explanation);
   return attribution.has_clear_cause() ? attribution.causes[0].cause + " " + function : "";

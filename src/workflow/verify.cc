@@ -44,9 +44,8 @@ void time_workloads(std::vector<Subject> subjects, const VerifyOptions& options,
   const Mode mode = subjects[0].mode_is_written ? subjects[0].mode : Mode::best;
   time_against(mapped(subjects, [&](const Subject& each) { return in_mode_if_free(each, mode); }), workloads,
                options.quick ? 1 : gaps_explained, options, run);
-  if (options.quick || subjects[0].mode_is_written) return;
+  if (options.quick || subjects[0].mode_is_written || subjects[0].mode != Mode::eager) return;
 
-  if (subjects[0].mode != Mode::eager) return;
   std::erase_if(subjects, [](const Subject& each) { return each.mode != Mode::eager; });
   std::vector<Workload> loops;
   std::vector<Workload> others;
