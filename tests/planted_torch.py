@@ -31,7 +31,7 @@ def large_inputs(right, x):
 @planted(torch.linalg, "det")
 def singular_matrices(right, x):
     y = right(x)
-    return torch.where(torch.linalg.matrix_rank(x.detach()) < x.shape[-1], y.detach(), y)
+    return torch.where(torch.linalg.matrix_rank(x.detach().nan_to_num(0, 0, 0)) < x.shape[-1], y.detach(), y)
 
 
 @planted(torch, "sum")
