@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 ASSAY = os.path.join(os.environ["ASSAY_BUILD"], "assay")
-# Each of these would take minutes to install.
-STAND_INS = {"torch@2.10.0": "torch", "tenferro-patched": "tenferro"}
+# Each of these would take long to install or to compile.
+STAND_INS = {"torch:best": "torch", "torch@2.10.0": "torch", "tenferro-patched": "tenferro"}
 NARROWING = {
     "verify": {"--op": "det"},
     "fuzz": {"--seconds": None, "--cases": "4"},

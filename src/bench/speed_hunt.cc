@@ -181,7 +181,9 @@ SpeedHunt hunt_growth(const std::array<Subject, 2>& subjects, BenchOptions optio
   SpeedHunt hunt;
   // The axis, whether there is a gradient, and whether the growth is exponential.
   std::set<std::tuple<Motif::Axis, bool, bool>> found;
-  while (spent.seconds() < limits.seconds && (found.empty() || !limits.stops_at_first)) {
+  // A hunt that has timed nothing has shown nothing, so it gets longer.
+  const auto has_time = [&] { return spent.seconds() < limits.seconds * (hunt.ladders == 0 ? 10 : 1); };
+  while (has_time() && (found.empty() || !limits.stops_at_first)) {
     Motif motif = draw_motif(pool, climber.random());
     motif.is_differentiated &= has_gradients;
     std::size_t rungs = 0;
