@@ -25,7 +25,7 @@ std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& 
 Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label) {
   Calibration found;
   std::vector<double> least_slowdowns;
-  std::vector<double> least_shown;
+  std::vector<double> half_widths;
   for (const Comparison& each : comparisons) {
     if (!each.ratio || each.baseline.label != label) continue;
     if (each.subject.label != label) {
@@ -38,10 +38,10 @@ Calibration calibration_of(const std::vector<Comparison>& comparisons, const std
     found.on_par += each.verdict == Speed::on_par ? 1 : 0;
     found.covering_one += each.ratio->low <= 1 && each.ratio->high >= 1 ? 1 : 0;
     least_slowdowns.push_back(std::max(1 / each.ratio->low, least_gap / each.ratio->estimate) - 1);
-    least_shown.push_back(std::max(1 / each.ratio->low - 1, 0.0));
+    half_widths.push_back(each.ratio->high / each.ratio->estimate - 1);
   }
   found.resolution = ninth_decile(least_slowdowns);
-  found.precision = ninth_decile(least_shown);
+  found.precision = ninth_decile(half_widths);
   return found;
 }
 

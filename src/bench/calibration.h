@@ -19,7 +19,7 @@ struct Calibration {
   int planted_caught = 0;
   // The least slowdown, as a share, that nine in ten of these comparisons would have called `slower`.
   double resolution = 0;
-  // The least that would have put nine in ten of their intervals above 1. A verdict also needs `least_gap`.
+  // The half-width, as a share, that nine in ten of their intervals stay within.
   double precision = 0;
 };
 

@@ -216,7 +216,7 @@ std::string calibration_text(const std::string& label, const Calibration& calibr
       "{} against itself, {} times: {} false gaps, {} on par, and {} intervals that cover 1.\n"
       "Slowed by a tenth, it was called slower {} of {} times.\n"
       "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n"
-      "As many intervals would lie above 1 for a slowdown of {:.1f}%.\n",
+      "As many of its intervals lie within {:.1f}% of their ratio.\n",
       label, calibration.comparisons, calibration.false_gaps, calibration.on_par, calibration.covering_one,
       calibration.planted_caught, calibration.planted, 100 * calibration.resolution, 100 * calibration.precision);
 }
