@@ -42,7 +42,7 @@ void decide_overrun(const Measurement& measurement, Pair sides, const Standing& 
                                                 : std::max(*baseline.prepare_seconds, *baseline.seconds);
   gap.is_lower_bound = true;
   gap.amounts = {least, other};
-  gap.ratio = {least / other, least / other, least / other};
+  gap.ratio = geometric_interval({least / other});
   if (gap.ratio.low >= sure_ratio) gap.is_shown = true;
 }
 
@@ -70,7 +70,7 @@ Gap gap_on(const Measurement& measurement, const Comparison& comparison, Pair si
   } else if (cost == Cost::memory) {
     // Memory is a finding only at the limit. To have finished under a higher one does not show it gone.
     const double ratio = gap.amounts[0] / gap.amounts[1];
-    gap.ratio = {ratio, ratio, ratio};
+    gap.ratio = geometric_interval({ratio});
     if (ratio < sure_ratio) gap.is_shown = false;
   } else {
     gap.ratio = *comparison.ratio;
