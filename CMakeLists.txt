@@ -99,6 +99,7 @@ add_room(record COLD)
 add_room(fault COLD)
 add_room(report COLD pantor::inja)
 add_room(workflow COLD)
+add_room(mend COLD)
 
 set_source_files_properties(src/tensor/random.cc src/tensor/tensor.cc PROPERTIES COMPILE_OPTIONS -O3)
 # The headers of LAPACK and miniz define many macros.

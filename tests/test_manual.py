@@ -44,6 +44,20 @@ EXAMPLES = {
     "assay_gate": ("example", GATE),
     # The file is read whole before the shard is looked for.
     "assay_campaign": ("campaign", "./dev assay campaign campaign --operator me --shard none 2>&1 | grep 'no shard'"),
+    "[standing]": (
+        "more",
+        "cat more >> campaign; ./dev assay campaign campaign --operator me --shard none 2>&1 | grep 'no shard'",
+    ),
+    "[rules]": (
+        "more",
+        "cat more >> assay-gate.toml; ./dev assay mend --worker true --record absent 2>&1 | grep absent",
+    ),
+    "assay_mend": ("example", "./dev assay mend --config example --record absent 2>&1 | grep absent"),
+    "assay_decisions": (
+        "record/decisions.toml",
+        "./dev assay mend a --answer b --record record 2>&1 | grep 'start with'",
+    ),
+    "assay_plan": ("example", "./dev assay mend --plan example --worker true --record record | grep 'fuzz --kernel'"),
     "[slurm]": (
         "more",
         "cat more >> campaign; ./dev assay campaign campaign --operator me --shard none 2>&1 | grep 'no shard'",

@@ -20,6 +20,7 @@ FLOORS = [
     ["fault"],
     ["report"],
     ["workflow"],
+    ["mend"],
     ["cli"],
 ]
 EXCEPTIONS = {("explain", "bench")}

@@ -1,4 +1,4 @@
-# Runs the campaign of nightly.toml, and commits the record.
+# Runs the campaign of nightly.toml, and commits the record with any new issue files and regression entries.
 name: assay nightly
 
 on:
@@ -37,7 +37,8 @@ jobs:
         run: |
           git config user.name github-actions
           git config user.email github-actions@users.noreply.github.com
-          git add assay-record
+          mkdir -p assay-issues assay-regressions
+          git add assay-record assay-issues assay-regressions
           git diff --cached --quiet && exit
           git commit --message "Record the nightly campaign"
           git pull --rebase

@@ -118,6 +118,16 @@ void write_output(const fs::path& path, std::string_view content) {
   if (fs::exists(status)) fs::permissions(target, status.permissions(), error);
 }
 
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const fs::path rest = path.lexically_relative(folder);
+  return !rest.empty() && *rest.begin() != "..";
+}
+
+fs::path moved_path(const fs::path& path, const fs::path& from, const fs::path& to) {
+  if (!path.is_absolute() || !is_within(fs::weakly_canonical(path), from)) return path;
+  return (to / fs::weakly_canonical(path).lexically_relative(from)).lexically_normal();
+}
+
 std::string extension_of(const fs::path& file) {
   std::string extension = file.extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });

@@ -24,6 +24,13 @@ std::filesystem::path cache_directory();
 // keeps an existing file's permissions.
 void write_output(const std::filesystem::path& path, std::string_view content);
 
+// Whether the path is that folder or lies below it, going by their names alone.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+// The same place below `to`, for an absolute path below the canonical folder `from`. Any other stays as it is.
+std::filesystem::path moved_path(const std::filesystem::path& path, const std::filesystem::path& from,
+                                 const std::filesystem::path& to);
+
 // The file's extension in lower case, since some systems save CASE.JSON.
 std::string extension_of(const std::filesystem::path& file);
 

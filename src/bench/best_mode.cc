@@ -12,10 +12,7 @@ namespace {
 
 ModeTrial trial_of(const Measurement& heat, const Series& series, Mode mode) {
   ModeTrial trial{.mode = std::string(name_of(mode))};
-  std::optional<Flaw> flaw = flaw_of(series, heat.threads);
-  if (!flaw) flaw = impossible_speed(heat, series);
-  if (!flaw && (!series.verification || series.restarts.empty())) flaw = {"unverified: its outputs were not graded"};
-  if (flaw) {
+  if (const std::optional<Flaw> flaw = flaw_in(heat, series, 1)) {
     trial.problem = flaw->reason;
     trial.failed = flaw->is_failure && !series.overrun;
   } else {

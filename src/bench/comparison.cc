@@ -33,15 +33,9 @@ Standing own_standing(const Measurement& measurement, const Series& series) {
                     .observations = series.observations,
                     .mode = series.mode,
                     .trials = series.trials};
-  std::optional<Flaw> flaw = flaw_of(series, measurement.threads);
-  if (!flaw) flaw = impossible_speed(measurement, series);
-  if (flaw) {
+  if (const std::optional<Flaw> flaw = flaw_in(measurement, series, fewest_restarts)) {
     standing.problem = flaw->reason;
     standing.failed = flaw->is_failure;
-  } else if (!series.verification) {
-    standing.problem = "unverified: its outputs were not graded";
-  } else if (std::ssize(series.restarts) < fewest_restarts) {
-    standing.problem = fmt::format("it has {} of the {} restarts needed", series.restarts.size(), fewest_restarts);
   } else {
     const std::span<const Samples> restarts = planned_restarts(measurement, series);
     standing.seconds = median_over(restarts, [](const Samples& samples) { return median(samples.seconds); });

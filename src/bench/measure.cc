@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "bench/best_mode.h"
 #include "bench/card_limits.h"
 #include "bench/comparison.h"
@@ -116,10 +117,9 @@ class Schedule {
     // The restart that chooses the best modes has a journal of its own, and speaks for both.
     if (has_choice()) return;
     if (options_.resumes && !is_restored)
-      fmt::print(stderr,
-                 "assay: no unfinished run has these workloads, subjects and options, so this one starts anew\n");
+      tell("assay: no unfinished run has these workloads, subjects and options, so this one starts anew\n");
     if (!options_.resumes && std::filesystem::exists(result_.journal))
-      fmt::print(stderr, "assay: this run was begun before, and starts anew; with --resume it would go on\n");
+      tell("assay: this run was begun before, and starts anew; with --resume it would go on\n");
   }
 
   [[nodiscard]] bool has_choice() const { return contenders_for(*subjects_).size() > subjects_->size(); }
@@ -161,7 +161,7 @@ class Schedule {
       return turns[i] == 0 || std::ssize(result_.measurements[i].control) > restart;
     });
     if (due.empty()) return;
-    fmt::print(stderr, "assay: {}\n", title);
+    tell("assay: {}\n", title);
     measure_limits(due);
     for (const Index workload : due) {
       const std::string& name = result_.measurements[workload].workload;
@@ -175,6 +175,7 @@ class Schedule {
       turns[workload] = restarts_left(workload);
     }
     workers_.clear();
+    clear_progress();
   }
 
   void measure_limits(const Indices& workloads) {

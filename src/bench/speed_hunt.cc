@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "base/stopwatch.h"
 #include "bench/gap.h"
 #include "bench/motif.h"
@@ -176,7 +177,7 @@ SpeedHunt hunt_growth(const std::array<Subject, 2>& subjects, BenchOptions optio
   const std::vector<const Op*> pool = climber.offered(motif_ops());
   if (pool.empty()) throw RunError("{} and {} have no op in common", subjects[0].label, subjects[1].label);
   const bool has_gradients = std::ranges::all_of(subjects, &Subject::has_derivatives);
-  fmt::print(stderr, "assay: growing programs of {} ops\n", pool.size());
+  tell("assay: growing programs of {} ops\n", pool.size());
   const Stopwatch spent;
   SpeedHunt hunt;
   // The axis, whether there is a gradient, and whether the growth is exponential.
@@ -192,7 +193,7 @@ SpeedHunt hunt_growth(const std::array<Subject, 2>& subjects, BenchOptions optio
     if (!suspect || found.contains({motif.axis, motif.is_differentiated, suspect->is_exponential})) continue;
     ++hunt.suspects;
     const Suspect smallest = climber.shrunk(std::move(*suspect));
-    fmt::print(stderr, "assay: after {:.0f} s, {} is suspect\n", spent.seconds(), smallest.workloads.back().test.name);
+    tell("assay: after {:.0f} s, {} is suspect\n", spent.seconds(), smallest.workloads.back().test.name);
     climber.rest();
     if (confirm(thinned(smallest.workloads)))
       found.emplace(motif.axis, motif.is_differentiated, smallest.is_exponential);

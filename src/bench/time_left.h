@@ -20,6 +20,7 @@ class TimeLeft {
   // Of each workload's last restart. Zero before its first.
   std::vector<double> seconds_;
   double period_;
+  Stopwatch clock_;
   Stopwatch silence_;
 };
 

@@ -93,11 +93,15 @@ std::optional<double> share_of_limit(const Measurement& measurement, double seco
   return std::max(demand.flops / measurement.flop_rate, demand.bytes / measurement.bandwidth) / seconds;
 }
 
-std::optional<Flaw> impossible_speed(const Measurement& measurement, const Series& series) {
+std::optional<Flaw> flaw_in(const Measurement& measurement, const Series& series, int least_restarts) {
+  if (auto flaw = flaw_of(series, measurement.threads)) return flaw;
   for (const Samples& samples : series.restarts) {
     if (const double share = share_of_limit(measurement, median(samples.seconds)).value_or(0); share > limit_slack)
       return Flaw{fmt::format("it ran at {:.3g} times the machine's limit, so it cannot have done the work", share)};
   }
+  if (!series.verification) return Flaw{"unverified: its outputs were not graded"};
+  if (std::ssize(series.restarts) < least_restarts)
+    return Flaw{fmt::format("it has {} of the {} restarts needed", series.restarts.size(), least_restarts)};
   return std::nullopt;
 }
 

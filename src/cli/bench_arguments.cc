@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "cli/grading.h"
 #include "host/machine.h"
 #include "subject/kernel.h"
@@ -33,7 +34,7 @@ Exit exit_status(const std::vector<Comparison>& comparisons) {
   if (std::ranges::any_of(comparisons, &Comparison::failed)) return Exit::failed;
   if (std::ranges::any_of(comparisons, [](const Comparison& each) { return each.ratio.has_value(); }))
     return Exit::passed;
-  fmt::print(stderr, "assay: nothing could be timed\n");
+  tell("assay: nothing could be timed\n");
   return Exit::could_not_run;
 }
 

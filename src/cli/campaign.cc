@@ -1,13 +1,17 @@
 #include "workflow/campaign.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "cli/grading.h"
 #include "record/run.h"
 #include "report/tables.h"
 #include "workflow/slurm.h"
+#include "workflow/standing.h"
 
 namespace assay {
 namespace {
@@ -16,6 +20,7 @@ struct CampaignArguments {
   std::string file;
   std::string operator_name;
   std::string shard;
+  std::string date;
   bool uses_slurm = false;
 };
 
@@ -33,13 +38,14 @@ std::string anomaly_of(const Campaign& campaign, const std::vector<Shard>& shard
 JobArray job_for(const CampaignArguments& arguments, const CommonOptions& common) {
   return {.command = {std::filesystem::read_symlink("/proc/self/exe"), "campaign",
                       std::filesystem::absolute(arguments.file), "--operator=" + arguments.operator_name,
-                      "--record=" + common.record.string(), "--shard"},
+                      "--record=" + common.record.string(), "--date=" + arguments.date, "--shard"},
           .folder = common.record / "unfinished" / "slurm"};
 }
 
 // Returns whether a shard has failed.
 bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, const Outcomes& after,
-                    const std::string& anomaly, const CommonOptions& common) {
+                    const std::string& anomaly, const std::vector<std::filesystem::path>& news,
+                    const CommonOptions& common) {
   const std::set<std::string> faulty = runs_with_open_faults(common.record);
   Json output{{"shards", Json::array()}, {"anomaly", anomaly.empty() ? Json() : Json(anomaly)}};
   Table table{{"Shard", "Key", "Now", "Outcome"}};
@@ -63,18 +69,24 @@ bool print_outcomes(const std::vector<Shard>& shards, const Outcomes& before, co
                                 {"run", found ? Json(found->run.string()) : Json()}});
   }
   output["coverage"] = coverage.json();
+  output["new_files"] = mapped(news, [](const std::filesystem::path& each) { return each.string(); });
   common.json ? print_json(output) : fmt::print("{}", text_table(table));
-  if (!common.json) print_coverage(coverage);
+  if (common.json) return has_failed;
+  print_coverage(coverage);
+  for (const std::filesystem::path& each : news) fmt::print("New: {}\n", each.string());
   return has_failed;
 }
 
-Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& common) {
+Exit run_campaign(CampaignArguments& arguments, const CommonOptions& common) {
   if (arguments.operator_name.find_first_not_of(" \t\r\n") == std::string::npos)
     throw InputError("--operator is empty");
   if (common.seed != 0) throw InputError("a campaign takes its seed from its file");
   const Campaign campaign = read_campaign(arguments.file);
   prepare_record(common.record);
-  const std::vector<Shard> shards = plan_shards(campaign);
+  const std::chrono::sys_days today = parse_day(arguments.date);
+  // A task of Slurm may start after midnight.
+  arguments.date = fmt::format("{:%F}", today);
+  const std::vector<Shard> shards = plan_shards(campaign, common.record, today);
   if (!arguments.shard.empty() && std::ranges::count(shards, arguments.shard, &Shard::key) == 0)
     throw RunError("anomaly: no shard has the key {}, so the file or a subject has changed", arguments.shard);
   const Outcomes before = stored_outcomes(shards, common.record);
@@ -88,7 +100,7 @@ Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& commo
       job.tasks.push_back(shards[i].key);
       continue;
     }
-    fmt::print(stderr, "assay: shard {} of {}: {}\n", i + 1, shards.size(), shards[i].name);
+    tell("assay: shard {} of {}: {}\n", i + 1, shards.size(), shards[i].name);
     after[i] = run_shard(campaign, shards[i], {arguments.operator_name, common.record, common.arguments});
   }
   if (!job.tasks.empty()) {
@@ -100,9 +112,12 @@ Exit run_campaign(const CampaignArguments& arguments, const CommonOptions& commo
   for (std::size_t i = 0; i < shards.size() && anomaly.empty(); ++i) {
     if (!after[i] && is_wanted(i)) anomaly = fmt::format("{} left no run; see {}", shards[i].name, job.folder.string());
   }
-  const bool has_failed = print_outcomes(shards, before, after, anomaly, common);
+  std::vector<std::filesystem::path> news;
+  if (campaign.standing && arguments.shard.empty())
+    news = file_news(*campaign.standing, campaign.subjects[0], common.record);
+  const bool has_failed = print_outcomes(shards, before, after, anomaly, news, common);
   if (!anomaly.empty()) throw RunError("anomaly: {}", anomaly);
-  if (after == before) fmt::print(stderr, "assay: nothing has changed, so nothing was run\n");
+  if (after == before) tell("assay: nothing has changed, so nothing was run\n");
   std::error_code ignored;
   if (!job.tasks.empty()) std::filesystem::remove_all(job.folder, ignored);
   return has_failed ? Exit::failed : Exit::passed;
@@ -115,7 +130,8 @@ const Registration campaign_command(run_campaign, [](CampaignArguments& argument
           .options = {{"FILE", &arguments.file, "The subjects with their pins, and the work"},
                       {"--operator", &arguments.operator_name, "Who or what runs it, for the record", true},
                       {"--slurm", &arguments.uses_slurm, "Run the shards as a job array, and wait for it"},
-                      {"--shard", &arguments.shard, "Run only the shard with this key"}}};
+                      {"--shard", &arguments.shard, "Run only the shard with this key"},
+                      {"--date", &arguments.date, "The day whose standing audits are due; by default today in UTC"}}};
 });
 
 }  // namespace

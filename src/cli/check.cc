@@ -53,6 +53,7 @@ Exit run_check(CheckArguments& arguments, const CommonOptions& common) {
       coverage.add(test, result);
       list.emplace_back(Json{{"case", test.name}}).update(result_json(result));
     }
+    clear_progress();
     if (!common.json) print_results(test, results);
   };
   examine(cases, workers, arguments.judging, [&](std::size_t position, const std::vector<CheckResult>& results) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "bench/speed_hunt.h"
 #include "cli/bench_arguments.h"
 #include "cli/grading.h"
@@ -32,10 +33,10 @@ Exit run_cliffs(const CliffsArguments& arguments, const CommonOptions& common) {
   const auto confirm = [&](const std::vector<Workload>& workloads) {
     const Benchmark benchmark = benchmark_into(run, workloads, {subjects.begin(), subjects.end()}, options);
     const std::vector<Gap> gaps = unusual_gaps_in(benchmark.measurements);
-    for (const Gap& gap : gaps) fmt::print(stderr, "assay: {}\n", gap_title(gap, gap.slower, gap.faster));
+    for (const Gap& gap : gaps) tell("assay: {}\n", gap_title(gap, gap.slower, gap.faster));
     for (const Comparison& each : gaps.empty() ? comparisons_in(benchmark) : std::vector<Comparison>()) {
       if (each.ratio) continue;
-      fmt::print(stderr, "assay: {}: {}\n", each.workload, last_lines(each.reason, 1));
+      tell("assay: {}: {}\n", each.workload, last_lines(each.reason, 1));
       invalid.push_back(each);
     }
     return !gaps.empty();

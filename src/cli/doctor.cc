@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "host/machine.h"
 #include "subject/entry.h"
@@ -116,7 +117,7 @@ Exit run_doctor(const std::vector<std::string>& names, const CommonOptions& comm
     list.push_back(examination_json(examination));
     rows.push_back(row_of(examination));
     if (examination.problem.empty()) continue;
-    fmt::print(stderr, "assay: {}\n", examination.problem);
+    tell("assay: {}\n", examination.problem);
     status = Exit::could_not_run;
   }
 

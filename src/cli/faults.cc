@@ -8,7 +8,6 @@
 #include "report/fault_text.h"
 #include "report/finding_text.h"
 #include "workflow/diagnosing.h"
-#include "workflow/keep.h"
 
 namespace assay {
 namespace {
@@ -36,12 +35,8 @@ std::vector<const TrackedFinding*> selected_findings(const FaultsArguments& argu
 bool run_experiments(const FaultsArguments& arguments, const History& history, const CommonOptions& common) {
   if (arguments.skips_experiments) return false;
   const std::vector<Fault> named = arguments.filter.ids.empty() ? std::vector<Fault>() : faults_of(history);
-  const auto findings = without_diagnosis(history, selected_findings(arguments, history, named));
-  if (findings.empty()) return false;
-  Run run = begin_run(common);
-  diagnose_findings(history, findings, arguments.kernel, common.seed, run);
-  if (!run.data().cases.empty()) keep(run, common.record);
-  return !run.data().cases.empty();
+  return diagnose_findings(history, selected_findings(arguments, history, named), arguments.kernel, common.arguments,
+                           common.seed);
 }
 
 void print_in_full(const History& history, const Fault& fault) {

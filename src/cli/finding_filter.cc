@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/progress.h"
 
 namespace assay {
 
@@ -64,7 +65,7 @@ std::vector<Fault> faults_with_warnings(History& history) {
   const std::size_t known = history.problems.size();
   std::vector<Fault> faults = faults_of(history, &history.problems);
   for (std::size_t k = known; k < history.problems.size(); ++k)
-    fmt::print(stderr, "assay: {}. The note is not followed.\n", history.problems[k]);
+    tell("assay: {}. The note is not followed.\n", history.problems[k]);
   return faults;
 }
 

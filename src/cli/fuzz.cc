@@ -88,14 +88,14 @@ void take_kernel(Target& target, const FuzzArguments& arguments, const Worker& w
     target.dtypes = {examples->dtype};
 }
 
-// Later experiments on the kernel's findings stay within what it takes.
-void keep_claim(const FuzzArguments& arguments, const std::vector<Subject>& subjects, const CommonOptions& common,
-                Run& run) {
+// Later experiments on the kernel, and the gate of `mend`, stay within what it takes.
+void keep_claim(const FuzzArguments& arguments, const Target& target, const std::vector<Subject>& subjects,
+                const CommonOptions& common, Run& run) {
   run.data().claim = arguments.claim;
   // A function in the caller's own process may have no name by which another could load it.
   for (std::size_t s = 0; s < subjects.size() && variable("ASSAY_CALLER").empty(); ++s)
     remember_kernel(common.record, run.data(), subjects[s], arguments.subjects.empty() ? "" : arguments.subjects[s],
-                    arguments.claim);
+                    arguments.claim, target);
 }
 
 Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
@@ -130,7 +130,7 @@ Exit run_fuzz(FuzzArguments& arguments, const CommonOptions& common) {
   Hunt found = hunt(target, workers, options);
   workers.clear();
   add_hunt(run, found, target);
-  if (is_kernel && !found.findings.empty()) keep_claim(arguments, subjects, common, run);
+  if (is_kernel) keep_claim(arguments, target, subjects, common, run);
   const Exit status = conclude_search(run, std::move(found.findings), waivers, common);
   if (status != Exit::passed) return status;
   if (is_interrupted()) return fall_short(fmt::format("the search was interrupted after {} cases", found.cases));

@@ -42,7 +42,11 @@ Exit run_gate(const GateArguments& arguments, const CommonOptions& common) {
   const std::string description = arguments.description.empty() ? "" : read_file(arguments.description);
   std::vector<GateItem> items = within(arguments.description, [&] { return holds_in(description); });
   Run run = begin_run(common);
-  std::ranges::move(gate(base, head, policy, common.seed, run), std::back_inserter(items));
+  const std::vector<GateItem> examined = gate(base, head, policy, common.seed, run);
+  std::ranges::move(rule_items(policy.rules, base, head), std::back_inserter(items));
+  if (policy.rules.checks_speed_claims)
+    std::ranges::move(speed_claim_items(description, run.data().measurements), std::back_inserter(items));
+  items.insert(items.end(), examined.begin(), examined.end());
 
   const GateResult& measured =
       run.data().gate.emplace(GateResult{base.label, head.label, items, run.coverage().rows()});

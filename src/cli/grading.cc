@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "exam/memory_need.h"
 #include "program/case_file.h"
 #include "reference/evaluate.h"
@@ -105,7 +106,7 @@ void print_coverage(const Coverage& coverage) { fmt::print("{}", coverage_text(c
 
 Exit fall_short(const std::string& cause) {
   std::fflush(stdout);
-  fmt::print(stderr, "assay: {}\n", cause);
+  tell("assay: {}\n", cause);
   return Exit::could_not_run;
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/device_option.h"
 
@@ -85,6 +86,7 @@ Exit run(int argc, char** argv) {
 int complain(const char* message, Exit status) {
   // The message is the last line, also where both streams go to one file.
   std::fflush(stdout);
+  clear_progress();
   std::fprintf(stderr, "assay: %s\n", message);
   return static_cast<int>(status);
 }

@@ -1,8 +1,7 @@
 #include "workflow/mended.h"
 
-#include <random>
-
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/json.h"
 #include "cli/finding_filter.h"
 #include "cli/grading.h"
@@ -24,9 +23,10 @@ Exit run_mended(const MendedArguments& arguments, const CommonOptions& given) {
   const Fault* fault = find_named(history, faults, arguments.id).fault;
   if (fault == nullptr) throw InputError("{} is in no fault; 'assay repro' times it again", arguments.id);
   // Whoever wrote the fix must not know the cases.
-  while (common.seed == 0) common.seed = std::random_device()();
+  common.seed = unforeseeable_unless(common.seed);
   Run run = begin_run(common);
-  const MendingProof proof = prove_mended(history, faults, *fault, arguments.choice, common.seed, run);
+  const auto finders = [&](const TrackedFinding& each) { return finder_of(history, each, arguments.choice); };
+  const MendingProof proof = prove_mended(history, faults, *fault, finders, common.seed, run);
   const std::filesystem::path folder = keep(run, common.record);
   if (common.json) {
     print_json({{"id", fault->id},

@@ -2,6 +2,7 @@
 #include <tbb/parallel_for_each.h>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "cli/records.h"
 #include "oracle/copy.h"
 #include "oracle/export.h"
@@ -35,7 +36,7 @@ Exit run_oracle_export(const OracleExportArguments& arguments, const CommonOptio
         copy.append(line.file, line.text);
         ++written;
       } else {
-        fmt::print(stderr, "assay: {}: {}\n", (database.root() / line.place()).string(), line.error);
+        tell("assay: {}: {}\n", (database.root() / line.place()).string(), line.error);
         ++refused;
       }
     }

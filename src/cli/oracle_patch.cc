@@ -1,6 +1,7 @@
 #include "workflow/oracle_patch.h"
 
 #include "base/files.h"
+#include "base/progress.h"
 #include "cli/records.h"
 #include "oracle/export.h"
 
@@ -28,7 +29,7 @@ Exit run_oracle_patch(const OraclePatchArguments& arguments, const CommonOptions
         ++written;
       } catch (const InputError& error) {
         left_out.push_back({{"id", line.record.id}, {"reason", error.what()}});
-        fmt::print(stderr, "assay: {} is left out: {}\n", line.place(), error.what());
+        tell("assay: {} is left out: {}\n", line.place(), error.what());
       }
     }
   });

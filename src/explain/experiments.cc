@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "bench/rounds.h"
 #include "bench/validity.h"
 #include "explain/gradients.h"
@@ -77,7 +78,7 @@ std::vector<Experiment> run_experiments(const std::vector<PlannedExperiment>& pl
                                         const BenchOptions& options) {
   std::vector<Both<Series>> series(plan.size());
   for (int restart = 0; restart < options.effort.restarts; ++restart) {
-    fmt::print(stderr, "assay: experiments, restart {} of {}\n", restart + 1, options.effort.restarts);
+    tell("assay: experiments, restart {} of {}\n", restart + 1, options.effort.restarts);
     Random random(options.seed, fmt::format("explain restart {}", restart));
     std::map<Setting, WorkerPair> workers;
     std::vector<Heat> heats;

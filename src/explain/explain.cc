@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/progress.h"
 #include "bench/rounds.h"
 #include "explain/experiments.h"
 #include "explain/smallest.h"
@@ -29,7 +30,7 @@ Inquiry blank_inquiry(const Case& test, const Both<Subject>& subjects, int threa
 
 Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions options, bool profiles) {
   if (options.memory_limit == 0) options.memory_limit = usual_memory_limit(subjects.size());
-  fmt::print(stderr, "assay: preparing the experiments\n");
+  tell("assay: preparing the experiments\n");
   ExperimentPlan plan = plan_on(subjects[1], test, options);
   if (std::ranges::count(subjects, Mode::compiled, &Subject::mode) == 2) {
     std::erase_if(plan.experiments, [](const PlannedExperiment& each) {
@@ -47,7 +48,7 @@ Inquiry explain(const Case& test, const Both<Subject>& subjects, BenchOptions op
     if (each.setting == Setting::steady_allocator && each.name != experiment::steady_allocator && each.problem.empty())
       each.problem = problem_with(each.replay.test, workers);
   }
-  fmt::print(stderr, "assay: timing the costliest ops\n");
+  tell("assay: timing the costliest ops\n");
   explanation.ops = time_ops(plan.ops, workers, options);
   for (const std::size_t side : {0, 1}) {
     explanation.profiles[side] = profiles ? sample_profile(test, *workers[side], inquiry.stacks[side])

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/json.h"
+#include "base/progress.h"
 #include "bench/comparison.h"
 #include "explain/gradients.h"
 #include "program/case_file.h"
@@ -37,7 +38,9 @@ std::vector<Candidate> candidates_of(const ExperimentPlan& plan, const Explanati
   std::ranges::stable_sort(order, std::greater(), part);
   std::vector<Candidate> candidates;
   const auto unit = std::ranges::find(plan.experiments, experiment::unit_whole, &PlannedExperiment::name);
-  if ((cause == cause::graph || cause == cause::recording) && content_hash(unit->replay.test) != explanation.content)
+  const bool has_unit = unit != plan.experiments.end() && unit->problem.empty();
+  if (has_unit && (cause == cause::graph || cause == cause::recording) &&
+      content_hash(unit->replay.test) != explanation.content)
     candidates.push_back({"the workload on tensors of one element", unit->replay.test});
   for (const Index i : order) {
     if (part(i) <= 0 || candidates.size() == most_single_ops) break;
@@ -87,7 +90,7 @@ std::optional<Reduction> smallest_program(const ExperimentPlan& plan, const Expl
                                           const Both<Subject>& subjects, BenchOptions options) {
   options.effort = quick_effort;
   for (Candidate& candidate : candidates_of(plan, explanation, options.seed)) {
-    fmt::print(stderr, "assay: trying {} alone\n", candidate.description);
+    tell("assay: trying {} alone\n", candidate.description);
     candidate.test.name = "part of " + explanation.workload;
     const Json json = compact_json(std::move(candidate.test));
     const Benchmark benchmark = measure({{read_case(json, options.seed)}}, {subjects.begin(), subjects.end()}, options);

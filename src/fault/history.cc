@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "program/program_json.h"
 #include "record/run.h"
 #include "record/waivers.h"
@@ -179,8 +180,7 @@ History::History(const fs::path& folder) : record(folder) {
                       each.latest->check);
   });
   std::erase(problems, "");
-  for (const std::string& problem : problems)
-    fmt::print(stderr, "assay: {}. It is left alone, and left out.\n", problem);
+  for (const std::string& problem : problems) tell("assay: {}. It is left alone, and left out.\n", problem);
 }
 
 const TrackedFinding& History::find(const std::string& id) const {

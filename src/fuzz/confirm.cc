@@ -85,13 +85,13 @@ std::optional<Finding> confirmed(const Candidate& candidate, const Failure& fail
     // Shrinking can end at a case that only the hunt's quicker grading fails.
     if (candidate.unshrunk && &failure == &candidate.failure)
       return confirmed(candidate, *candidate.unshrunk, fresh, workers, options);
-    fmt::print(stderr, "assay: a {} of {} on {} is {} when graded in full, so that is no finding\n",
-               name_of(failure.query.check), finding.op, fresh.subject().label, name_of(verdict.grade));
+    tell("assay: a {} of {} on {} is {} when graded in full, so that is no finding\n", name_of(failure.query.check),
+         finding.op, fresh.subject().label, name_of(verdict.grade));
     return std::nullopt;
   }
   if (!finding.is_confirmed && timed_out(verdict) && !is_trivial(failure)) {
-    fmt::print(stderr, "assay: {} timed out on {}, but answered when given longer, so that is no finding\n",
-               fresh.subject().label, finding.op);
+    tell("assay: {} timed out on {}, but answered when given longer, so that is no finding\n", fresh.subject().label,
+         finding.op);
     return std::nullopt;
   }
   if (!finding.is_confirmed && !timed_out(verdict) &&

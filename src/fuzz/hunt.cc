@@ -10,6 +10,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/stopwatch.h"
 #include "fuzz/composed_forms.h"
 #include "fuzz/confirm.h"
@@ -25,7 +26,6 @@ namespace {
 constexpr std::size_t forms_in_flight = 4;
 // Cases of more work than this take gigabytes each and keep every core busy, so they run one at a time.
 constexpr double most_shared_work = 5e7;
-constexpr double progress_period = 10;
 // The share of the time that shrinking may take, so that a subject with many faults is still searched.
 constexpr double shrinking_share = 1.0 / 3;
 // The hunt ends after this many forms in a row without a case, as when only derivatives of comparisons are asked for.
@@ -83,6 +83,7 @@ class Search {
     spares_.clear();
     while (triage_.backlog() > 0) shrink_next();
     result_.findings = confirm(std::move(triage_).candidates(), lanes_[0], options_.triage, options_.timeout);
+    clear_progress();
     return std::move(result_);
   }
 
@@ -122,14 +123,14 @@ class Search {
   void say_what_was_missed() const {
     if (has_found_something() || is_interrupted()) return;
     if (is_too_soon() && is_late()) {
-      fmt::print(stderr,
-                 "assay: time ran out after {0} of the {1} cases that try every size and kind of values; --cases {1} "
-                 "runs them all\n",
-                 result_.cases, options_.least_cases);
+      tell(
+          "assay: time ran out after {0} of the {1} cases that try every size and kind of values; --cases {1} "
+          "runs them all\n",
+          result_.cases, options_.least_cases);
     }
     for (const Check check : target_.checks) {
       if (is_blank(check))
-        fmt::print(stderr, "assay: the right {} was zero in every case, so zeros would pass too\n", name_of(check));
+        tell("assay: the right {} was zero in every case, so zeros would pass too\n", name_of(check));
     }
   }
 
@@ -214,10 +215,16 @@ class Search {
   }
 
   void report_progress() {
+    const double share =
+        std::max(deadline_ > 0 ? elapsed() / deadline_ : 0,
+                 options_.cases > 0 ? static_cast<double>(result_.cases) / static_cast<double>(options_.cases) : 0);
+    const std::string news =
+        fmt::format("{} cases, {} failures", result_.cases, triage_.backlog() + triage_.candidate_count());
+    if (share > 0 && draw_progress(news, share, elapsed() * std::max(1 / share - 1, 0.0))) return;
     if (elapsed() - last_said_ < progress_period) return;
     last_said_ = elapsed();
-    fmt::print(stderr, "assay: {:.0f} s, {} cases, {} failures to shrink, {} findings to confirm\n", elapsed(),
-               result_.cases, triage_.backlog(), triage_.candidate_count());
+    tell("assay: {:.0f} s, {} cases, {} failures to shrink, {} findings to confirm\n", elapsed(), result_.cases,
+         triage_.backlog(), triage_.candidate_count());
   }
 
   // A derivative that timed out would do so again, and take the time of all the rest.

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "fuzz/composed_forms.h"
 #include "program/expansion.h"
 #include "reference/evaluate.h"
@@ -263,8 +264,8 @@ std::optional<Outline> example_outline(const Turn& turn, Random& random) {
   if (!kernel.accepted->allows(shapes)) return std::nullopt;
   if (std::optional<Case> test = case_within(kernel, turn.dtype, shapes, most_example_work, random))
     return Outline{kernel, std::move(*test), Scale::model, turn.count, Filling::ordinary, true};
-  fmt::print(stderr, "assay: the examples' own shapes, {}, are too large for a hunt, so smaller ones stand in\n",
-             fmt::join(mapped(shapes, [](const Shape& shape) { return describe(shape); }), " and "));
+  tell("assay: the examples' own shapes, {}, are too large for a hunt, so smaller ones stand in\n",
+       fmt::join(mapped(shapes, [](const Shape& shape) { return describe(shape); }), " and "));
   return std::nullopt;
 }
 

@@ -1,8 +1,11 @@
 #include "host/commands.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/files.h"
+#include "base/stopwatch.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -16,6 +19,31 @@ Finished run_to_end(const Invocation& invocation) {
   std::optional<Ending> ending;
   while (!ending) ending = process.wait(-1);
   return {*ending, content_of(output), content_of(errors)};
+}
+
+Finished run_for(const Invocation& invocation, double seconds, const std::function<void()>& meanwhile) {
+  constexpr int pause_milliseconds = 100;
+  constexpr off_t most_bytes = 32 << 20;
+  const Descriptor output = memory_file();
+  const Descriptor errors = memory_file();
+  for (const int file : {output.get(), errors.get()}) fcntl(file, F_SETFL, O_APPEND);
+  std::optional<Ending> ending;
+  {
+    Process process(invocation, {output.get(), errors.get()});
+    const Stopwatch clock;
+    while (!(ending = process.wait(pause_milliseconds)) && clock.seconds() < seconds) {
+      for (const int file : {output.get(), errors.get()}) {
+        if (lseek(file, 0, SEEK_END) > most_bytes) std::ignore = ftruncate(file, 0);
+      }
+      if (meanwhile) meanwhile();
+    }
+  }
+  return {ending.value_or(Ending{false, fmt::format("was stopped after {:.0f} s", seconds)}), content_of(output),
+          content_of(errors), !ending};
+}
+
+Invocation shell_command(const std::string& command, Environment environment, const fs::path& directory) {
+  return {{"/bin/sh", "-c", command}, std::move(environment), directory};
 }
 
 Invocation activated(const fs::path& prefix, Invocation invocation) {

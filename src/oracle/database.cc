@@ -111,7 +111,7 @@ int Database::read(const RecordFilter& filter, const std::function<void(std::vec
       ops.insert(line.record.op);
       if (line.error.empty()) continue;
       ++broken;
-      fmt::print(stderr, "assay: {}:{}: {}\n", (root_ / line.file).string(), line.number, line.error);
+      tell("assay: {}:{}: {}\n", (root_ / line.file).string(), line.number, line.error);
     }
     if (taking.valid()) taking.get();
     taking = std::async(std::launch::async, [&take, lines = std::exchange(batch, {})]() mutable { take(lines); });

@@ -15,6 +15,8 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/progress.h"
+#include "fuzz/triage.h"
 #include "program/case_bundle.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
@@ -106,7 +108,7 @@ std::string Run::add_checks(const Case& test, const std::vector<CheckResult>& re
   if (test.program.functions.empty()) return {};
   entry.content = content_hash(test);
   entry.gap = gap;
-  if (gap) entry.dtype = test.inputs.at(0).dtype();
+  if (!test.inputs.empty()) entry.dtype = main_dtype(test);
   if (std::ranges::any_of(results, [](const CheckResult& each) { return fails(each.verdict.grade, true); })) {
     entry.file = case_path(test);
     entry.file_content = write_case(test, entry.file);
@@ -171,7 +173,7 @@ fs::path Run::save(const fs::path& record, const std::function<std::string(const
     files["report.md"] = report(read_stored<RunData>(parse_json(text)));
   } catch (const std::exception& error) {
     // The measurements may have taken hours, and a template can vanish meanwhile, as in an upgrade.
-    fmt::print(stderr, "assay: the run is kept without its report: {}\n", error.what());
+    tell("assay: the run is kept without its report: {}\n", error.what());
   }
   for (const auto& [name, content] : files_)
     files[name] = name.ends_with(tensors_suffix) ? content : anonymous(content);

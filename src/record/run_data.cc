@@ -177,6 +177,16 @@ void fields(auto& io, MaybeConst<CampaignShard> auto& shard) {
   keys(io, "shard", shard.name, "key", shard.key, "operator", shard.operator_name, "anomaly", shard.anomaly);
 }
 
+void fields(auto& io, MaybeConst<Authorship::Party> auto& party) {
+  keys(io, "name", party.name);
+  keys<IfEmpty::null>(io, "vendor", party.vendor);
+}
+
+void fields(auto& io, MaybeConst<Authorship> auto& each) {
+  keys(io, "task", each.task, "patch", each.patch, "writer", each.writer, "isolation", each.isolation);
+  keys<IfEmpty::null>(io, "reviewer", each.reviewer);
+}
+
 void fields(auto& io, MaybeConst<KernelClaim> auto& claim) {
   keys(io, "like", claim.like);
   keys<IfEmpty::no_key>(io, "attrs", claim.attrs, "shapes", claim.shapes, "values", claim.values, "fixed", claim.fixed,
@@ -203,7 +213,7 @@ void fields(auto& io, MaybeConst<RunData> auto& run) {
   if (run.search) keys(io, "findings", run.findings);
   keys<IfEmpty::no_key>(io, "claim", run.claim, "diagnoses", run.diagnoses, "bisection", run.bisection);
   keys<IfEmpty::no_key>(io, "explanations", run.explanations, "study", run.study, "ledger", run.ledger, "gate",
-                        run.gate, "campaign", run.campaign, "coverage", run.coverage);
+                        run.gate, "campaign", run.campaign, "authorship", run.authorship, "coverage", run.coverage);
 }
 
 std::string_view name_of(GateItem::Outcome outcome) { return outcome_names.at(outcome); }
@@ -248,6 +258,7 @@ template Json stored_json(const std::vector<LedgerEntry>&);
 template Json stored_json(const GateResult&);
 template Json stored_json(const Condition&);
 template Json stored_json(const std::vector<BisectionStep>&);
+template Json stored_json(const Authorship&);
 template RunData read_stored(const Json&);
 template GateResult read_stored(const Json&);
 

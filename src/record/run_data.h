@@ -125,6 +125,22 @@ struct CampaignShard {
   std::string anomaly;
 };
 
+// Who made a patch that `mend` accepted, and who read it. The run's gate holds the proof.
+struct Authorship {
+  struct Party {
+    std::string name;
+    std::string vendor;
+  };
+
+  // The id of the fault, or the names of a plan and its phase.
+  std::string task;
+  // The `content_hash` of the diff.
+  std::string patch;
+  Party writer;
+  std::optional<Party> reviewer;
+  std::string isolation;
+};
+
 // One version that a bisection tried.
 struct BisectionStep {
   std::string version;
@@ -164,6 +180,7 @@ struct RunData {
   std::optional<std::vector<LedgerEntry>> ledger;
   std::optional<GateResult> gate;
   std::optional<CampaignShard> campaign;
+  std::optional<Authorship> authorship;
   std::vector<Coverage::Row> coverage;
 
   // The position in `subjects` of that label. Throws an InputError if it has none.

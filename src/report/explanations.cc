@@ -18,17 +18,23 @@ constexpr std::size_t ops_listed = 6;
 
 std::string percent(double share) { return fmt::format("{}%", std::lround(100 * share)); }
 
-// Names the one or two ops that hold most of the cause, if their own times bear that out.
-std::string place_of(const Explanation& explanation, const Attribution& attribution) {
-  const Share& top = attribution.causes[0];
+// The seconds that each op's own times put under the cause, largest first, and the seconds of the whole cause.
+std::pair<std::vector<std::pair<double, std::string>>, double> parts_of(const Explanation& explanation,
+                                                                        const Attribution& attribution,
+                                                                        const Share& cause) {
   std::vector<std::pair<double, std::string>> parts;
   double total = 0;
   for (const OpCost& op : explanation.ops) {
-    if (const double part = part_in(op, top.cause, attribution.gap_seconds); part > 0)
+    if (const double part = part_in(op, cause.cause, attribution.gap_seconds); part > 0)
       total += parts.emplace_back(part, op.op).first;
   }
   std::ranges::sort(parts, std::greater());
-  total = std::max(total, top.share.estimate * std::abs(attribution.gap_seconds));
+  return {parts, std::max(total, cause.share.estimate * std::abs(attribution.gap_seconds))};
+}
+
+// Names the one or two ops that hold most of the cause, if their own times bear that out.
+std::string place_of(const Explanation& explanation, const Attribution& attribution) {
+  const auto [parts, total] = parts_of(explanation, attribution, attribution.causes[0]);
   const bool has_second = parts.size() > 1 && parts[0].first < 0.85 * total && parts[1].first > 0.15 * total;
   const double held = parts.empty() ? 0 : (parts[0].first + (has_second ? parts[1].first : 0)) / total;
   if (held < 0.5) return "";
@@ -49,6 +55,19 @@ std::string holders_text(const Explanation& explanation) {
   return fmt::format(" {} of {}'s {} is in {}.", percent(holders.of_time),
                      explanation.subjects.at(explanation.slower_side()),
                      explanation.overrun ? "time at the start" : "time", place);
+}
+
+// For a gap that no op and no function holds much of, the largest piece is still the place to start.
+std::string spread_text(const Explanation& explanation, const Attribution& attribution) {
+  const auto [parts, total] = parts_of(explanation, attribution, attribution.causes[0]);
+  if (!parts.empty() && attribution.has_clear_cause())
+    return fmt::format(" That is spread over many ops; the largest, with {} of it, is {}.",
+                       percent(parts[0].first / total), parts[0].second);
+  const auto& functions = explanation.slower_profile().functions;
+  const auto named = std::ranges::find_if(functions, [](const auto& each) { return !each.first.starts_with('['); });
+  if (named == functions.end()) return "";
+  return fmt::format(" The time is spread over many functions; the busiest, with {}, is {}.", percent(named->second),
+                     named->first);
 }
 
 std::string overrun_sentence(const Explanation& explanation) {
@@ -155,13 +174,13 @@ std::string explanation_sentence(const Explanation& explanation) {
   const std::string gap =
       fmt::format("{} is {} times {} than {} on {}", subject, ratio_text(std::max(ratio, 1 / ratio)),
                   ratio > 1 ? "slower" : "faster", baseline, explanation.workload);
+  const std::string place = attribution.has_clear_cause() ? place_of(explanation, attribution) : "";
+  std::string holders = holders_text(explanation);
+  if (place.empty() && holders.empty()) holders = spread_text(explanation, attribution);
   if (!attribution.has_clear_cause())
-    return fmt::format("{}; no cause stands out, and {} is unexplained.{}", gap, percent(unexplained),
-                       holders_text(explanation));
-  return fmt::format("{}; {} is {}{}{}.{}", gap, percent(top.share.estimate), top.cause,
-                     place_of(explanation, attribution),
-                     unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "",
-                     holders_text(explanation));
+    return fmt::format("{}; no cause stands out, and {} is unexplained.{}", gap, percent(unexplained), holders);
+  return fmt::format("{}; {} is {}{}{}.{}", gap, percent(top.share.estimate), top.cause, place,
+                     unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "", holders);
 }
 
 std::string explanation_text(const Explanation& explanation, const std::string& folder) {

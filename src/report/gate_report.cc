@@ -18,7 +18,8 @@ TemplateData gate_data(const GateResult& gate) {
   for (const GateItem& item : gate.items) {
     if (stages.empty() || stages.back().items[0].stage != item.stage) stages.emplace_back();
     stages.back().items.push_back(item);
-    const bool is_timing = item.stage == "overhead" || item.stage == "benchmarks" || item.stage == "control";
+    const bool is_timing =
+        item.stage == "overhead" || item.stage == "benchmarks" || item.stage == "control" || item.stage == "speed";
     if (item.outcome <= GateItem::skipped && !is_timing) continue;
     Table& list = lists[item.outcome <= GateItem::skipped ? "timings" : name_of(item.outcome)];
     if (list.empty()) list.push_back({"Stage", "Item", "Detail"});

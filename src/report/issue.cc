@@ -11,15 +11,6 @@
 namespace assay {
 namespace {
 
-// Indented, so that nothing in it can end the block.
-TemplateData code_block(std::string text) {
-  if (text.empty()) return "";
-  std::ranges::replace(text, '\r', '\n');
-  std::string block = "    ";
-  for (const char c : text.erase(text.find_last_not_of('\n') + 1)) block += c == '\n' ? "\n    " : std::string(1, c);
-  return verbatim(block);
-}
-
 Table profile_table(const Explanation* explanation) {
   if (explanation == nullptr) return {};
   Table table{{"Function", "Share of the samples"}};

@@ -68,6 +68,14 @@ class Templates {
 
 }  // namespace
 
+TemplateData code_block(std::string text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) return "";
+  std::ranges::replace(text, '\r', '\n');
+  std::string block = "    ";
+  for (const char c : text.erase(text.find_last_not_of('\n') + 1)) block += c == '\n' ? "\n    " : std::string(1, c);
+  return verbatim(block);
+}
+
 std::string render(const std::string& name, const TemplateData& data) {
   static Templates templates;
   return templates.fill(name, escaped(data, std::filesystem::path(name).extension()));

@@ -13,6 +13,9 @@ using TemplateData = Json;
 // .md, or .html, .svg and .xml. A .txt is for a terminal, and gets them as they are. It is not safe for threads.
 std::string render(const std::string& name, const TemplateData& data);
 
+// A block of Markdown that shows the text as it is. It is indented, so that nothing in it can end the block.
+TemplateData code_block(std::string text);
+
 // A text that `render` does not escape. It must be rendered already, or hold nothing that a user wrote.
 inline TemplateData verbatim(const std::string& text) { return Json::binary({text.begin(), text.end()}); }
 

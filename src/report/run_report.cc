@@ -115,6 +115,7 @@ std::string run_markdown(const RunData& run) {
   data.update(digest_data(digest));
   data.update({{"spectra", spectra_table(run)}, {"spare_digits", spare_digits}});
   if (!run.study.empty()) data["study"] = verbatim(study_markdown(run.study));
+  if (run.authorship) data["authorship"] = stored_json(*run.authorship);
   if (run.campaign) data["campaign"] = *run.campaign;
   if (run.ledger && !run.ledger->empty()) data["ledger"] = ledger_table(*run.ledger);
   if (run.gate) data["gate"] = verbatim(gate_markdown(*run.gate));

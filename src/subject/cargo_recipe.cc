@@ -83,7 +83,7 @@ void patch_crates(const Entry& entry, const std::map<std::string, fs::path>& cra
         throw RunError("a patch's paths must start with a crate that the worker uses, and '{}' is none", name);
       fs::copy(crates.at(name), copies / name, fs::copy_options::recursive);
     }
-    apply_patches(entry.patches, copies, installer);
+    apply_patches(entry.patches, copies);
   });
   Json manifest = read_toml(worker / "Cargo.toml");
   for (const std::string& name : names) manifest["patch"]["crates-io"][name]["path"] = (copies / name).string();
@@ -121,6 +121,19 @@ std::string build_variable(std::string library, const char* what) {
   return fmt::format("ASSAY_{}_{}", library, what);
 }
 
+// Every version, commit and edit of the worker shares this folder, and so the crates that they have in common.
+fs::path workspace_of(const Entry& entry, const fs::path& crate) {
+  return keyed_folder("cargo", entry.library.name,
+                      settings_key(entry) + read_file(crate / "Cargo.toml") + read_file(crate / "Cargo.lock"));
+}
+
+// The address of a crate's repository up to its owner. Empty where it names none.
+std::string owner_of(const Json& package) {
+  const std::string address = read_optional(package, "repository", as_text);
+  const std::size_t host_end = address.find('/', std::string_view("https://").size());
+  return host_end == std::string::npos ? "" : address.substr(0, address.find('/', host_end + 1));
+}
+
 // What goes into a build besides the crate, the settings and the library's source.
 std::string extras_key(const Entry& entry) {
   std::string key =
@@ -131,6 +144,29 @@ std::string extras_key(const Entry& entry) {
 }
 
 }  // namespace
+
+// A fault of a library may lie in any crate of its makers.
+void copy_released_crates(const Entry& entry, const fs::path& to, Installer& installer) {
+  const std::string& library = entry.library.name;
+  const fs::path crate = installation().resources / "workers" / library;
+  const fs::path toolchain = installer.conda_environment("rust", conda_packages(entry));
+  const fs::path workspace = workspace_of(entry, crate);
+  const Descriptor held = installer.lock(workspace);
+  copy_crate(entry, {}, crate, workspace / "crate");
+  const Json packages =
+      packages_of(toolchain, {{}, environment_of(entry, installer_environment()), workspace / "crate"});
+  const auto is_its_own = [&](const Json& package) {
+    return (as_text(package["name"]) + "-").starts_with(library + "-");
+  };
+  const auto own = std::ranges::find_if(packages, is_its_own);
+  if (own == packages.end()) throw RunError("cargo cannot fetch the crates of {}", library);
+  fs::create_directories(to);
+  for (const Json& package : packages) {
+    const fs::path copy = to / as_text(package["name"]);
+    if ((is_its_own(package) || (!owner_of(*own).empty() && owner_of(package) == owner_of(*own))) && !fs::exists(copy))
+      fs::copy(fs::path(as_text(package["manifest_path"])).parent_path(), copy, fs::copy_options::recursive);
+  }
+}
 
 Launch install_cargo_worker(const Entry& entry, Installer& installer) {
   const std::string& library = entry.library.name;
@@ -146,9 +182,7 @@ Launch install_cargo_worker(const Entry& entry, Installer& installer) {
 
   installer.provide(folder, [&] {
     const fs::path toolchain = installer.conda_environment("rust", conda_packages(entry));
-    // Every version, commit and edit of the worker shares this folder, and so the crates that they have in common.
-    const fs::path workspace = keyed_folder(
-        "cargo", library, settings_key(entry) + read_file(crate / "Cargo.toml") + read_file(crate / "Cargo.lock"));
+    const fs::path workspace = workspace_of(entry, crate);
     const Descriptor held = installer.lock(workspace);
     Invocation cargo{{"cargo", "build", "--release", "--target-dir", workspace / "target"},
                      environment_of(entry, installer_environment()),

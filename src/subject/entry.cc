@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/lists.h"
 #include "base/toml.h"
+#include "ops/op.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -195,9 +196,9 @@ void read_cargo_keys(const Json& table, Entry& entry) {
 Entry read_entry(const std::string& name, const Json& table, const std::vector<Library>& libraries,
                  const fs::path& folder) {
   if (!is_word(name, "._-")) throw InputError("a name is a letter or digit, then letters, digits, '.', '_' and '-'");
-  allow_only_keys(table,
-                  {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env",
-                   "patches", "adapter", "array_api", "derivatives", "features", "default_features", "blas"});
+  allow_only_keys(
+      table, {"library", "version", "git", "rev", "path", "python", "command", "modes", "conda", "pip", "env",
+              "patches", "adapter", "array_api", "derivatives", "features", "default_features", "blas", "disregard"});
   Entry entry{.name = name,
               .source = source_of(table),
               .command = read_optional(table, "command", read_texts),
@@ -206,7 +207,9 @@ Entry read_entry(const std::string& name, const Json& table, const std::vector<L
               .derivatives = !table.contains("derivatives") || read_optional(table, "derivatives", as_flag),
               .conda = read_optional(table, "conda", read_packages),
               .pip = read_optional(table, "pip", read_requirements),
-              .environment = read_optional(table, "env", read_environment)};
+              .environment = read_optional(table, "env", read_environment),
+              .disregarded = read_optional(table, "disregard", read_texts)};
+  for (std::string& op : entry.disregarded) op = within("disregard", [&] { return op_named(op).name; });
   const bool is_own = table.contains("adapter") || table.contains("array_api");
   if (entry.modes.empty() && (is_own || entry.source == Source::command)) entry.modes = {Mode::eager};
   if (entry.source == Source::command) {

@@ -70,6 +70,8 @@ struct Entry {
   std::vector<std::string> pip;
   Environment environment;
   std::vector<Patch> patches;
+  // The ops for which what the library documents is no excuse.
+  std::vector<std::string> disregarded;
   // Cargo features, each to be turned on in every crate of the library that has it.
   std::vector<std::string> features;
   bool has_default_features = true;

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/progress.h"
 #include "base/stopwatch.h"
 
 namespace assay {
@@ -95,7 +96,7 @@ void Installer::run(const std::string& doing, const Invocation& invocation) {
   std::optional<Ending> ending = process.wait(progress_milliseconds);
   while (!ending) {
     const auto seconds = static_cast<int>(clock.seconds());
-    fmt::print(stderr, "  {}:{:02}  {:.100}\n", seconds / 60, seconds % 60, log_end(1));
+    tell("  {}:{:02}  {:.100}\n", seconds / 60, seconds % 60, log_end(1));
     ending = process.wait(progress_milliseconds);
   }
   if (!ending->success) {
@@ -123,7 +124,7 @@ fs::path Installer::conda_environment(const std::string& name, const std::vector
   return prefix;
 }
 
-void Installer::say(const std::string& message) const { fmt::print(stderr, "Installing {}: {}\n", title_, message); }
+void Installer::say(const std::string& message) const { tell("Installing {}: {}\n", title_, message); }
 
 void Installer::open_log() {
   if (!log_path_.empty()) return;

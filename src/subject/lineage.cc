@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "host/commands.h"
+#include "subject/editable.h"
 #include "subject/label.h"
 #include "subject/releases.h"
 #include "subject/source_tree.h"
@@ -13,14 +14,6 @@
 namespace assay {
 namespace fs = std::filesystem;
 namespace {
-
-// Empty for a release, or for a library that the entry takes from a git repository.
-fs::path own_folder(const Entry& entry) {
-  if (entry.kernel) return entry.kernel->file.parent_path();
-  if (entry.source == Source::path) return entry.location;
-  if (entry.source == Source::command) return entry.folder;
-  return entry.version.empty() ? entry.adapter.parent_path() : fs::path();
-}
 
 SourceTree tree_at(Entry entry, const std::string& revision) {
   validate_version(revision, Source::git);
@@ -135,24 +128,7 @@ Subject Lineage::at(std::size_t position) const {
   } else {
     const Entry repository{
         .name = top_.filename(), .library = {.name = "bisect"}, .source = Source::git, .location = top_};
-    const fs::path tree = tree_at(repository, version).folder;
-    const auto moved = [&](const fs::path& path) {
-      const fs::path within = path.is_absolute() ? fs::weakly_canonical(path).lexically_relative(top_) : "..";
-      return within.string().starts_with("..") ? path : (tree / within).lexically_normal();
-    };
-    if (entry.kernel) {
-      entry.kernel = parse_function_name(moved(entry.kernel->file).string() + ":" + entry.kernel->function);
-    } else {
-      // An installation is remembered by the entry's folder.
-      entry.folder = entry.source == Source::command ? moved(entry.folder) : tree;
-      if (entry.source == Source::path) entry.location = moved(entry.location);
-      if (const std::string old = entry.adapter; !old.empty() && entry.library.interface.ends_with(old)) {
-        entry.adapter = moved(old);
-        entry.library.interface.replace(entry.library.interface.size() - old.size(), old.size(), entry.adapter);
-      }
-      // The program itself may be an interpreter in a folder that git ignores.
-      for (std::string& word : entry.command) word = fs::exists(moved(word)) ? moved(word).string() : word;
-    }
+    entry = moved_to_tree(std::move(entry), top_, tree_at(repository, version).folder);
     subject.label += " at " + version.substr(0, 10);
   }
   subject.entry = std::make_shared<const Entry>(std::move(entry));

@@ -47,9 +47,13 @@ std::set<fs::path> patched_files(const std::vector<Patch>& patches) {
   return files;
 }
 
-void apply_patches(const std::vector<Patch>& patches, const fs::path& folder, Installer& installer) {
-  for (const Patch& patch : patches)
-    installer.run("applying " + patch.file.filename().string(), git_apply({"--verbose"}, patch, folder));
+void apply_patches(const std::vector<Patch>& patches, const fs::path& folder) {
+  constexpr int lines_shown = 15;
+  for (const Patch& patch : patches) {
+    const Finished git = run_to_end(git_apply({"--verbose"}, patch, folder));
+    if (!git.ending.success)
+      throw RunError("applying {} failed:\n{}", patch.file.filename().string(), last_lines(git.errors, lines_shown));
+  }
 }
 
 }  // namespace assay

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "subject/installer.h"
-
 namespace assay {
 
 // A unified diff, as `git diff` writes it. The file is read at each use, and an InputError names one that cannot be.
@@ -23,6 +21,6 @@ std::string patches_key(const std::vector<Patch>& patches);
 std::set<std::filesystem::path> patched_files(const std::vector<Patch>& patches);
 
 // Applies them in order. Throws a RunError that names a patch that does not apply.
-void apply_patches(const std::vector<Patch>& patches, const std::filesystem::path& folder, Installer& installer);
+void apply_patches(const std::vector<Patch>& patches, const std::filesystem::path& folder);
 
 }  // namespace assay

@@ -35,19 +35,23 @@ fs::path install_with_pip(const Entry& entry, const SourceTree& tree, const fs::
   return python;
 }
 
+fs::path package_folder(const std::string& name, Invocation python) {
+  python.arguments.insert(
+      python.arguments.end(),
+      {"-I", "-c", "import importlib.util as u, sys; print(u.find_spec(sys.argv[1]).origin)", name});
+  const std::optional<std::string> origin = output_of(python);
+  if (!origin) throw RunError("its environment has no package {}", name);
+  return fs::path(*origin).parent_path();
+}
+
 // A folder with a patched copy of the installed package, to go before it on the path.
 fs::path patched_package(const Entry& entry, const Invocation& python, Installer& installer) {
   const std::string& name = entry.library.name;
-  fs::path folder = keyed_folder("builds", name + "-patched", settings_key(entry) + patches_key(entry.patches));
+  fs::path folder =
+      keyed_folder("builds", name + "-patched", entry.location + settings_key(entry) + patches_key(entry.patches));
   installer.provide(folder, [&] {
-    Invocation find = python;
-    find.arguments.insert(
-        find.arguments.end(),
-        {"-I", "-c", "import importlib.util as u, sys; print(u.find_spec(sys.argv[1]).origin)", name});
-    const std::optional<std::string> origin = output_of(find);
-    if (!origin) throw RunError("its environment has no package {}", name);
     // Links avoid copying a large library. Only a file that is patched needs a real copy.
-    const fs::path package = fs::path(*origin).parent_path();
+    const fs::path package = package_folder(name, python);
     for (const fs::directory_entry& each : fs::recursive_directory_iterator(package)) {
       if (each.is_directory()) continue;
       const fs::path link = folder / name / each.path().lexically_relative(package);
@@ -57,7 +61,7 @@ fs::path patched_package(const Entry& entry, const Invocation& python, Installer
     for (const fs::path& file : patched_files(entry.patches)) {
       if (fs::is_symlink(folder / file)) write_file(folder / file, read_file(folder / file));
     }
-    apply_patches(entry.patches, folder, installer);
+    apply_patches(entry.patches, folder);
   });
   return folder;
 }
@@ -83,7 +87,13 @@ Launch install_as_it_stands(const Entry& entry, Installer& installer) {
   // The adapter is read first, so that a wrong path shows before anything is installed.
   const std::string build =
       source_hash(worker) + settings_key(entry) + (entry.adapter.empty() ? "" : read_file(entry.adapter));
-  if (entry.source == Source::python) return {invocation(entry.location, user_environment()), content_hash(build)};
+  if (entry.source == Source::python) {
+    Environment own = user_environment();
+    if (!entry.patches.empty())
+      own["PYTHONPATH"].insert(0, patched_package(entry, {{entry.location}, own}, installer).string() + ":");
+    if (own.contains("PYTHONPATH") && own["PYTHONPATH"].ends_with(':')) own["PYTHONPATH"].pop_back();
+    return {invocation(entry.location, own), content_hash(build + patches_key(entry.patches))};
+  }
 
   const SourceTree tree = entry.source == Source::release ? SourceTree{} : source_tree(entry, installer);
   const fs::path prefix = installer.conda_environment(entry.library.name, conda_packages(entry));
@@ -100,6 +110,17 @@ Launch install_as_it_stands(const Entry& entry, Installer& installer) {
 }
 
 }  // namespace
+
+void copy_installed_package(const Entry& entry, const fs::path& to, Installer& installer) {
+  constexpr std::uintmax_t most_source_bytes = 4 << 20;
+  const std::string& name = entry.library.name;
+  Invocation python = install_python_worker(entry, installer).invocation;
+  python.arguments.erase(std::ranges::find(python.arguments, "-m"), python.arguments.end());
+  for (const auto& [within, file] : source_files(package_folder(name, python))) {
+    if (within.find(".so") != std::string::npos || fs::file_size(file) > most_source_bytes) continue;
+    write_file(to / name / within, read_file(file));
+  }
+}
 
 Launch install_python_worker(const Entry& entry, Installer& installer) {
   const Library& library = entry.library;

@@ -109,7 +109,7 @@ SourceTree source_tree(const Entry& entry, Installer& installer) {
       fs::copy(each, holder / "source" / each.path().filename(),
                fs::copy_options::recursive | fs::copy_options::copy_symlinks);
     }
-    apply_patches(entry.patches, holder / "source", installer);
+    apply_patches(entry.patches, holder / "source");
   });
   tree.folder = holder / "source";
   return tree;

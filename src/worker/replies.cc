@@ -79,6 +79,8 @@ Identity read_greeting(const Json& greeting, const Entry& entry, const Launch& l
   if (const Json* declarations = optional_member(greeting, "declarations"); declarations != nullptr && !entry.kernel) {
     for (const Json& each : as_array(*declarations))
       identity.declarations.push_back(within("declarations", [&] { return read_declaration(each); }));
+    std::erase_if(identity.declarations,
+                  [&](const Declaration& each) { return std::ranges::count(entry.disregarded, each.op) > 0; });
   }
   if (const Json* ops = optional_member(greeting, "ops")) identity.ops = mapped(as_array(*ops), as_text);
   if (const Json* operands = optional_member(greeting, "operands")) identity.operands = as_integer(*operands);

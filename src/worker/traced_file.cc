@@ -7,6 +7,7 @@
 #include "base/installation.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "host/commands.h"
 #include "program/case_file.h"
 #include "subject/launch.h"
@@ -114,7 +115,7 @@ std::vector<TracedName> list_traced(const fs::path& file) {
 std::vector<TracedCase> trace_file(const fs::path& file, std::uint64_t seed, const std::vector<std::string>& only) {
   std::vector<std::string> flags = mapped(only, [](const std::string& name) { return "--only=" + name; });
   return mapped(run_tracer(file, flags), [&](const Json& workload) {
-    for (const Json& note : workload.value("notes", Json::array())) fmt::print(stderr, "assay: {}\n", as_text(note));
+    for (const Json& note : workload.value("notes", Json::array())) tell("assay: {}\n", as_text(note));
     return within(file.string(), [&] { return read_traced(workload, seed); });
   });
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "program/case_file.h"
 #include "program/program_json.h"
 #include "subject/entry.h"
@@ -113,8 +114,7 @@ Json TracedFunction::ask(const std::string& request) {
     if (const Json* error = optional_member(reply, "error")) throw InputError("{}", as_text(*error));
     if (const Json* difference = optional_member(reply, "difference")) throw RunError("{}", as_text(*difference));
     for (const Json& note : reply.value("notes", Json::array())) {
-      if (std::ranges::count(notes_, as_text(note)) == 0)
-        fmt::print(stderr, "assay: {}\n", notes_.emplace_back(as_text(note)));
+      if (std::ranges::count(notes_, as_text(note)) == 0) tell("assay: {}\n", notes_.emplace_back(as_text(note)));
     }
     return reply;
   } catch (const WorkerFault& fault) {

@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "base/stopwatch.h"
 #include "program/expansion.h"
 #include "program/program_json.h"
@@ -280,8 +281,8 @@ struct Worker::State {
       replies.push_back(run_alone(test, query));
     }
     if (!joint_fault.empty() && std::ranges::none_of(replies, has_crashed)) {
-      fmt::print(stderr, "assay: {} answered each check of {} alone, but on all of them together {}\n", subject.label,
-                 test.name.empty() ? "a case" : test.name, joint_fault);
+      tell("assay: {} answered each check of {} alone, but on all of them together {}\n", subject.label,
+           test.name.empty() ? "a case" : test.name, joint_fault);
     }
     return replies;
   }
@@ -385,9 +386,8 @@ void Worker::note_carry_over(CarryOver seen) {
   const std::scoped_lock lock(state_->notes->mutex);
   const std::shared_ptr<const CarryOver>& noted = state_->notes->carry_over;
   if (noted && derivative_order(noted->query.check) <= derivative_order(seen.query.check)) return;
-  fmt::print(stderr,
-             "assay: {} fails a case only after another. That counts once, and fresh processes answer what it spoils\n",
-             subject().label);
+  tell("assay: {} fails a case only after another. That counts once, and fresh processes answer what it spoils\n",
+       subject().label);
   state_->notes->carry_over = std::make_shared<const CarryOver>(std::move(seen));
 }
 
@@ -451,6 +451,20 @@ Timing Worker::time(int id, int calls, bool want_outputs) {
     timing.seconds = read_seconds(reply, "seconds");
     state_->call_seconds[id] = timing.seconds / calls;
     if (want_outputs) timing.outputs = state_->tensors.read(member(reply, "tensors"), state_->loaded.at(id));
+  });
+}
+
+Timing Worker::time_on(int id, const std::vector<Tensor>& inputs) {
+  if (!state_->loaded.contains(id)) return {Answer::crashed, "the program is not loaded in this process"};
+  state_->tensors.clear();
+  Json request{{"request", "time"}, {"id", id}, {"warmups", 1}, {"calls", 1}, {"outputs", true}};
+  request["inputs"] = Json::array();
+  for (const Tensor& input : inputs) request["inputs"].push_back(state_->tensors.write(input));
+  return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {
+    timing.seconds = read_seconds(reply, "seconds");
+    timing.outputs = state_->tensors.read(member(reply, "tensors"), state_->loaded.at(id));
+    if (!read_optional(reply, "on_inputs", as_flag))
+      timing = {Answer::unsupported, "its worker cannot time a call on other inputs"};
   });
 }
 

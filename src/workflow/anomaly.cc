@@ -15,8 +15,8 @@ std::string anomaly_in(const Benchmark& benchmark, double most_drift) {
     for (std::size_t i = 0; i < measurement.series.size(); ++i) {
       const Series& series = measurement.series[i];
       const std::string problem = standing_of(measurement, i).problem;
-      // A library may lack an op, and a machine the memory.
-      if (!problem.empty() && series.status != Answer::unsupported && series.obstacle.empty())
+      // A library may lack an op, and a machine the memory. A time-out is a finding.
+      if (!problem.empty() && series.status != Answer::unsupported && series.obstacle.empty() && !series.overrun)
         return fmt::format("{} on {}: {}", series.subject, measurement.workload, problem);
     }
   }

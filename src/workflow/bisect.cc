@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/progress.h"
 #include "fault/bisection.h"
 #include "report/timings.h"
 #include "subject/lineage.h"
@@ -27,11 +28,11 @@ class Prober {
     } catch (const std::runtime_error& error) {
       step.evidence = fit_for_record(last_lines(error.what(), 1));
     }
-    fmt::print(stderr, "assay: {} is {}: {}\n", step.version,
-               !step.is_bad   ? "skipped"
-               : *step.is_bad ? "bad"
-                              : "good",
-               step.evidence);
+    tell("assay: {} is {}: {}\n", step.version,
+         !step.is_bad   ? "skipped"
+         : *step.is_bad ? "bad"
+                        : "good",
+         step.evidence);
     return run_->data().bisection.emplace_back(std::move(step)).is_bad;
   }
 

@@ -32,6 +32,23 @@ void add_subject(const Json& table, Campaign& campaign) {
   campaign.pins.push_back(pin);
 }
 
+void read_standing(const Json& document, const std::filesystem::path& folder, Campaign& campaign) {
+  read_agent(document, "scout", folder, campaign.scout);
+  if (document.contains("scout") && campaign.scout.command.empty()) throw InputError("[scout]: it needs a command");
+  read_section(document, "standing", {"hunt_days", "audit_days", "suite_days", "scout_days", "issues", "regressions"},
+               [&](const Json& table) {
+                 StandingAudits& standing = campaign.standing.emplace(
+                     StandingAudits{.issues = folder / "assay-issues", .regressions = folder / "assay-regressions"});
+                 read_count(table, "hunt_days", standing.hunt_days, 1);
+                 read_count(table, "audit_days", standing.audit_days, 1);
+                 read_count(table, "suite_days", standing.suite_days, 1);
+                 read_count(table, "scout_days", standing.scout_days, 1);
+                 const auto read_folder = [&](const Json& name) { return folder / as_text(name); };
+                 read_setting(table, "issues", standing.issues, read_folder);
+                 read_setting(table, "regressions", standing.regressions, read_folder);
+               });
+}
+
 void read_work(const Json& document, const std::filesystem::path& folder, Campaign& campaign) {
   campaign.ops = ops_named({});
   read_names(document, "ops", campaign.ops, [](const std::string& name) { return &op_named(name); });
@@ -46,7 +63,7 @@ void read_work(const Json& document, const std::filesystem::path& folder, Campai
     return counts;
   });
   if (campaign.ops.empty() || campaign.threads.empty()) throw InputError("ops and threads must not be empty");
-  if (!campaign.checks_oracles && campaign.hunt_cases == 0 && campaign.suites.empty())
+  if (!campaign.checks_oracles && campaign.hunt_cases == 0 && campaign.suites.empty() && campaign.scout.command.empty())
     throw InputError("there is nothing to do: set oracles, hunt_cases or suites");
   if (!campaign.suites.empty() && campaign.subjects.size() < 2) throw InputError("suites need two subjects or more");
 }
@@ -57,7 +74,7 @@ Campaign read_campaign(const std::filesystem::path& file) {
   const Json document = read_versioned_toml(file, "assay_campaign", 1);
   return within(file.string(), [&] {
     allow_only_keys(document, {"assay_campaign", "subject", "seed", "quick", "ops", "oracles", "hunt_cases", "suites",
-                               "threads", "drift", "acknowledged", "slurm"});
+                               "threads", "drift", "acknowledged", "slurm", "standing", "scout"});
     Campaign campaign;
     for (const Json& table :
          within("[[subject]]", [&]() -> const Json& { return as_array(member(document, "subject")); }))
@@ -67,6 +84,7 @@ Campaign read_campaign(const std::filesystem::path& file) {
     read_count(document, "seed", seed);
     campaign.seed = seed;
     read_setting(document, "quick", campaign.quick, as_flag);
+    read_standing(document, std::filesystem::absolute(file).parent_path(), campaign);
     read_work(document, file.parent_path(), campaign);
     read_ratio(document, "drift", campaign.most_drift);
     read_names(document, "acknowledged", campaign.acknowledged, std::identity());

@@ -2,14 +2,27 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "bench/statistics.h"
 #include "ops/op.h"
 #include "subject/subject.h"
+#include "workflow/agent.h"
 
 namespace assay {
+
+// What makes a campaign go on for ever. Each number is the days after which that work is due again.
+struct StandingAudits {
+  int hunt_days = 1;
+  int audit_days = 1;
+  int suite_days = 7;
+  int scout_days = 7;
+  // The folders for the issue of each new fault, and for the regression entry of each closed gap.
+  std::filesystem::path issues;
+  std::filesystem::path regressions;
+};
 
 // What a campaign's file says.
 struct Campaign {
@@ -29,6 +42,9 @@ struct Campaign {
   // The keys of shards whose anomaly the operator has seen.
   std::vector<std::string> acknowledged;
   std::vector<std::string> slurm_options;
+  std::optional<StandingAudits> standing;
+  // It reads the source of the first subject, and proposes cases.
+  Agent scout;
 };
 
 // Throws an InputError that names the file and the place.

@@ -15,6 +15,7 @@
 #include "host/machine.h"
 #include "reference/evaluate.h"
 #include "subject/function_name.h"
+#include "workflow/keep.h"
 #include "workflow/rerun.h"
 
 namespace assay {
@@ -74,7 +75,7 @@ class Inquest {
         try {
           job(*lab, k);
         } catch (const std::runtime_error& error) {
-          fmt::print(stderr, "assay: an experiment on {} failed: {}\n", finder_.subject.label, error.what());
+          tell("assay: an experiment on {} failed: {}\n", finder_.subject.label, error.what());
         }
         const std::scoped_lock lock(adding_);
         progress.advance();
@@ -183,8 +184,6 @@ class Inquest {
   std::vector<Sighting> sightings_;
 };
 
-}  // namespace
-
 Findings without_diagnosis(const History& history, Findings findings) {
   const std::map<std::string, StoredDiagnosis> known = diagnoses_of(history);
   std::erase_if(findings, [&](const TrackedFinding* each) {
@@ -197,8 +196,14 @@ Findings without_diagnosis(const History& history, Findings findings) {
   return findings;
 }
 
-void diagnose_findings(const History& history, const Findings& findings, const std::string& kernel, std::uint64_t seed,
-                       Run& run) {
+}  // namespace
+
+bool diagnose_findings(const History& history, Findings findings, const std::string& kernel,
+                       const std::vector<std::string>& command, std::uint64_t seed) {
+  findings = without_diagnosis(history, std::move(findings));
+  if (findings.empty()) return false;
+  prepare_record(history.record);
+  Run run(command, seed);
   const std::string function = kernel.empty() ? "" : ":" + parse_function_name(kernel).function;
   std::map<std::pair<std::string, const RunSummary*>, Findings> by_subject;
   // Each hunt of a kernel has its own claim.
@@ -211,10 +216,11 @@ void diagnose_findings(const History& history, const Findings& findings, const s
     try {
       Inquest(history, finder_of(history, *own[0], {.kernel = is_named ? kernel : ""}, true), seed, run).run(own);
     } catch (const std::runtime_error& error) {
-      fmt::print(stderr, "assay: {} findings of {} are only grouped by op: {}\n", own.size(), stored.label,
-                 error.what());
+      tell("assay: {} findings of {} are only grouped by op: {}\n", own.size(), stored.label, error.what());
     }
   }
+  if (!run.data().cases.empty()) keep(run, history.record);
+  return !run.data().cases.empty();
 }
 
 }  // namespace assay

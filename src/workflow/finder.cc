@@ -1,10 +1,13 @@
 #include "workflow/finder.h"
 
 #include <ranges>
+#include <set>
 
 #include "base/error.h"
+#include "base/fields.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "record/anonymous.h"
 #include "report/escape.h"
 #include "subject/entry.h"
@@ -12,6 +15,7 @@
 #include "subject/kernel.h"
 #include "subject/label.h"
 #include "workflow/rerun.h"
+#include "workflow/settings.h"
 
 namespace assay {
 namespace fs = std::filesystem;
@@ -22,6 +26,7 @@ struct HuntedKernel {
   std::string name;
   std::string host;
   std::optional<KernelClaim> claim;
+  Target target;
 };
 
 fs::path memory_of(const fs::path& record, const std::string& started, const std::string& label) {
@@ -36,28 +41,33 @@ std::string absolute_name(const std::string& name) {
   return parsed.file.string() + ":" + parsed.function;
 }
 
+HuntedKernel kernel_of_run(const History& history, const RunSummary& run, const RunSubject& stored) {
+  HuntedKernel found{.host = stored.library + suffix_of(stored.device), .claim = run.claim};
+  if (run.claim && find_op(run.claim->like) == nullptr) found.claim->like.clear();
+  const fs::path file = memory_of(history.record, run.started, stored.label);
+  if (!fs::exists(file)) return found;
+  const Json memory = read_json(file);
+  found.name = as_text(member(memory, "kernel"));
+  found.host = as_text(member(memory, "host"));
+  if (!found.claim) return found;
+  found.claim->like = as_text(member(memory, "like"));
+  found.claim->inputs = as_text(member(memory, "inputs"));
+  read_names(memory, "dtypes", found.target.dtypes, parse_dtype);
+  read_names(memory, "checks", found.target.checks, parse_check);
+  read_names(memory, "layouts", found.target.layouts, parse_layout);
+  return found;
+}
+
 // From the latest hunt of that kernel in which the finding could have been made.
 HuntedKernel hunted_kernel(const History& history, const TrackedFinding& finding) {
   const RunSubject& stored = finding.subject();
-  HuntedKernel found{.host = stored.library + suffix_of(stored.device)};
   for (const RunSummary& run : std::views::reverse(history.runs)) {
     // A benchmark of a kernel makes no claim about it.
-    if (&run > finding.run || run.claim.has_value() == finding.is_gap() ||
-        std::ranges::count(run.subjects, stored.label, &RunSubject::label) == 0)
-      continue;
-    found.claim = run.claim;
-    if (run.claim && find_op(run.claim->like) == nullptr) found.claim->like.clear();
-    const fs::path file = memory_of(history.record, run.started, stored.label);
-    if (!fs::exists(file)) break;
-    const Json memory = read_json(file);
-    found.name = as_text(member(memory, "kernel"));
-    found.host = as_text(member(memory, "host"));
-    if (!found.claim) break;
-    found.claim->like = as_text(member(memory, "like"));
-    found.claim->inputs = as_text(member(memory, "inputs"));
-    break;
+    if (&run <= finding.run && run.claim.has_value() != finding.is_gap() &&
+        std::ranges::count(run.subjects, stored.label, &RunSubject::label) > 0)
+      return kernel_of_run(history, run, stored);
   }
-  return found;
+  return {.host = stored.library + suffix_of(stored.device)};
 }
 
 Finder kernel_finder(const History& history, const TrackedFinding& finding, const SubjectChoice& choice) {
@@ -66,7 +76,7 @@ Finder kernel_finder(const History& history, const TrackedFinding& finding, cons
   if (choice.kernel.empty() && hunted.name.empty())
     throw InputError("{} is a kernel that was not hunted from here: give it as --kernel", stored.label);
   const std::string& name = choice.kernel.empty() ? hunted.name : choice.kernel;
-  Finder finder{kernel_subject(name, choice.label.empty() ? hunted.host : choice.label), hunted.claim};
+  Finder finder{kernel_subject(name, choice.label.empty() ? hunted.host : choice.label), hunted.claim, hunted.target};
   // Its results belong to the same kernel, from whichever folder it is named.
   if (absolute_name(name) == hunted.name) finder.subject.label = stored.label;
   return finder;
@@ -75,13 +85,16 @@ Finder kernel_finder(const History& history, const TrackedFinding& finding, cons
 }  // namespace
 
 void remember_kernel(const fs::path& record, const RunData& run, const Subject& kernel, const std::string& host,
-                     const KernelClaim& claim) {
+                     const KernelClaim& claim, const Target& target) {
   const FunctionName& name = kernel.entry->kernel.value();
   write_file(memory_of(record, run.started, kernel.label),
              json_text({{"kernel", name.file.string() + ":" + name.function},
                         {"host", host},
                         {"like", absolute_name(claim.like)},
-                        {"inputs", absolute_name(claim.inputs)}}));
+                        {"inputs", absolute_name(claim.inputs)},
+                        {"dtypes", encode(target.dtypes)},
+                        {"checks", encode(target.checks)},
+                        {"layouts", encode(target.layouts)}}));
 }
 
 Specimen Finder::blank_specimen(Lab& lab) const {
@@ -109,6 +122,26 @@ Finder finder_of(const History& history, const TrackedFinding& finding, const Su
   const Subject subject = find_subject(label.text());
   const Mode mode = parse_mode(stored.mode);
   return {subject.mode_is_written || subject.mode == mode ? subject : subject.with_mode(mode)};
+}
+
+std::vector<Finder> hunted_kernels(const History& history) {
+  std::vector<Finder> finders;
+  std::set<std::array<std::string, 4>> seen;
+  for (const RunSummary& run : std::views::reverse(history.runs)) {
+    for (const RunSubject& stored : run.subjects) {
+      if (!stored.is_kernel || !run.claim) continue;
+      const HuntedKernel hunted = kernel_of_run(history, run, stored);
+      if (hunted.name.empty() || !seen.insert({hunted.name, hunted.host, hunted.claim->like, run.claim->attrs}).second)
+        continue;
+      try {
+        finders.push_back({kernel_subject(hunted.name, hunted.host), hunted.claim, hunted.target});
+        finders.back().subject.label = stored.label;
+      } catch (const InputError& error) {
+        tell("assay: {} is left out: {}\n", stored.label, error.what());
+      }
+    }
+  }
+  return finders;
 }
 
 std::string done_command(const History& history, const Fault& fault) {

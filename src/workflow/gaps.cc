@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "bench/best_mode.h"
 #include "explain/explain.h"
 #include "report/explanations.h"
@@ -34,12 +35,12 @@ void add_inquiry(Inquiry inquiry, Run& run) {
 // Returns 1 where it was not.
 int add_inquiry_if_possible(const Case& test, const Both<Subject>& sides, const std::function<Inquiry()>& inquire,
                             Run& run) {
-  fmt::print(stderr, "assay: explaining {}, {} against {}\n", last_lines(test.name, 1), sides[0].label, sides[1].label);
+  tell("assay: explaining {}, {} against {}\n", last_lines(test.name, 1), sides[0].label, sides[1].label);
   try {
     add_inquiry(inquire(), run);
     return 0;
   } catch (const std::runtime_error& error) {
-    fmt::print(stderr, "assay: this gap stays unexplained: {}\n", error.what());
+    tell("assay: this gap stays unexplained: {}\n", error.what());
     return 1;
   }
 }

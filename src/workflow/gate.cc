@@ -129,8 +129,18 @@ class Gate {
 
   // Only what the base gets right is shrunk, so an old fault cannot hide a new one of the same op.
   void search(std::vector<Worker>& workers) {
+    // Its cases are small, and one that hangs on both subjects would otherwise cost many minutes.
+    constexpr double usual_timeout = 10;
+    const auto is_slow = [](const Subject& each) { return each.mode == Mode::compiled || each.is_on_card(); };
+    const double timeout = std::ranges::any_of(subjects_, is_slow) ? 0 : usual_timeout;
+    for (Worker& worker : workers) {
+      const std::shared_ptr<const CarryOver> seen = worker.carry_over();
+      worker = Worker(worker.subject(), {.timeout = timeout, .timeout_grows = timeout > 0});
+      if (seen) worker.note_carry_over(*seen);
+    }
     const Target target = library_target(policy_->ops, policy_->breadth.dtypes, policy_->breadth.checks, workers);
-    const Hunt found = hunt(target, workers, {.cases = policy_->hunt_cases, .triage = {seed_, false, true}});
+    const Hunt found =
+        hunt(target, workers, {.cases = policy_->hunt_cases, .timeout = timeout, .triage = {seed_, false, true}});
     run_->add_search(found);
     const std::size_t before = items_.size();
     for (Finding finding : found.findings) {

@@ -5,6 +5,7 @@
 #include "base/toml.h"
 #include "bench/measure.h"
 #include "bench/statistics.h"
+#include "workflow/regression_entry.h"
 #include "workflow/settings.h"
 #include "workflow/verify.h"
 
@@ -24,9 +25,14 @@ GatePolicy default_policy() {
 }
 
 void read_timing(const Json& document, const std::string& name, const fs::path& folder, TimingPolicy& timing) {
-  read_section(document, name, {"workloads", "threshold"}, [&](const Json& table) {
+  read_section(document, name, {"workloads", "entries", "threshold"}, [&](const Json& table) {
     read_names(table, "workloads", timing.workloads, [&](const std::string& spec) {
       return fs::is_regular_file(folder / spec) ? (folder / spec).string() : spec;
+    });
+    read_setting(table, "entries", timing.workloads, [&](const Json& entries) {
+      std::vector<std::string> all = timing.workloads;
+      std::ranges::copy(regression_entries(folder / as_text(entries)), std::back_inserter(all));
+      return all;
     });
     read_ratio(table, "threshold", timing.threshold);
   });
@@ -34,7 +40,7 @@ void read_timing(const Json& document, const std::string& name, const fs::path& 
 
 void read_policy(const Json& document, const fs::path& folder, GatePolicy& policy) {
   allow_only_keys(document,
-                  {"assay_gate", "restarts", "oracles", "hunt", "support", "overhead", "benchmarks", "waive"});
+                  {"assay_gate", "restarts", "oracles", "hunt", "support", "overhead", "benchmarks", "waive", "rules"});
   const auto path_of = [&](const std::string& name) { return (folder / name).string(); };
   read_count(document, "restarts", policy.restarts, fewest_restarts);
   read_section(document, "oracles", {"ops", "dtypes", "checks", "databases"}, [&](const Json& table) {
@@ -54,6 +60,7 @@ void read_policy(const Json& document, const fs::path& folder, GatePolicy& polic
   read_timing(document, "overhead", folder, policy.overhead);
   read_timing(document, "benchmarks", folder, policy.benchmarks);
   policy.waivers = Waivers::in_document(document);
+  policy.rules = read_rules(document);
 }
 
 }  // namespace
@@ -71,6 +78,7 @@ GatePolicy read_gate_policy(const std::string& file) {
   const fs::path path = file.empty() ? usual_file : file;
   const Json document = read_versioned_toml(path, "assay_gate", 1);
   within(path.string(), [&] { read_policy(document, path.parent_path(), policy); });
+  policy.file = fs::weakly_canonical(fs::absolute(path));
   return policy;
 }
 

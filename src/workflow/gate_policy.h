@@ -6,6 +6,7 @@
 
 #include "oracle/builtin.h"
 #include "record/waivers.h"
+#include "workflow/gate_rules.h"
 
 namespace assay {
 
@@ -27,6 +28,9 @@ struct GatePolicy {
   TimingPolicy benchmarks;
   int restarts = 0;
   Waivers waivers;
+  RepositoryRules rules;
+  // Empty for the defaults.
+  std::filesystem::path file;
 
   // Whether the gate times that workload, and so would see it become slow.
   [[nodiscard]] bool times(const std::string& workload) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/progress.h"
 #include "report/run_report.h"
 
 namespace assay {
@@ -9,7 +10,7 @@ namespace assay {
 std::filesystem::path keep(Run& run, const std::filesystem::path& record) {
   std::filesystem::path folder = run.save(record, run_markdown);
   if (std::filesystem::exists(folder / "report.md"))
-    fmt::print(stderr, "assay: the report is in {}\n", (folder / "report.md").string());
+    tell("assay: the report is in {}\n", (folder / "report.md").string());
   return folder;
 }
 

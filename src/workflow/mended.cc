@@ -91,7 +91,8 @@ class FreshTest {
  public:
   FreshTest(const Haunt& haunt, const Finder& finder, std::vector<const Diagnosis*> others, Lab& lab,
             std::uint64_t seed, Run& run)
-      : diagnosis_(&haunt.diagnosis),
+      : finding_(haunt.finding),
+        diagnosis_(&haunt.diagnosis),
         subject_(finder.subject),
         others_(std::move(others)),
         lab_(&lab),
@@ -108,6 +109,7 @@ class FreshTest {
     proof.undecided += tried_ - passes_;
     if (!failure_.empty()) {
       proof.is_mended = false;
+      proof.fresh_failure = std::move(failed_case_);
       proof.evidence = "the stored cases pass, and a fresh one does not: " + failure_;
     } else if (passes_ < fewest_passes || declines_more) {
       proof.is_mended.reset();
@@ -161,6 +163,7 @@ class FreshTest {
       test.checks = {query.check};
       run_->add_checks(test, {result}, diagnosis_->op);
       failure_ = outcome;
+      failed_case_ = {finding_, std::move(test), query, diagnosis_->is_by_ratios};
       return;
     }
     if (!trial.has_failed()) run_->coverage().add(test, result);
@@ -171,6 +174,7 @@ class FreshTest {
     if (!trial.has_passed()) doubt_ = outcome;
   }
 
+  const TrackedFinding* finding_;
   const Diagnosis* diagnosis_;
   Subject subject_;
   std::vector<const Diagnosis*> others_;
@@ -184,15 +188,16 @@ class FreshTest {
   Index declined_ = 0;
   std::string doubt_ = "none could be drawn";
   std::string failure_;
+  FreshFailure failed_case_;
 };
 
 }  // namespace
 
-MendingProof prove_mended(const History& history, const std::vector<Fault>& faults, const Fault& fault,
-                          const SubjectChoice& choice, std::uint64_t seed, Run& run) {
+MendingProof try_stored_cases(const History& history, const Fault& fault, const Finders& finders, std::uint64_t seed,
+                              Run& run) {
   std::vector<Rerun> reruns;
   for (const TrackedFinding* each : fault.findings) {
-    reruns.push_back({.finding = each, .subject = finder_of(history, *each, choice).subject});
+    reruns.push_back({.finding = each, .subject = finders(*each).subject});
     if (each->is_gap()) reruns.back().baseline = subject_for(each->baseline(), {});
   }
   rerun(history, reruns, seed, run);
@@ -203,15 +208,26 @@ MendingProof prove_mended(const History& history, const std::vector<Fault>& faul
     proof.is_mended = each.failed ? std::optional(false) : std::nullopt;
     proof.evidence = fmt::format("finding {}: {}", each.finding->id(), each.evidence);
   }
-  if (fault.is_gap() || proof.is_mended != true) return proof;
+  return proof;
+}
+
+MendingProof try_fresh_cases(const History& history, const std::vector<Fault>& faults, const Fault& fault,
+                             const Finders& finders, std::uint64_t seed, Run& run, MendingProof proof) {
   Lab lab(seed);
   for (const Haunt& haunt : haunts_of(history, fault)) {
     if (proof.is_mended == false) break;
-    FreshTest(haunt, finder_of(history, *haunt.finding, choice), other_diagnoses(faults, fault), lab,
+    FreshTest(haunt, finders(*haunt.finding), other_diagnoses(faults, fault), lab,
               derive_seed(seed, haunt.finding->id()), run)
         .add_to(proof);
   }
   return proof;
+}
+
+MendingProof prove_mended(const History& history, const std::vector<Fault>& faults, const Fault& fault,
+                          const Finders& finders, std::uint64_t seed, Run& run) {
+  MendingProof proof = try_stored_cases(history, fault, finders, seed, run);
+  if (fault.is_gap() || proof.is_mended != true) return proof;
+  return try_fresh_cases(history, faults, fault, finders, seed, run, std::move(proof));
 }
 
 }  // namespace assay

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/lists.h"
+#include "base/progress.h"
 #include "oracle/stored.h"
 
 namespace assay {
@@ -68,7 +69,7 @@ int replay(const Database& database, std::vector<Worker>& workers, const ReplayO
         const Origin& origin = origins.emplace_back(Origin{&line, probe});
         const std::string& obstacle = origin.translation().obstacle;
         if (!obstacle.empty() && obstacles.insert(obstacle).second)
-          fmt::print(stderr, "assay: {}, and any record like it, cannot be replayed: {}\n", line.place(), obstacle);
+          tell("assay: {}, and any record like it, cannot be replayed: {}\n", line.place(), obstacle);
         Case& test = cases.emplace_back(origin.translation().test);
         test.checks = obstacle.empty() ? checks_for(origin, options) : std::vector<Check>();
       }

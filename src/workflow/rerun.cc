@@ -110,17 +110,6 @@ void check_again(const History& history, Batch batch, std::uint64_t seed, Run& r
   }
 }
 
-Workload stored_workload(const History& history, const TrackedFinding& finding, const Gap::Entry& entry) {
-  const std::filesystem::path file = history.record / program_file(entry.content);
-  // A built-in workload needs no file, as long as it is the same.
-  Workload workload =
-      std::filesystem::exists(file) ? read_stored_workload(file) : builtin_workload(entry.workload, finding.run->seed);
-  if (content_hash(workload.test) != entry.content)
-    throw InputError("{} is missing or changed, so the workload is not the one that was measured", file.string());
-  workload.test.name = entry.workload;
-  return workload;
-}
-
 void take_outcome(const Benchmark& benchmark, Rerun& rerun) {
   const Gap& stored = rerun.finding->latest->gap;
   const Measurement& measurement =
@@ -200,6 +189,17 @@ Case case_of(const History& history, const TrackedFinding& finding, std::size_t 
     throw InputError("{} has been changed, so it is not the case that failed", file.string());
   test.checks = {finding.latest->check};
   return test;
+}
+
+Workload stored_workload(const History& history, const TrackedFinding& finding, const Gap::Entry& entry) {
+  const std::filesystem::path file = history.record / program_file(entry.content);
+  // A built-in workload needs no file, as long as it is the same.
+  Workload workload =
+      std::filesystem::exists(file) ? read_stored_workload(file) : builtin_workload(entry.workload, finding.run->seed);
+  if (content_hash(workload.test) != entry.content)
+    throw InputError("{} is missing or changed, so the workload is not the one that was measured", file.string());
+  workload.test.name = entry.workload;
+  return workload;
 }
 
 Workload workload_of(const History& history, const TrackedFinding& finding) {

@@ -30,6 +30,7 @@ bool stands_for(const Subject& subject, const RunSubject& stored);
 // Each throws an InputError where the record lacks the file or it is damaged or changed.
 Case case_of(const History& history, const TrackedFinding& finding, std::size_t position = 0);
 Workload workload_of(const History& history, const TrackedFinding& finding);
+Workload stored_workload(const History& history, const TrackedFinding& finding, const Gap::Entry& entry);
 
 // Fills in the outcome of each that has a subject, and adds the measurements to `run`.
 void rerun(const History& history, std::vector<Rerun>& reruns, std::uint64_t seed, Run& run);

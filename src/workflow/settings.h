@@ -40,6 +40,13 @@ inline void read_ratio(const Json& table, const char* key, double& target) {
   });
 }
 
+inline void read_minutes(const Json& table, const char* key, double& target) {
+  read_setting(table, key, target, [](const Json& value) {
+    if (!(as_number(value) > 0)) throw InputError("must be positive");
+    return as_number(value);
+  });
+}
+
 // Calls `read` with the table of that name, if there is one.
 template <class Read>
 void read_section(const Json& document, const std::string& name, const std::vector<std::string>& keys, Read read) {

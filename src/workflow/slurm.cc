@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/progress.h"
 #include "host/process.h"
 #include "report/escape.h"
 
@@ -39,8 +40,7 @@ void run_on_slurm(const JobArray& array) {
   sbatch.arguments.insert(sbatch.arguments.end(), {"--parsable", "--wait", "--nodes=1", "--ntasks=1", "--exclusive",
                                                    "--no-requeue", "--output=" + output_folder + "/%A_%a.log",
                                                    fmt::format("--array=0-{}", array.tasks.size() - 1), "job.sh"});
-  fmt::print(stderr, "assay: waiting for {} tasks on Slurm; their output goes to {}\n", array.tasks.size(),
-             array.folder.string());
+  tell("assay: waiting for {} tasks on Slurm; their output goes to {}\n", array.tasks.size(), array.folder.string());
   const Descriptor output = memory_file();
   Process process(sbatch, {output.get(), STDERR_FILENO});
   while (!process.wait(-1)) {

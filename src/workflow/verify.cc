@@ -73,7 +73,7 @@ void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject
   const std::vector<Case>& cases = builtin.cases;
   std::vector<Worker> workers = start_workers(subjects);
   for (const Worker& worker : workers) run.add_subject(worker.subject(), worker.identity());
-  fmt::print(stderr, "assay: checking {} cases of {} ops\n", cases.size(), ops.size());
+  tell("assay: checking {} cases of {} ops\n", cases.size(), ops.size());
   Progress progress("cases", cases.size());
   examine(cases, workers, JudgingOptions{.seed = seed},
           [&](std::size_t position, const std::vector<CheckResult>& results) {

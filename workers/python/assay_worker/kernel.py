@@ -204,6 +204,11 @@ class Kernel:
         exec(self.source(program, node), namespace)
         return namespace
 
+    def unbound(self, program: Json) -> Callable[..., Outputs]:
+        """A function of any inputs, with little of ours in it."""
+        function = self._function_for(program) or self._defined(program)["kernel"]
+        return lambda *inputs: outputs if isinstance(outputs := function(*inputs), tuple | list) else (outputs,)
+
     def prepared(self, program: Json, inputs: list[Any]) -> tuple[Callable[[], Outputs], Callable[[], None] | None]:
         """A call with nothing of ours in it, and for a shared library a way to overwrite the outputs that it reuses."""
         self.bound(program, "")(*inputs)

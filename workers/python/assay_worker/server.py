@@ -39,6 +39,9 @@ class Loaded:
     call: Callable[[], Outputs]
     # Overwrites outputs that the calls reuse, so that only a call in the timer can make them right.
     spoil: Callable[[], None] | None
+    # The same program, for a call on other inputs.
+    function: Callable[..., Outputs]
+    inputs: list[Any]
 
 
 # Programs that differ only in shapes often share their source. Constants belong to the mode that built them.
@@ -258,12 +261,13 @@ class Server:
             task = replace(_task(request, {"nesting": ""}, bool(self._kernel)), timed=True)
             if self._kernel and task.kernel_node is None:
                 bare, spoil = self._kernel.prepared(request["program"], inputs)
+                function = self._kernel.unbound(request["program"])
             else:
                 function = self._function(json.dumps(request["program"]), task)
                 bare = functools.partial(function, *inputs)
             call = self._runtime.forcing(bare)
             seconds = time.perf_counter() - start
-        self._loaded[request["id"]] = Loaded(mode, call, spoil)
+        self._loaded[request["id"]] = Loaded(mode, call, spoil, function, inputs)
         return {"status": "ok", "prepare_seconds": seconds}
 
     def _time(self, request: Json) -> Json:
@@ -277,11 +281,19 @@ class Server:
                 loaded.call()
             if loaded.spoil and request.get("outputs"):
                 loaded.spoil()
-            seconds, outputs = _timed(loaded.call, request["calls"])
-            reply: Json = {"status": "ok", "seconds": seconds}
+            call = self._on_inputs(loaded, request["inputs"]) if "inputs" in request else loaded.call
+            seconds, outputs = _timed(call, request["calls"])
+            reply: Json = {"status": "ok", "seconds": seconds, "on_inputs": "inputs" in request}
             if request.get("outputs"):
                 reply["tensors"], _ = self._memory.write(map(self._runtime.to_host, outputs), request["free"])
         return reply
+
+    def _on_inputs(self, loaded: Loaded, tensors: list[Json]) -> Callable[[], Outputs]:
+        """A call on these, which the library has not seen before it is made."""
+        unseen, inputs = self._read(tensors), list(loaded.inputs)
+        call = self._runtime.forcing(lambda: loaded.function(*inputs))
+        inputs[:] = unseen
+        return call
 
     def _unload(self, request: Json) -> Json:
         self._loaded.pop(request["id"], None)

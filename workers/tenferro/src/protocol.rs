@@ -106,4 +106,6 @@ pub struct Time {
     pub outputs: bool,
     #[serde(default)]
     pub free: u64,
+    /// For the timed calls, in place of the loaded ones.
+    pub inputs: Option<Vec<SharedTensor>>,
 }

@@ -147,8 +147,15 @@ impl Server {
 
     fn time(&mut self, time: &Time) -> Result<Json> {
         let loaded = self.loaded.get(&time.id).ok_or_else(|| not_loaded(time.id))?;
-        let (elapsed, outputs) = loaded.run(&mut self.library, time.warmups, time.calls)?;
-        let mut reply = json!({"status": "ok", "seconds": elapsed.as_secs_f64()});
+        let (elapsed, outputs) = if let Some(inputs) = &time.inputs {
+            let inputs = self.read(inputs, &loaded.function.parameters, &[])?;
+            let unseen = Loaded::new(&mut self.library, loaded.mode(), Rc::clone(&loaded.function), inputs)?;
+            loaded.run(&mut self.library, 0, time.warmups)?;
+            unseen.run(&mut self.library, 0, time.calls)?
+        } else {
+            loaded.run(&mut self.library, time.warmups, time.calls)?
+        };
+        let mut reply = json!({"status": "ok", "seconds": elapsed.as_secs_f64(), "on_inputs": time.inputs.is_some()});
         if time.outputs {
             let mut free = time.free;
             let tensors = to_host(&mut self.library, outputs, &loaded.function.outputs)?;

@@ -65,6 +65,14 @@ impl Loaded {
         Ok(Self { function, inputs })
     }
 
+    pub fn mode(&self) -> Mode {
+        match self.inputs {
+            Inputs::Plain(_) => Mode::Plain,
+            Inputs::Compiled(_) => Mode::Compiled,
+            Inputs::Eager(_) => Mode::Eager,
+        }
+    }
+
     /// Returns the time of the calls after the warm-ups, and the outputs of the last.
     pub fn run(&self, library: &mut Library, warmups: u64, calls: u64) -> Result<(Duration, Stack<Tensor>)> {
         let wait = library.engine.waiter();
