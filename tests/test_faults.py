@@ -195,7 +195,7 @@ def test_a_gap_is_mended_once_it_is_gone(assay):
 
 
 def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
-    record = ("--record", ROOT / "record", "--kind=slow", "--on=tenferro")
+    record = ("--record", ROOT / "tests/released_record", "--kind=slow", "--on=tenferro")
     gaps = faults(assay, *record)
     assert any(each["title"].startswith("autodiff: up to 48") for each in gaps)
     grouped = {each for fault in gaps for each in fault["findings"]}
@@ -205,7 +205,7 @@ def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
 
 
 def test_eager_jax_is_at_fault_only_in_small_loops(assay):
-    record = ("--record", ROOT / "record", "--kind=slow", "--on=jax")
+    record = ("--record", ROOT / "tests/released_record", "--kind=slow", "--on=jax")
     grouped = {each for fault in faults(assay, *record) for each in fault["findings"]}
     eager = {
         each["id"]: each["workload"].split("/")[0] for each in findings(assay, *record) if each["subject"] == "jax"

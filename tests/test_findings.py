@@ -248,12 +248,10 @@ def test_kills_lose_no_finished_run(assay):
     assert kill_trials(assay.binary, assay.folder, 12, random.Random(0))["lost or damaged"] == 0
 
 
-def test_the_ids_of_the_projects_first_runs_never_change(assay):
-    for run in (ROOT / "record" / "runs").iterdir():
-        if run.name < "20261230":
-            shutil.copytree(run, assay.folder / "assay-record" / "runs" / run.name)
+def test_a_released_record_opens_whole_with_the_same_ids(assay):
+    shutil.copytree(ROOT / "tests" / "released_record", assay.folder / "assay-record")
     ids = sorted(each["id"] for each in findings(assay))
-    assert (len(ids), hashlib.sha256(" ".join(ids).encode()).hexdigest()[:16]) == (1091, "605e52f691301826")
+    assert (len(ids), hashlib.sha256(" ".join(ids).encode()).hexdigest()[:16]) == (182, "9e382eec8966cea9")
 
 
 def test_the_projects_own_record_opens_whole_and_a_fault_of_each_library_reproduces(assay):

@@ -33,6 +33,10 @@ GATE = "./dev assay gate --base numpy --head numpy --policy example"
 EXAMPLES = {
     '{\n  "assay_case"': ("case.json", "./dev assay eval case.json"),
     "import numpy as np\n\nimport assay": ("power.py", "./dev assay bench power.py --list"),
+    "import numpy as np\nfrom assay.testing": (
+        "first.py",
+        "python first.py 2>&1 | grep 'nonfinite in value, on large'",
+    ),
     "from assay.testing": ("test_example.py", "pytest test_example.py"),
     "assay_waivers": ("example", "./dev assay fuzz --on numpy --waivers example"),
     "assay_note": ("record/notes/24dbe5f54b.toml", "./dev assay findings 24dbe5f54b --record record | grep Documented"),

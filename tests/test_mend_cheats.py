@@ -98,10 +98,43 @@ def test_a_patch_that_does_not_mend_a_kernel_or_breaks_another_is_rejected(assay
         python(SPECIAL_CASE.format(record=assay.folder / "assay-record")): "^after: .*a fresh one does not",
         replacing("kernels.py", "return np.sin(x) * 1.01", "raise NotImplementedError"): "^after: .*not.* mended",
         f"{FIX}; sed -i s/np.cos/np.cosh/ kernels.py": "^hunt: kernels.py:cosine: .*and was ok",
+        replacing("kernels.py", "1.01", "(1 if x.dtype == np.float32 else 1.01)"): "^after: .*mended only in part",
         "echo 'def (' >> kernels.py": "^build: the source: .*kernels.py",
     }
     assert_rejected(assay, fault, cheats)
     assert_rejected(assay, fault, {FIX: "^reviewer: .*Too terse"}, "--reviewer", "echo Too terse; exit 1")
+
+
+def test_a_fix_that_only_moves_a_threshold_is_rejected(assay):
+    without_bubblewrap(assay)
+    softmax = (
+        "import numpy as np\ndef f(x):\n    e = np.exp(x)\n    return (e / e.sum(-1, keepdims=True)).astype(x.dtype)\n"
+    )
+    commit(assay, {"k.py": softmax})
+    assay("fuzz", "--kernel=k.py:f", "--like=softmax", "--values=0..", "--cases=40", status=1)
+    fault = next(each for each in assay.json("faults")["faults"] if each["condition"]["values"] == "large")
+    assert_rejected(assay, fault["id"], {replacing("k.py", "exp(x)", "exp(x.astype(float))"): "^after: .*not"})
+
+
+def test_helpers_are_taken_from_the_copy_and_may_not_change_the_reference(assay):
+    without_bubblewrap(assay)
+    for name in ("PYTHONPATH", "ASSAY_USER_PYTHONPATH"):
+        assay.environment[name] = f"{assay.folder / 'src'}:{assay.environment.get(name, '')}".strip(":")
+    files = {
+        "assay.toml": f'assay_subjects = 1\n[subjects.own]\nlibrary = "numpy"\npython = "{sys.executable}"\n',
+        "src/pkg/__init__.py": "import numpy as np\nSCALE = 1.01\ndef base(x):\n    return np.sin(x)\n",
+        "benchmarks/k.py": "from pkg import SCALE, base\ndef sine(x):\n    return base(x) * SCALE\n",
+        "reference.py": "from pkg import base\ndef sine(x):\n    return base(x)\n",
+    }
+    commit(assay, files)
+    record = "--record", assay.folder.with_name(assay.folder.name + "-record")
+    assay(
+        "fuzz", "--kernel=benchmarks/k.py:sine", "--like=reference.py:sine", "--on=own", "--cases=2", *record, status=1
+    )
+    fault = findings(assay, *record)[0]["id"]
+    result = mend(assay, fault, replacing("src/pkg/__init__.py", "sin(x)", "sin(x) / 1.01"), *record)
+    assert re.match("after: .*not mended|guard: .*what its reference computes", result["reasons"][0])
+    mend(assay, fault, replacing("src/pkg/__init__.py", "1.01", "1"), *record, status=0)
 
 
 def test_a_library_may_not_drop_an_op_or_break_another_and_its_real_fix_is_accepted(assay):

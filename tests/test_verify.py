@@ -13,7 +13,7 @@ FAILING = {"wrong", "nonfinite", "crashed"}
 
 
 def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
-    command = ["verify", "tenferro", "--against", "torch,numpy", "--quick", "--seed", "7"]
+    command = ["verify", "tenferro", "--against", "torch:eager,numpy", "--quick", "--seed", "7"]
     reply = assay.json(*command, status=1)
     ops = {op["name"] for op in assay.json("ops")["ops"]}
     assert {each["op"] for each in reply["results"] if each["subject"] == "torch" and each["grade"] == "ok"} == ops
@@ -22,9 +22,14 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     assert {op for subject, op in failed if subject != "tenferro"} == TORCH_FAULTS
     assert ("tenferro", "det") in failed
     assert {(each["subject"], each["baseline"]) for each in reply["benchmarks"]} == {
-        ("tenferro:best", "torch:best"),
+        ("tenferro:best", "torch"),
         ("tenferro:best", "numpy:best"),
+        ("tenferro", "torch"),
+        ("tenferro", "numpy"),
     }
+    titles = [each["title"] for each in reply["faults"]]
+    assert any("slogdet" in each and "complex" in each for each in titles), titles
+    assert {each["ladder"].split("/")[0] for each in reply["growth"]} >= {"control"}
 
     folder = assay.folder / reply["run"]
     text = (folder / "run.json").read_text()
@@ -33,7 +38,9 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     assert all(each["version"] and each["worker_build"] for each in run["subjects"])
     assert re.fullmatch("[0-9a-f]{40}", run["subjects"][0]["commit"])
     assert run["machine"]["cpu"]
-    assert {each["workload"].split("/")[0] for each in run["measurements"]} == {"tebd", "einsum"}
+    suites = {each["workload"].split("/")[0] for each in run["measurements"]}
+    assert suites == {"tebd", "einsum", "gates", "ode", "mlp", "descent", "control"}
+    assert run["search"]
     assert f"{Path.home()}/" not in text
 
     report = (folder / "report.md").read_text()
@@ -42,6 +49,19 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     again = assay.json("check", folder / kept, "--on", "tenferro", "--seed", "99", status=1)["results"]
     first = [each for each in reply["results"] if (each["subject"], each["case"]) == ("tenferro", again[0]["case"])]
     assert [each["grade"] for each in again] == [each["grade"] for each in first]
+
+
+def test_the_last_screen_gives_the_verdict_the_faults_and_what_was_not_checked(assay):
+    screen = assay(
+        "verify", "tenferro", "--against", "torch", "--op", "det,cholesky_inverse", "--quick", status=1
+    ).stdout
+    (fault,) = assay.json("faults", "--on", "tenferro", "--no-experiments", status=None)["faults"]
+    assert re.match(r"tenferro 0\.9\.0 has 1 fault in \d+ checked results", screen)
+    places = [screen.index(each) for each in (fault["id"], "Not checked", "torch is wrong in cholesky_inverse")]
+    assert places == sorted(places)
+    assert "1 of 2 ops that it lacks" in screen and "--op" in screen
+    assert (assay.folder / re.search("^Report: (.*)", screen, re.MULTILINE)[1]).is_file()
+    assert "\033" not in screen and max(map(len, screen.splitlines())) <= 100
 
 
 def test_a_full_run_takes_every_mode_dtype_and_check(assay):

@@ -52,9 +52,10 @@ Exit run_explain(const BenchArguments& arguments, const CommonOptions& common) {
   const Benchmark benchmark = benchmark_into(run, workloads, subjects, options);
   std::vector<Comparison> gaps = comparisons_in(benchmark);
   std::erase_if(gaps, [](const Comparison& each) { return !is_gap(each.verdict); });
-  const int failures = explain_gaps(gaps, workloads, subjects,
-                                    {arguments.quick, common.seed, arguments.restarts, arguments.timeout}, run) +
-                       explain_overruns(benchmark, workloads, subjects, options, run);
+  const int failures =
+      explain_gaps(gaps, workloads, subjects,
+                   {arguments.quick, common.seed, arguments.restarts, arguments.timeout, !arguments.quick}, run) +
+      explain_overruns(benchmark, workloads, subjects, options, run);
   const std::filesystem::path folder = keep(run, common.record);
   const Digest digest = digest_of(run.read_back());
   std::vector<std::string> parts;

@@ -1,6 +1,7 @@
 #include "workflow/verify.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "base/lists.h"
@@ -9,8 +10,8 @@
 #include "report/fault_text.h"
 #include "report/gap_text.h"
 #include "report/run_report.h"
+#include "report/verify_screen.h"
 #include "workflow/finder.h"
-#include "workflow/keep.h"
 
 namespace assay {
 namespace {
@@ -23,20 +24,19 @@ struct VerifyArguments {
 };
 
 // Those with a finding in that run.
-Json faults_json(const std::filesystem::path& record, const std::filesystem::path& folder) {
-  const History history(record);
-  Json list = Json::array();
-  for (const Fault& fault : faults_of(history)) {
-    const auto is_of_run = [&](const HistoryEntry& each) { return each.failed && each.run->name == folder.filename(); };
+std::vector<const Fault*> faults_in(const std::vector<Fault>& faults, const std::filesystem::path& folder) {
+  const auto is_of_run = [&](const HistoryEntry& each) { return each.failed && each.run->name == folder.filename(); };
+  std::vector<const Fault*> own;
+  for (const Fault& fault : faults) {
     if (std::ranges::any_of(fault.findings,
                             [&](const TrackedFinding* each) { return std::ranges::any_of(each->history, is_of_run); }))
-      list.push_back(fault_json(fault, done_command(history, fault)));
+      own.push_back(&fault);
   }
-  return list;
+  return own;
 }
 
-Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& record,
-                  const std::filesystem::path& folder) {
+Json summary_json(Run& run, const Digest& digest, const History& history, const Verification& verification) {
+  const std::filesystem::path& folder = verification.folder;
   Json results = Json::array();
   for (const CheckedCase& test : run.data().cases) {
     for (const CheckResult& result : test.results)
@@ -47,7 +47,8 @@ Json summary_json(Run& run, const Digest& digest, const std::filesystem::path& r
               {"counts", digest.total().json()},
               {"benchmarks", benchmarks},
               {"causes", causes_json(run.data().explanations)},
-              {"faults", faults_json(record, folder)},
+              {"faults", mapped(verification.faults,
+                                [&](const Fault* each) { return fault_json(*each, done_command(history, *each)); })},
               {"run", folder.string()},
               {"report", (folder / "report.md").string()},
               {"coverage", run.coverage().json()}};
@@ -60,33 +61,38 @@ Exit run_verify(VerifyArguments& arguments, const CommonOptions& common) {
   const std::vector<Subject> rivals = find_subjects(arguments.rivals);
   arguments.options.seed = common.seed;
   Run run = begin_run(common);
-  if (subject.mode != Mode::best) run.coverage().require(subject.label);
-  for (const Mode mode : subject.mode == Mode::best ? subject.modes : std::vector<Mode>())
-    run.coverage().require(subject.with_mode(mode).label);
-  verify(subject, rivals, arguments.options, run);
-  const std::filesystem::path folder = keep(run, common.record);
+  const std::filesystem::path folder = verify(subject, rivals, arguments.options, common.record, run);
+  const RunData stored = run.read_back();
   const Digest digest = digest_of(run.data());
+  const History history(common.record);
+  const std::vector<Fault> faults = faults_of(history);
+  const Verification verification{&stored, folder, faults_in(faults, folder), arguments.options.quick,
+                                  !arguments.options.ops.empty()};
   if (common.json) {
-    print_json(summary_json(run, digest, common.record, folder));
+    print_json(summary_json(run, digest, history, verification));
   } else {
-    fmt::print("{}", run_text(run.read_back()));
-    print_coverage(run.coverage());
+    // Whoever names ops wants the evidence too.
+    if (verification.is_partial) fmt::print("{}{}", run_text(stored), coverage_text(run.coverage()));
+    const bool has_colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    fmt::print("\n{}", verify_screen(verification, has_colour));
   }
-  const bool has_failed = !digest.failed_workloads().empty() || digest.total().failures(arguments.strict) > 0;
+  const bool has_failed = !digest.failed_workloads().empty() || !digest.failures.empty() ||
+                          (arguments.strict && !digest.imprecisions.empty()) ||
+                          std::ranges::any_of(stored.findings, &std::string::empty, &Finding::waiver);
   return exit_status(has_failed, run.coverage());
 }
 
 const Registration verify_command(run_verify, [](VerifyArguments& arguments) -> Command {
-  return {
-      .name = "verify",
-      .summary = "Check a library on every op, time it against others, and keep the run with its report",
-      .example = "assay verify tenferro --against torch,jax --quick",
-      .options = {
-          of_subjects({"SUBJECT", &arguments.subject, "The library to verify"}),
-          of_subjects({"--against", &arguments.rivals, "The libraries to check beside it, and to time it against"}),
-          {"--quick", &arguments.options.quick, "One mode; float64 and complex128; value, JVP and VJP; short timings"},
-          {"--op", &arguments.options.ops, "Check only these ops, and time nothing"},
-          strict_option(arguments.strict)}};
+  return {.name = "verify",
+          .summary = "Check a library on every op, hunt for its faults, time it against others, and say what is worst",
+          .example = "assay verify tenferro --against torch,jax --quick",
+          .options = {
+              of_subjects({"SUBJECT", &arguments.subject, "The library to verify"}),
+              of_subjects({"--against", &arguments.rivals, "The libraries to check beside it, and to time it against"}),
+              {"--quick", &arguments.options.quick,
+               "One mode; float64 and complex128; values and first derivatives; few workloads"},
+              {"--op", &arguments.options.ops, "Check only these ops on ordinary inputs, and time nothing"},
+              strict_option(arguments.strict)}};
 });
 
 }  // namespace

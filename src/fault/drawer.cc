@@ -225,7 +225,24 @@ std::optional<Case> Drawer::inside(const Condition& condition) {
   return test ? test : filled(specimen_->test, condition);
 }
 
+// A fix that only moves the threshold, as to compute in a wider dtype does, is no fix.
+Case Drawer::further_out(Case test, const Condition& condition) {
+  const Indices operands = operands_of(test, condition);
+  const std::vector<SpecialValues> own = special_values_of(test, operands);
+  const auto extreme = std::ranges::find(own, condition.values, &SpecialValues::values);
+  if (extreme == own.end()) return test;
+  // Beyond the root of the dtype's range, a square overflows in any sound formula.
+  const Dtype dtype = main_dtype(test);
+  const double limit = std::sqrt(condition.values == Values::large ? largest_finite(dtype) : smallest_normal(dtype));
+  const double most_reach = std::max(reach_of(limit, extreme->level), 1.0);
+  std::optional<Case> moved =
+      admitted(at_reach(test, condition.values, operands, std::pow(most_reach, random_.uniform(0, 1))));
+  if (moved) give_probes(*moved, condition);
+  return moved.value_or(std::move(test));
+}
+
 std::optional<Case> Drawer::rescaled(std::optional<Case> test, const Condition& condition) {
+  if (test && is_magnitude(condition.values)) return further_out(std::move(*test), condition);
   if (!test || condition.values > Values::positive) return test;
   Case scaled = *test;
   const auto drawn = [&] { return std::pow(everyday_range, random_.uniform(-0.85, 1)); };

@@ -30,7 +30,8 @@ class Drawer {
   std::optional<Case> filled(std::optional<Case> outline, const Condition& condition);
   // A fresh case that meets the whole condition.
   std::optional<Case> inside(const Condition& condition);
-  // The case at other everyday magnitudes, or on views. Each leaves it as it is where the condition fixes those.
+  // The case at other magnitudes that the condition covers, or on views. Each leaves it as it is where the condition
+  // fixes those.
   std::optional<Case> rescaled(std::optional<Case> test, const Condition& condition);
   std::optional<Case> on_views(std::optional<Case> test, const Condition& condition);
   // The cases that meet the condition among the outlines of a hunt's turn, which may have very long axes.
@@ -45,6 +46,7 @@ class Drawer {
   std::optional<Case> outline_for(const Form& form, Dtype dtype, const std::vector<Shape>& shapes);
   [[nodiscard]] std::optional<Case> unless_too_large(Case test) const;
   void add_other_attributes(Dtype dtype, std::vector<Case>& outlines);
+  Case further_out(Case test, const Condition& condition);
   Dtype failing_dtype(const Condition& condition);
   void give_probes(Case& test, const Condition& condition);
 

@@ -282,10 +282,8 @@ Named find_named(const History& history, const std::vector<Fault>& faults, const
 }
 
 std::string hot_function(const Explanation& explanation) {
-  constexpr double least_share = 0.1;
-  if (const GapHolders holders = holders_of(explanation); !holders.functions.empty()) return holders.functions[0].name;
-  const auto& functions = explanation.slower_profile().functions;
-  return !functions.empty() && functions[0].second >= least_share ? functions[0].first : "";
+  const GapHolders holders = holders_of(explanation);
+  return holders.functions.empty() ? "" : holders.functions[0].name;
 }
 
 std::string suite_of(const TrackedFinding& gap) { return gap.latest->topic.substr(0, gap.latest->topic.find('/')); }

@@ -66,7 +66,7 @@ struct Named {
 // The start of an id is enough. Throws an InputError unless exactly one matches.
 Named find_named(const History& history, const std::vector<Fault>& faults, const std::string& id);
 
-// The function in which the slower side of the gap spends most time. Empty where no profile shows one.
+// The function of the slower side that holds much of the gap. Empty where no profile shows one.
 std::string hot_function(const Explanation& explanation);
 // The part of a workload's name before its first slash.
 std::string suite_of(const TrackedFinding& gap);

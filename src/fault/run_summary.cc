@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "bench/comparison.h"
+#include "bench/control.h"
 #include "judge/reason.h"
 #include "record/digest.h"
 
@@ -52,10 +53,8 @@ class Summariser {
     for (const CheckResult& result : test.results) {
       const std::size_t subject = run_->position_of(result.subject);
       const Grade grade = result.verdict.grade;
-      if (const Op* op = find_op(test.topic); op != nullptr && test.finding.empty()) {
-        Grade& worst = grades_[{op - op_table().data(), subject, result.query.check}];
-        worst = std::max(worst, grade);
-      }
+      if (const Op* op = find_op(test.topic); op != nullptr && test.finding.empty() && !run_->as_stored)
+        add_grade(*op, subject, test.dtype, result);
       // A database's stored answer may itself be wrong.
       if ((!is_wrong(result.verdict) && !is_right(result.verdict)) || run_->as_stored) continue;
       const std::string detail = fails(grade) ? std::string(name_of(result.query.check)) : result.query.nesting;
@@ -81,6 +80,25 @@ class Summariser {
                                  each.ratio.value_or(Interval{}), each.reason});
   }
 
+  void add_race(const Measurement& measurement) {
+    Race race{measurement.workload, measurement.regime, measurement.threads};
+    for (std::size_t i = 0; i < measurement.series.size(); ++i) {
+      const Series& series = measurement.series[i];
+      const std::size_t subject = run_->position_of(series.subject);
+      if (std::ranges::any_of(race.entrants, [&](std::size_t other) { return are_one_library(subject, other); }))
+        return;
+      race.entrants.push_back(subject);
+      // Before there was a best mode, a series named none, however many its library had.
+      race.is_of_best &=
+          run_->subjects[subject].mode == name_of(Mode::best) || (series.mode.empty() && measurement.demand.steps > 0);
+      if (const Standing own = standing_of(measurement, i); own.seconds)
+        race.laps.push_back({subject, series.mode.empty() ? run_->subjects[subject].mode : series.mode, *own.seconds,
+                             own.prepare_seconds.value_or(0)});
+    }
+    std::ranges::stable_sort(race.laps, {}, &Race::Lap::seconds);
+    if (race.laps.size() > 1) summary_->races.push_back(std::move(race));
+  }
+
   void add_gap(const Gap& gap) {
     const std::size_t slower = run_->position_of(gap.slower);
     const std::size_t faster = run_->position_of(gap.faster);
@@ -96,13 +114,21 @@ class Summariser {
 
   void finish() {
     for (const auto& [key, has_failed] : outcomes_) summary_->outcomes.push_back(key | std::uint64_t{has_failed});
-    for (const auto& [key, grade] : grades_) {
-      const auto& [op, subject, check] = key;
-      summary_->grades.push_back({op, subject, check, grade});
-    }
+    for (const auto& [key, graded] : grades_) summary_->grades.push_back(graded);
   }
 
  private:
+  void add_grade(const Op& op, std::size_t subject, std::optional<Dtype> dtype, const CheckResult& result) {
+    const GradedOp blank{static_cast<std::uint16_t>(&op - op_table().data()), static_cast<std::uint16_t>(subject),
+                         result.query, dtype};
+    GradedOp& own = grades_.try_emplace({blank.op, subject, result.query.nesting, dtype}, blank).first->second;
+    const Grade grade = result.verdict.reason == Reason::timed_out ? Grade::undecided : result.verdict.grade;
+    own.failed += fails(grade) ? 1 : 0;
+    own.passed += is_decided(grade) && !fails(grade) ? 1 : 0;
+    if (!fails(grade) && std::pair(is_decided(grade), grade) > std::pair(is_decided(own.grade), own.grade))
+      own.grade = grade;
+  }
+
   void add_wrong(const CheckResult& result, Occurrence occurrence, FailedCase failed) {
     require_own_case(failed.file);
     occurrence.subject = run_->position_of(result.subject);
@@ -130,7 +156,7 @@ class Summariser {
   const RunData* run_;
   RunSummary* summary_;
   std::map<std::uint64_t, bool> outcomes_;
-  std::map<std::tuple<std::uint16_t, std::uint16_t, Check>, Grade> grades_;
+  std::map<std::tuple<std::uint16_t, std::size_t, std::string, std::optional<Dtype>>, GradedOp> grades_;
   // By id and subject, the position of its occurrence.
   std::map<std::pair<std::string, std::size_t>, std::size_t> seen_;
 };
@@ -166,10 +192,13 @@ RunSummary summary_of(const RunData& run, std::string name) {
   // A gate's head is not merged, and a bisection's commits come in no order, so neither tells a library's state.
   if (run.gate || !run.bisection.empty()) return summary;
   for (const Diagnosis& each : run.diagnoses) {
-    if (!each.file.empty()) require_own_case(each.file);
+    for (const std::string& file : {each.file, each.reproducer}) {
+      if (!file.empty()) require_own_case(file);
+    }
   }
   summary.diagnoses = run.diagnoses;
   summary.claim = run.claim;
+  summary.is_of_campaign = run.campaign.has_value();
   summary.explanations = run.explanations;
   Summariser summariser(run, summary);
   for (const CheckedCase& test : run.cases) summariser.add_case(test);
@@ -177,7 +206,9 @@ RunSummary summary_of(const RunData& run, std::string name) {
   try {
     for (const Measurement& measurement : run.measurements) {
       for (const Comparison& each : comparisons_of(measurement)) summariser.add_comparison(each);
+      summariser.add_race(measurement);
     }
+    if (const std::optional<Control> control = control_of(run.measurements)) summary.is_steady = control->is_steady();
     for (const Gap& gap : gaps_in(run.measurements)) summariser.add_gap(gap);
   } catch (const std::out_of_range&) {
     throw InputError("a measurement refers to a subject or a round that it lacks");

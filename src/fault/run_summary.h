@@ -58,12 +58,35 @@ struct TimedEntry {
   std::string reason;
 };
 
-// The worst grade of one op of the table, in one check.
+// The results of one op of the table in one query and dtype. Older runs do not say which dtype.
 struct GradedOp {
   std::uint16_t op = 0;
   std::uint16_t subject = 0;
-  Check check = Check::value;
+  Query query;
+  std::optional<Dtype> dtype;
+  // Of those that did not fail: the worst that is decided, or else why none is.
   Grade grade = Grade::unsupported;
+  int passed = 0;
+  int failed = 0;
+};
+
+// The verified times of two libraries or more on one workload, side by side.
+struct Race {
+  struct Lap {
+    std::size_t subject = 0;
+    std::string mode;
+    double seconds = 0;
+    double prepare_seconds = 0;
+  };
+
+  std::string workload;
+  std::string regime;
+  int threads = 1;
+  // Whether each ran in the fastest of its modes.
+  bool is_of_best = true;
+  // The positions of all who entered, and the times of those who have one, fastest first.
+  std::vector<std::size_t> entrants;
+  std::vector<Lap> laps;
 };
 
 // What findings and the dashboard need of a run, in a small part of its memory.
@@ -77,6 +100,9 @@ struct RunSummary {
   std::vector<RunSubject> subjects;
   std::vector<Occurrence> occurrences;
   std::vector<TimedEntry> timings;
+  std::vector<Race> races;
+  bool is_steady = true;
+  bool is_of_campaign = false;
   std::vector<GradedOp> grades;
   std::vector<Explanation> explanations;
   std::vector<Diagnosis> diagnoses;

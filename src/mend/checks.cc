@@ -38,10 +38,11 @@ Confinement checking_confinement() {
        {".cargo/config.toml", ".cargo/registry", ".cargo/git", ".rustup", ".config/pip", ".pip", ".local/lib"})
     confinement.readable.push_back(home / name);
   const Installation& own = installation();
-  confinement.readable.insert(confinement.readable.end(),
-                              {cache, own.resources, own.packages, fs::path(own.python).parent_path().parent_path(),
-                               fs::canonical(own.python, absent).parent_path().parent_path(),
-                               fs::read_symlink("/proc/self/exe").parent_path(), variable("ASSAY_SUBJECTS")});
+  confinement.readable.insert(
+      confinement.readable.end(),
+      {cache, own.resources, own.packages.parent_path(), fs::path(own.python).parent_path().parent_path(),
+       fs::canonical(own.python, absent).parent_path().parent_path(), fs::read_symlink("/proc/self/exe").parent_path(),
+       variable("ASSAY_SUBJECTS")});
   // To show the current folder must not show the whole of the home folder.
   if (!fs::equivalent(fs::current_path(), home, absent)) confinement.readable.push_back(fs::current_path());
   fs::create_directories(cache / "reference");
@@ -135,7 +136,7 @@ CheckedPatch Checks::run(ProofJob job, bool is_confined, double seconds) {
     checked = {};
   }
   const std::string message = last_lines(config_->checks.without_secrets(finished.errors), 3);
-  checked.gate.items.push_back({job.briefing.empty() ? "checks" : stage::before, "the proof", GateItem::unverified,
+  checked.gate.items.push_back({job.briefing.empty() ? stage::checks : stage::before, "the proof", GateItem::unverified,
                                 fit_for_record(fmt::format("it {}: {}", finished.ending.description, message))});
   return checked;
 }

@@ -45,6 +45,11 @@ bool is_old_test(const TreeChange& change, const std::string& file, const Guarde
   std::vector<std::string> patterns{"tests",     "test",     "test_*",  "*_test.*",
                                     "*_tests.*", "tests.rs", "benches", "benchmarks"};
   patterns.insert(patterns.end(), guarded.tests.begin(), guarded.tests.end());
+  // Where a kernel lies in such a folder, so do its helpers.
+  std::erase_if(patterns, [&](const std::string& pattern) {
+    return std::ranges::any_of(guarded.kernels,
+                               [&](const fs::path& each) { return matches_any({pattern}, each.parent_path()); });
+  });
   if (!change.was_there(file) || std::ranges::count(guarded.kernels, file) > 0) return false;
   return matches_any(patterns, file) || edits_rust_tests(change, file);
 }

@@ -43,6 +43,8 @@ constexpr const char* build = "build";
 constexpr const char* before = "before";
 constexpr const char* after = "after";
 constexpr const char* speed = "speed";
+// The proof itself did not finish.
+constexpr const char* checks = "checks";
 }  // namespace stage
 
 }  // namespace assay

@@ -37,6 +37,12 @@ Version version_in(const fs::path& folder, std::vector<Patch> patches, std::stri
 
 bool names_a_file(const std::string& name) { return !name.empty() && find_op(name) == nullptr; }
 
+bool is_same_kernel(const Subject& a, const Subject& b) {
+  const FunctionName& own = a.entry->kernel.value();
+  const FunctionName& other = b.entry->kernel.value();
+  return other.function == own.function && fs::equivalent(other.file, own.file);
+}
+
 class Proof {
  public:
   Proof(const ProofJob& job, const Casebook& book, std::uint64_t seed, Run& run)
@@ -96,14 +102,14 @@ class Proof {
     return moved;
   }
 
-  // What is right is always read from the base.
-  [[nodiscard]] Finder at(const Version& version, Finder finder) const {
+  // Its reference is read from `truth`.
+  [[nodiscard]] Finder at(const Version& version, Finder finder, const Version& truth) const {
     finder.subject = at(version, finder.subject);
     for (std::string* name :
          finder.claim ? std::vector{&finder.claim->like, &finder.claim->inputs} : std::vector<std::string*>()) {
       if (!names_a_file(*name)) continue;
       const FunctionName own = parse_function_name(*name);
-      if (const fs::path copy = moved_path(own.file, job_->top, base_.built); fs::exists(copy))
+      if (const fs::path copy = moved_path(own.file, job_->top, truth.built); fs::exists(copy))
         *name = copy.string() + ":" + own.function;
     }
     return finder;
@@ -111,7 +117,7 @@ class Proof {
 
   [[nodiscard]] Finders finders_at(const Version& version) const {
     return [this, &version](const TrackedFinding& each) {
-      return at(version, finder_of(book_->history, each, job_->task.choice));
+      return at(version, finder_of(book_->history, each, job_->task.choice), base_);
     };
   }
 
@@ -132,7 +138,8 @@ class Proof {
                               policy_.benchmarks.workloads,
                               {policy_.file, policy_.manifest, book_->history.record, variable("ASSAY_SUBJECTS")}}) {
       for (const std::string& path : paths) {
-        if (!job_->top.empty() && !path.empty() && inside(path) != ".") all.paths.push_back(inside(path));
+        if (!job_->top.empty() && !path.empty() && inside(path) != "." && *inside(path).begin() != "..")
+          all.paths.push_back(inside(path));
       }
     }
     if (subject_.is_kernel()) all.kernels.push_back(inside(subject_.entry->kernel.value().file));
@@ -171,15 +178,13 @@ class Proof {
 
   void build_base() {
     if (!job_->briefing.empty()) copy(base_);
-    const auto is_it = [&](const Finder& each) {
-      const FunctionName& own = subject_.entry->kernel.value();
-      const FunctionName& other = each.subject.entry->kernel.value();
-      return other.function == own.function && fs::equivalent(other.file, own.file);
-    };
+    const auto is_it = [&](const Finder& each) { return is_same_kernel(each.subject, subject_); };
     if (subject_.is_kernel() && std::ranges::none_of(kernels_, is_it))
       return add({{stage::before, subject_.label, GateItem::unverified,
                    "no gate can check it until 'assay fuzz --kernel' has hunted it into this record"}});
     build(base_, stage::before, GateItem::unverified);
+    if (!job_->top.empty() && !GateResult{.items = items_}.passed())
+      items_.back().detail += ". The copy lacks the files that git ignores; 'build' in assay-mend.toml can make them";
   }
 
   void build_head() { build(head_, stage::build, GateItem::blocked); }
@@ -238,7 +243,9 @@ class Proof {
                         seed_, *run_));
       return;
     }
-    const std::optional<FreshFailure> fresh = is_new ? show_before(*named.fault) : std::nullopt;
+    std::optional<FreshFailure> fresh;
+    if (is_new)
+      attempt(stage::before, named.fault->id, GateItem::unverified, [&] { fresh = show_before(*named.fault); });
     if (has_patch && (fresh || !is_new)) show_after(*named.fault, fresh);
   }
 
@@ -293,18 +300,29 @@ class Proof {
     }
   }
 
+  void gate_kernel(const Finder& kernel, const Finder& base) {
+    if (names_a_file(base.claim.value().like) && !have_same_reference(base, at(head_, kernel, head_), seed_))
+      return add(
+          {{stage::guard, kernel.subject.label, GateItem::blocked, "the patch changes what its reference computes"}});
+    KernelChange change{base, at(head_, kernel.subject), {}, &book_->faults};
+    for (const std::string& id : job_->task.conditions.findings) {
+      const Fault* fault = book_->find(id).fault;
+      if (is_same_kernel(finder_of(book_->history, fault->lead(), job_->task.choice).subject, kernel.subject))
+        change.mended.push_back(fault);
+    }
+    items_.push_back(kernel_gate(change, policy_, seed_, *run_));
+  }
+
   void gate_kernels() {
     for (const Finder& each : kernels_) {
       // One that no longer loads was not broken by this patch.
       std::optional<Finder> base;
       attempt("hunt", each.subject.label, GateItem::skipped, [&] {
-        Finder moved = at(base_, each);
+        Finder moved = at(base_, each, base_);
         const Worker started(moved.subject);
         base = std::move(moved);
       });
-      if (base)
-        attempt("hunt", each.subject.label, GateItem::blocked,
-                [&] { items_.push_back(kernel_gate(*base, at(head_, each.subject), policy_, seed_, *run_)); });
+      if (base) attempt("hunt", each.subject.label, GateItem::blocked, [&] { gate_kernel(each, *base); });
     }
   }
 

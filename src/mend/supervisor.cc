@@ -41,6 +41,15 @@ std::string hold_in(std::string text) {
   return holds.empty() ? "" : holds[0].detail;
 }
 
+// The patch does its task, and only a person can say whether what the gate could not verify matters.
+bool is_only_the_gate_in_doubt(const GateResult& proof) {
+  constexpr std::array own_stages{stage::before, stage::after, stage::speed, stage::checks};
+  return std::ranges::none_of(proof.items, [&](const GateItem& each) {
+    return each.outcome == GateItem::blocked ||
+           (each.outcome == GateItem::unverified && std::ranges::count(own_stages, each.stage) > 0);
+  });
+}
+
 class Supervisor {
  public:
   Supervisor(const Task& task, const Shift& shift, MendState state)
@@ -254,6 +263,8 @@ class Supervisor {
     state_.disproved = checked.gate.count(GateItem::blocked) > 0 ? content_hash(made.diff + made.note) : "";
     if (checked.gate.passed()) {
       state_.step = MendState::review;
+    } else if (is_only_the_gate_in_doubt(checked.gate)) {
+      finish(MendState::held, checked.reasons());
     } else if (!ends_on_the_base(checked)) {
       reject(checked.reasons());
     }

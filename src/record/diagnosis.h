@@ -132,6 +132,8 @@ struct Diagnosis {
   std::string file;
   std::string content;
   Verdict verdict;
+  // A stand-alone test of that case, within the run's folder. Empty where the worker writes none.
+  std::string reproducer;
   Symptom symptom = Symptom::wrong;
   // The answer over the truth, where the symptom is `scaled`.
   double factor = 1;

@@ -37,7 +37,7 @@ void fields(auto& io, MaybeConst<Diagnosis> auto& each) {
        verdict, "symptom", each.symptom, "factor", each.factor, "condition", each.condition, "inside", each.inside,
        "outside", each.outside);
   keys<IfEmpty::no_key>(io, "lone", each.is_lone, "by_ratios", each.is_by_ratios, "case", each.file, "content",
-                        each.content);
+                        each.content, "reproducer", each.reproducer);
   if constexpr (reads<decltype(io)>) {
     each.verdict = read_verdict(verdict);
     if (each.outcome == Diagnosis::found && each.condition.nestings.failing.empty())

@@ -105,6 +105,30 @@ std::string dtypes_text(const Sides<Dtype>& dtypes) {
 
 }  // namespace
 
+std::string_view meaning_of(Check check) {
+  switch (check) {
+    case Check::value:
+      return "value";
+    case Check::jvp:
+      return "forward derivative";
+    case Check::jvp2:
+      return "second forward derivative";
+    case Check::jvp3:
+      return "third forward derivative";
+    case Check::vjp:
+      return "gradient";
+    case Check::hvp:
+      return "second derivative";
+    default:
+      return "third derivative";
+  }
+}
+
+std::string nesting_text(const std::string& nesting) {
+  const auto ways = mapped(nesting, [](char way) { return way == 'f' ? "forward" : "reverse"; });
+  return nesting.empty() ? "value" : fmt::format("{}{}", fmt::join(ways, " over "), ways.size() == 1 ? " mode" : "");
+}
+
 std::string listed_text(std::vector<std::string> items) {
   constexpr std::size_t most = 5;
   if (const std::size_t count = items.size(); count > most + 1) {

@@ -183,6 +183,23 @@ std::string explanation_sentence(const Explanation& explanation) {
                      unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "", holders);
 }
 
+std::string_view meaning_of_cause(const std::string& cause) {
+  static const std::map<std::string, std::string_view> meanings{
+      {"threading", "what several threads cost, or fail to gain"},
+      {"allocation", "getting fresh memory from the system"},
+      {"autodiff", "all the work of the gradient"},
+      {cause::recording, "recording the forward pass for its gradient"},
+      {cause::graph, "building and walking the graph of the gradient, whatever the sizes"},
+      {cause::backward_kernels, "the arithmetic of the gradient"},
+      {"dispatch", "the cost of calling each op, whatever the sizes"},
+      {"gemm", "matrix products"},
+      {"layout", "moving data into another order"},
+      {"factorisation", "SVD, QR, solves and the like"},
+      {"elementwise", "elementwise ops and reductions"},
+      {"fusion", "running a chain of elementwise ops one by one"}};
+  return meanings.contains(cause) ? meanings.at(cause) : "what the other causes leave";
+}
+
 std::string explanation_text(const Explanation& explanation, const std::string& folder) {
   return text_table({{explanation_sentence(explanation)}}) +
          render("explanation.txt", explanation_data(explanation, folder + "/"));

@@ -16,6 +16,9 @@ Table causes_table(const Explanation& explanation);
 // "a is 2.10 times slower than b on w; 78% is layout, nearly all in permute 1,0 of float64 64×64."
 std::string explanation_sentence(const Explanation& explanation);
 
+// What a cause's name stands for, as in "the cost of calling each op".
+std::string_view meaning_of_cause(const std::string& cause);
+
 // The sentence, the chart and the evidence. `folder` is the run's.
 std::string explanation_text(const Explanation& explanation, const std::string& folder);
 // The same as a section of a run's report.

@@ -85,8 +85,8 @@ std::string undiagnosed_title(const Fault& fault) {
         verdict.reason == Reason::none ? "" : fmt::format(", since {}", sentence_of(verdict.reason));
     return fmt::format("{}: now graded {}{}", listed_text(topics), name_of(verdict.grade), why);
   }
-  return fmt::format("{}: the {} is {}{}; no experiment has found the condition yet", lead.topic, name_of(lead.check),
-                     name_of(lead.grade), lead.trigger.empty() ? "" : " on " + lead.trigger);
+  return fmt::format("{}: the {} is {}{}; no experiment has found the condition yet", lead.topic,
+                     meaning_of(lead.check), name_of(lead.grade), lead.trigger.empty() ? "" : " on " + lead.trigger);
 }
 
 std::string slow_title(const Fault& fault) {
@@ -102,7 +102,7 @@ std::string slow_title(const Fault& fault) {
   const std::string function = hot_function(*fault.explanation);
   const std::vector<Share> causes = attribute(*fault.explanation).causes;
   return fmt::format("{}: {} on {}{}", causes.empty() ? name_of(gap.cost) : causes[0].cause, size, listed_text(suites),
-                     function.empty() ? "" : ", with most time in " + function);
+                     function.empty() ? "" : ", with much of the time in " + function);
 }
 
 std::string counts_text(const TrialCounts& counts) {
@@ -123,6 +123,12 @@ std::string title_of(const Fault& fault) {
   if (fault.is_gap()) return slow_title(fault);
   const Diagnosis* first = fault.leading_diagnosis();
   return first != nullptr ? wrong_title(fault, *first) : undiagnosed_title(fault);
+}
+
+std::string_view harm_text(Severity severity) {
+  constexpr auto texts = std::to_array<std::string_view>(
+      {"wrong number", "NaN or crash", "special input", "extreme input", "slow", "undecided", "documented"});
+  return texts.at(static_cast<std::size_t>(severity));
 }
 
 Table cause_table(const Fault& fault) {

@@ -10,6 +10,9 @@ namespace assay {
 // "det: the gradient is zero at singular matrices; right otherwise"
 std::string title_of(const Fault& fault);
 
+// "wrong number", "NaN or crash", and so on.
+std::string_view harm_text(Severity severity);
+
 // What the experiments and the notes say, with a heading and a value in each row.
 Table cause_table(const Fault& fault);
 

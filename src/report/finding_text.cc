@@ -25,6 +25,13 @@ std::string cause_of(const TrackedFinding& finding) {
   return finding.latest->trigger.empty() ? "" : "It needs " + finding.latest->trigger + ".";
 }
 
+// "autodiff, 78%". Empty unless it was explained.
+std::string top_cause_of(const TrackedFinding& finding) {
+  if (finding.explanation == nullptr || !attribute(*finding.explanation).has_clear_cause()) return "";
+  const Share top = shares_of(*finding.explanation).at(0);
+  return fmt::format("{}, {:.0f}%", top.cause, 100 * top.share.estimate);
+}
+
 }  // namespace
 
 std::string title_of(const TrackedFinding& finding) {
@@ -34,12 +41,6 @@ std::string title_of(const TrackedFinding& finding) {
       "{} {}: {} {}{}", finding.subject().name(), occurrence.topic, name_of(occurrence.grade),
       name_of(occurrence.check),
       occurrence.trigger.empty() ? "" : fmt::format(" on {} of {}", occurrence.trigger, occurrence.dtype));
-}
-
-std::string top_cause_of(const TrackedFinding& finding) {
-  if (finding.explanation == nullptr || !attribute(*finding.explanation).has_clear_cause()) return "";
-  const Share top = shares_of(*finding.explanation).at(0);
-  return fmt::format("{}, {:.0f}%", top.cause, 100 * top.share.estimate);
 }
 
 std::string version_text(const RunSubject& subject) {

@@ -9,8 +9,6 @@ namespace assay {
 
 // "torch det: wrong vjp on singular matrices of float64", "jax is 3.10 times slower than torch on tebd/n10_chi32"
 std::string title_of(const TrackedFinding& finding);
-// "autodiff, 78%". Empty unless it was explained.
-std::string top_cause_of(const TrackedFinding& finding);
 // "torch 2.14.1 (4f1c2a9b)"
 std::string version_text(const RunSubject& subject);
 

@@ -120,7 +120,7 @@ std::string run_markdown(const RunData& run) {
   if (run.ledger && !run.ledger->empty()) data["ledger"] = ledger_table(*run.ledger);
   if (run.gate) data["gate"] = verbatim(gate_markdown(*run.gate));
   if (!run.gate && !run.coverage.empty()) data["coverage"] = coverage_table(run.coverage);
-  if (run.search && run.cases.empty()) data["search"] = search_data(run);
+  if (run.search && !run.gate) data[run.cases.empty() ? "search" : "further_search"] = search_data(run);
   if (!digest.comparisons.empty())
     data.update({{"timings", verbatim(timings_markdown(digest.comparisons) + gaps_markdown(run.measurements))},
                  {"regimes", regime_table(digest.comparisons)}});
@@ -129,13 +129,7 @@ std::string run_markdown(const RunData& run) {
   return render("run.md", data);
 }
 
-std::string run_text(const RunData& run) {
-  const Digest digest = digest_of(run);
-  TemplateData data = digest_data(digest);
-  data["timings"] = timings_text(digest.comparisons) + gaps_text(run.measurements);
-  for (const Explanation& each : run.explanations) data["explanations"].push_back(explanation_sentence(each));
-  return render("run.txt", data);
-}
+std::string run_text(const RunData& run) { return render("run.txt", digest_data(digest_of(run))); }
 
 std::string search_text(const RunData& run, const std::filesystem::path& folder) {
   TemplateData data = digest_data(digest_of(run));

@@ -1,307 +1,159 @@
 #include "report/site.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
+#include <cstring>
+#include <ranges>
 #include <set>
 
 #include "base/hash.h"
-#include "base/installation.h"
 #include "host/environment.h"
-#include "record/anonymous.h"
-#include "report/escape.h"
-#include "report/explanations.h"
+#include "report/condition_text.h"
 #include "report/finding_text.h"
-#include "report/gap_text.h"
-#include "report/render.h"
-#include "report/timings.h"
 
 namespace assay {
 namespace {
 
-constexpr std::size_t gaps_per_subject = 5;
+constexpr std::size_t faults_on_overview = 3;
 
-std::string entry_page(const std::string& workload) { return fmt::format("entry-{:.12}.html", content_hash(workload)); }
-
-std::string pairing_text(const Pairing& pairing) {
-  return fmt::format("{} / {}{}", pairing.subject, pairing.baseline,
-                     pairing.threads > 1 ? fmt::format(", {} threads", pairing.threads) : "");
+TemplateData rows_of(const std::vector<const Fault*>& faults) {
+  return mapped(faults, [](const Fault* each) { return fault_row(*each); });
 }
 
-const Json& layout_named(const char* name) {
-  static const Json layouts = read_json(installation().resources / "templates/site/layouts.json");
-  return member(layouts, name);
-}
-
-// A chart of time ratios for Plotly. That reads markup in labels, so they are escaped once more than other text.
-class RatioChart {
- public:
-  void start_curve(const Pairing& pairing) { traces_.push_back({{"name", xml_text(pairing_text(pairing))}}); }
-
-  template <class X>
-  void add_point(const X& x, const Interval& ratio, const std::string& label) {
-    Json& trace = traces_.back();
-    trace["x"].push_back(x);
-    trace["y"].push_back(ratio.estimate);
-    trace["error_y"]["array"].push_back(ratio.high - ratio.estimate);
-    trace["error_y"]["arrayminus"].push_back(ratio.estimate - ratio.low);
-    trace["text"].push_back(xml_text(label));
+TemplateData library_data(const Site& site, const std::string& library) {
+  std::vector<const Fault*> own;
+  std::vector<const Fault*> open;
+  for (const Fault& each : site.faults) {
+    if (each.lead().subject().owner() != library) continue;
+    own.push_back(&each);
+    if (each.state != FindingState::fixed && each.severity < Severity::undecided) open.push_back(&each);
   }
-
-  [[nodiscard]] std::string figure(const char* layout) const {
-    return json_text({{"data", traces_}, {"layout", layout_named(layout)}});
+  const Changes changes = changes_of(library, *site.history, site.faults);
+  TemplateData data{{"title", library},
+                    {"page", page_of("library", library)},
+                    {"silent", std::ranges::count(open, Severity::silent, &Fault::severity)},
+                    {"wrong", std::ranges::count(open, false, &Fault::is_gap)},
+                    {"slow", std::ranges::count(open, true, &Fault::is_gap)},
+                    {"faults", rows_of(own)},
+                    {"opened", rows_of(changes.opened)},
+                    {"fixed", rows_of(changes.fixed)},
+                    {"regressed", rows_of(changes.regressed)},
+                    {"is_first_run", changes.is_first_run},
+                    {"last_run", ""},
+                    {"version", ""}};
+  open.resize(std::min(open.size(), faults_on_overview));
+  data["worst"] = rows_of(open);
+  if (changes.since != nullptr) {
+    data["last_run"] = changes.since->started;
+    data["version"] = std::ranges::find(changes.since->subjects, library, &RunSubject::owner)->version;
   }
-
- private:
-  Json traces_;
-};
-
-TemplateData causes_data(const Explanation& explanation) {
-  const std::vector<Share> shares = shares_of(explanation);
-  Json bars{{"type", "bar"}, {"orientation", "h"}};
-  for (const Share& each : shares) {
-    bars["y"].push_back(each.problem.empty() ? each.cause : each.cause + " (not measured)");
-    bars["x"].push_back(each.share.estimate);
-    bars["error_x"]["array"].push_back(each.share.high - each.share.estimate);
-    bars["error_x"]["arrayminus"].push_back(each.share.estimate - each.share.low);
-    bars["marker"]["color"].push_back(&each == &shares.back() ? "#aaa" : "#e8853d");
-  }
-  return {
-      {"workload", explanation.workload},
-      {"sentence", explanation_sentence(explanation)},
-      {"figure", shares.empty() ? "" : json_text({{"data", Json::array({bars})}, {"layout", layout_named("shares")}})}};
-}
-
-TemplateData finding_data(const History& history, const TrackedFinding& finding) {
-  return {{"title", title_of(finding)},
-          {"id", finding.id()},
-          {"facts", facts_table(history, finding)},
-          {"upstream", finding.note.upstream},
-          {"record", shell_word(anonymous(history.record.string()))},
-          {"history", history_table(finding)},
-          {"explanation", finding.explanation != nullptr ? causes_data(*finding.explanation) : TemplateData()},
-          {"entry", finding.is_gap() ? entry_page(finding.latest->gap.entry().workload) : ""}};
-}
-
-// A row for each pairing and regime, from each workload's latest ratio.
-Table latest_regimes_table(const Timelines& timelines) {
-  std::map<std::pair<Pairing, std::string>, std::vector<const TimedEntry*>> groups;
-  for (const auto& [workload, by_pairing] : timelines) {
-    for (const auto& [pairing, timeline] : by_pairing)
-      groups[{pairing, timeline.back().second->regime}].push_back(timeline.back().second);
-  }
-  Table table{{"Subjects", "Machine", "Regime", "Faster", "On par", "Slower", "Inconclusive", "Invalid", "Mean ratio"}};
-  for (const auto& [key, entries] : groups) {
-    Row& row = table.emplace_back(Row{pairing_text(key.first), key.first.machine, regime_text(key.second)});
-    for (const Speed speed : regime_verdicts)
-      row.push_back(std::to_string(std::ranges::count(entries, speed, &TimedEntry::verdict)));
-    std::vector<double> ratios;
-    for (const TimedEntry* each : entries) {
-      if (each->verdict != Speed::invalid) ratios.push_back(each->ratio.estimate);
-    }
-    row.push_back(mean_ratio_text(ratios));
-  }
-  return table;
-}
-
-TemplateData overview_data(const History& history, const Timelines& timelines) {
-  TemplateData data{{"findings", history.findings.size()}, {"runs", history.runs.size()}, {"gaps", nullptr}};
-  data.update({{"problems", history.problems}, {"regimes", latest_regimes_table(timelines)}, {"wrong", nullptr}});
-  if (!history.runs.empty()) data["latest"] = history.runs.back().started;
-  std::map<std::string, std::map<std::string, int>> counts;
-  std::map<std::string, std::size_t> gaps;
-  // By subject and op, the id of the finding of the lowest order.
-  std::map<std::string, std::map<std::string, std::string>> wrong;
-  for (const TrackedFinding& each : history.findings) {
-    const std::string subject = each.subject().name();
-    ++counts[subject][each.state != FindingState::open ? std::string(name_of(each.state))
-                      : each.is_gap()                  ? "slow"
-                                                       : "wrong"];
-    if (each.is_open() && !each.is_gap()) wrong[subject].emplace(each.latest->topic, each.id());
-    if (!each.is_open() || !each.is_gap() || ++gaps[subject] > gaps_per_subject) continue;
-    data["gaps"].push_back({{"id", each.id()},
-                            {"workload", gap_topic(each.latest->gap)},
-                            {"subject", subject},
-                            {"baseline", each.baseline().name()},
-                            {"ratio", interval_text(each.latest->gap.ratio)},
-                            {"cause", top_cause_of(each)}});
-  }
-  for (const auto& [subject, ops] : wrong) {
-    TemplateData& row = data["wrong"].emplace_back(TemplateData{{"subject", subject}});
-    for (const auto& [op, id] : ops) row["ops"].push_back({{"name", op}, {"id", id}});
-  }
-  for (const auto& [subject, own] : counts) data["counts"].push_back({{"subject", subject}, {"states", own}});
-  return data;
-}
-
-// The last number in a name, and the name with a mark in place of each number.
-std::pair<double, std::string> size_and_family(const std::string& name) {
-  constexpr std::size_t most_digits = 15;
-  std::pair<double, std::string> result{1, ""};
-  for (std::size_t at = 0; at < name.size();) {
-    const std::string digits = name.substr(at, std::min(name.find_first_not_of("0123456789", at) - at, most_digits));
-    if (!digits.empty()) result.first = std::stod(digits);
-    result.second += digits.empty() ? name[at] : '#';
-    at += std::max<std::size_t>(digits.size(), 1);
-  }
-  return result;
-}
-
-TemplateData speed_data(const Timelines& timelines) {
-  using Curves = std::map<std::pair<Pairing, std::string>, std::multimap<double, const TimedEntry*>>;
-  std::map<std::pair<std::string, std::string>, Curves> suites;
-  for (const auto& [workload, by_pairing] : timelines) {
-    const auto [size, family] = size_and_family(workload);
-    const std::size_t slash = workload.find('/');
-    for (const auto& [pairing, timeline] : by_pairing) {
-      const TimedEntry& latest = *timeline.back().second;
-      const std::string suite = slash != std::string::npos ? workload.substr(0, slash) : regime_text(latest.regime);
-      if (latest.verdict != Speed::invalid) suites[{suite, pairing.machine}][{pairing, family}].emplace(size, &latest);
+  std::set<const Op*> decided;
+  for (const auto& [name, grades] : site.grades) {
+    for (const auto& [op, cells] : grades.ops) {
+      if (grades.latest.subject->owner() == library && grades.state_of(*op) >= CellState::ok) decided.insert(op);
     }
   }
-  TemplateData charts;
-  for (const auto& [suite, curves] : suites) {
-    RatioChart chart;
-    for (const auto& [key, points] : curves) {
-      chart.start_curve(key.first);
-      for (const auto& [size, entry] : points) chart.add_point(size, entry->ratio, entry->workload);
-    }
-    charts.push_back({{"suite", suite.first}, {"machine", suite.second}, {"figure", chart.figure("sizes")}});
-  }
-  return {{"charts", charts}};
-}
-
-TemplateData entry_data(const std::string& workload, const std::map<Pairing, Timeline>& by_pairing) {
-  TemplateData data{{"title", workload}, {"charts", nullptr}};
-  std::map<std::pair<std::string, std::string>, RatioChart> charts;
-  for (auto [pairing, timeline] : by_pairing) {
-    const auto [last_run, latest] = timeline.back();
-    data["pairings"].push_back(
-        {{"subjects", pairing_text(pairing)},
-         {"machine", pairing.machine},
-         {"runs", timeline.size()},
-         {"verdict", name_of(latest->verdict)},
-         {"ratio", latest->verdict == Speed::invalid ? latest->reason : interval_text(latest->ratio)}});
-    std::erase_if(timeline, [](const auto& each) { return each.second->verdict == Speed::invalid; });
-    if (timeline.empty()) continue;
-    RatioChart& chart = charts[{pairing.machine, last_run->cpu}];
-    chart.start_curve(pairing);
-    for (const auto& [run, entry] : timeline)
-      chart.add_point(run->started, entry->ratio, "version " + run->subjects[entry->subject].version);
-  }
-  for (const auto& [key, chart] : charts)
-    data["charts"].push_back({{"machine", key.first}, {"cpu", key.second}, {"figure", chart.figure("dates")}});
-  return data;
-}
-
-// The latest explanation of each gap, from the largest down.
-TemplateData all_causes_data(const History& history) {
-  std::map<std::tuple<std::string, Both<std::string>, int, std::string>, const Explanation*> latest;
-  for (const RunSummary& run : history.runs) {
-    for (const Explanation& each : run.explanations)
-      latest[{each.workload, each.subjects, each.threads, run.machine}] = &each;
-  }
-  std::multimap<double, const Explanation*> by_size;
-  for (const auto& [key, each] : latest) by_size.emplace(-std::abs(std::log(each->ratio().estimate)), each);
-  TemplateData explanations;
-  for (const auto& [size, each] : by_size) explanations.push_back(causes_data(*each));
-  return {{"explanations", explanations}};
-}
-
-TemplateData matrix_data(const std::map<std::string, SubjectGrades>& subjects) {
-  TemplateData data{{"subjects", nullptr}};
-  for (const Grade grade : all_grades) data["grades"].push_back(name_of(grade));
-  for (const auto& [name, own] : subjects) data["subjects"].push_back(version_text(*own.latest.subject));
-  for (const Op& op : op_table()) {
-    TemplateData& row = data["ops"].emplace_back(TemplateData{{"name", op.name}});
-    for (const auto& [name, own] : subjects) {
-      TemplateData& cells = row["subjects"].emplace_back();
-      for (const Check check : all_checks) {
-        const OpGrade* cell = own.find(op, check);
-        cells.push_back({{"check", name_of(check)},
-                         {"grade", cell != nullptr ? name_of(cell->grade) : "unchecked"},
-                         {"finding", cell != nullptr && cell->finding != nullptr ? cell->finding->id() : ""}});
-      }
-    }
-  }
+  data.update({{"ops_decided", decided.size()}, {"ops", op_table().size()}});
   return data;
 }
 
 TemplateData unchecked_ops_data(const SubjectGrades& own) {
-  TemplateData data{{"never_run", nullptr}, {"unsupported", nullptr}, {"checks", nullptr}};
+  TemplateData data{{"name", version_text(*own.latest.subject)},
+                    {"never_run", nullptr},
+                    {"unsupported", nullptr},
+                    {"checks", nullptr}};
   std::map<Check, std::vector<std::string>> undecided;
   for (const Op& op : op_table()) {
-    std::set<Grade> grades;
-    for (const Check check : all_checks) {
-      if (const OpGrade* cell = own.find(op, check)) grades.insert(cell->grade);
-    }
-    if (grades.empty() || grades == std::set{Grade::unsupported}) {
-      data[grades.empty() ? "never_run" : "unsupported"].push_back(op.name);
+    if (const CellState state = own.state_of(op); state <= CellState::unsupported) {
+      data[state == CellState::unchecked ? "never_run" : "unsupported"].push_back(op.name);
       continue;
     }
     for (const Check check : all_checks) {
-      if (const OpGrade* cell = own.find(op, check); cell == nullptr || !is_decided(cell->grade))
-        undecided[check].push_back(op.name);
+      if (own.state_of(op, check) < CellState::ok) undecided[check].push_back(op.name);
     }
   }
-  for (const auto& [check, ops] : undecided) data["checks"].push_back({{"name", name_of(check)}, {"ops", ops}});
+  for (const auto& [check, ops] : undecided) data["checks"].push_back({{"name", meaning_of(check)}, {"ops", ops}});
   return data;
 }
 
-TemplateData unchecked_data(const History& history, const Timelines& timelines,
-                            const std::vector<std::string>& workloads) {
-  TemplateData data{{"problems", nullptr}, {"subjects", nullptr}, {"untimed", nullptr}, {"invalid", nullptr}};
-  data["workloads"] = workloads;
-  for (const std::string& problem : history.problems) data["problems"].push_back(fit_for_record(problem));
-  for (const auto& [name, own] : latest_grades(history))
-    data["subjects"].emplace_back(unchecked_ops_data(own))["name"] = version_text(*own.latest.subject);
-  std::map<Pairing, std::vector<std::string>> untimed;
-  for (const auto& [workload, by_pairing] : timelines) {
+TemplateData unchecked_data(const Site& site, std::vector<std::string> workloads) {
+  TemplateData data{{"title", "What was not checked"}, {"invalid", nullptr}};
+  data["subjects"] = mapped(site.grades | std::views::values, unchecked_ops_data);
+  for (const auto& [workload, by_pairing] : site.timelines) {
     for (const auto& [pairing, timeline] : by_pairing) {
-      std::erase(untimed.try_emplace(pairing, workloads).first->second, workload);
-      if (const TimedEntry& latest = *timeline.back().second; latest.verdict == Speed::invalid)
-        data["invalid"].push_back({{"workload", workload},
-                                   {"page", entry_page(workload)},
-                                   {"subjects", pairing_text(pairing)},
-                                   {"reason", latest.reason}});
+      const TimedEntry& latest = *timeline.back().second;
+      if (latest.verdict != Speed::invalid) {
+        std::erase(workloads, workload);
+      } else {
+        data["invalid"].push_back(
+            {{"workload", workload}, {"page", page_of("entry", workload)}, {"reason", latest.reason}});
+      }
     }
   }
-  for (const auto& [pairing, names] : untimed)
-    data["untimed"].push_back(
-        {{"subjects", pairing_text(pairing)}, {"machine", pairing.machine}, {"workloads", names}});
+  data["untimed"] = workloads;
   return data;
 }
 
 }  // namespace
 
-void render_site(const History& history, const std::vector<std::string>& workloads, const PageSink& sink) {
-  const auto page = [&](const std::string& file, const TemplateData& data) {
-    sink(file, render("site/" + file, data));
+Site::Site(const History& of, PageSink to)
+    : history(&of),
+      sink(std::move(to)),
+      faults(faults_of(of)),
+      grades(latest_grades(of, faults)),
+      timelines(timelines_of(of)) {
+  std::map<std::string, std::set<std::string>> ids_by_cpu;
+  for (const RunSummary& run : of.runs) {
+    ids_by_cpu[run.cpu].insert(run.machine);
+    // A gate or a bisection tells no library's state.
+    if (run.outcomes.empty() && run.occurrences.empty() && run.timings.empty()) continue;
+    for (const RunSubject& each : run.subjects) add_once(libraries, each.owner());
+  }
+  for (const auto& [cpu, ids] : ids_by_cpu) {
+    for (const std::string& id : ids) machines[id] = ids.size() == 1 ? cpu : fmt::format("{} ({:.4})", cpu, id);
+  }
+}
+
+void Site::page(const std::string& file, const std::string& name, TemplateData data) const {
+  data["problems"] = mapped(history->problems, fit_for_record);
+  sink(file, render("site/" + name + ".html", data));
+}
+
+std::string Site::machine_of(const RunSummary& run) const { return machines.at(run.machine); }
+
+std::string page_of(const std::string& kind, const std::string& name) {
+  const auto is_plain = [](unsigned char c) {
+    return std::islower(c) != 0 || std::isdigit(c) != 0 || c == '_' || c == '-';
   };
-  TemplateData findings;
-  for (const TrackedFinding& each : history.findings) {
-    sink("finding-" + each.id() + ".html", render("site/finding.html", finding_data(history, each)));
-    findings.push_back({{"id", each.id()}, {"state", name_of(each.state)}, {"title", title_of(each)}});
+  constexpr std::size_t longest = 64;
+  return fmt::format(
+      "{}-{}.html", kind,
+      name.size() <= longest && std::ranges::all_of(name, is_plain) ? name : content_hash(name).substr(0, 12));
+}
+
+bool NaturalOrder::operator()(const std::string& a, const std::string& b) const {
+  return strverscmp(a.c_str(), b.c_str()) < 0;
+}
+
+void render_site(const History& history, const std::vector<std::string>& workloads, const PatchesByFinding& patches,
+                 const PageSink& sink) {
+  const Site site(history, sink);
+  TemplateData libraries = TemplateData::array();
+  for (const std::string& library : site.libraries) {
+    TemplateData data = library_data(site, library);
+    site.page(page_of("library", library), "library", data);
+    data.erase("faults");
+    libraries.push_back(std::move(data));
   }
-  const Timelines timelines = timelines_of(history);
-  TemplateData entries;
-  for (const auto& [workload, by_pairing] : timelines) {
-    sink(entry_page(workload), render("site/entry.html", entry_data(workload, by_pairing)));
-    std::size_t comparisons = 0;
-    for (const auto& [pairing, timeline] : by_pairing) comparisons += timeline.size();
-    entries.push_back({{"workload", workload},
-                       {"page", entry_page(workload)},
-                       {"regime", by_pairing.begin()->second.back().second->regime},
-                       {"comparisons", comparisons}});
-  }
-  page("index.html", overview_data(history, timelines));
-  page("findings.html", {{"findings", findings}});
-  page("matrix.html", matrix_data(latest_grades(history)));
-  page("speed.html", speed_data(timelines));
-  page("history.html", {{"entries", entries}});
-  page("causes.html", all_causes_data(history));
-  page("coverage.html", unchecked_data(history, timelines, workloads));
+  site.page("index.html", "index",
+            {{"title", "Overview"},
+             {"libraries", libraries},
+             {"runs", history.runs.size()},
+             {"latest", history.runs.empty() ? "" : history.runs.back().started}});
+  site.page("faults.html", "faults",
+            {{"title", "Faults"}, {"libraries", libraries}, {"faults", mapped(site.faults, fault_row)}});
+  site.page("coverage.html", "coverage", unchecked_data(site, workloads));
+  render_fault_pages(site, patches);
+  render_op_pages(site);
+  render_speed_pages(site);
 }
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -15,6 +16,14 @@ namespace assay {
 namespace {
 
 constexpr const char* absent = "-";
+// The order of the verdicts' columns in a summary by regime.
+constexpr std::array regime_verdicts{Speed::faster, Speed::on_par, Speed::slower, Speed::inconclusive, Speed::invalid};
+
+std::string mean_ratio_text(const std::vector<double>& ratios) {
+  double logs = 0;
+  for (const double ratio : ratios) logs += std::log(ratio);
+  return ratio_text(std::exp(logs / static_cast<double>(ratios.size())));
+}
 
 std::string optional_duration(const std::optional<double>& seconds) {
   return seconds ? duration_text(*seconds) : absent;
@@ -171,13 +180,6 @@ std::string timings_markdown(const std::vector<Comparison>& comparisons) {
 
 std::string regime_text(const std::string& regime) { return regime.empty() ? "other" : regime; }
 
-std::string mean_ratio_text(const std::vector<double>& ratios) {
-  if (ratios.empty()) return "-";
-  double logs = 0;
-  for (const double ratio : ratios) logs += std::log(ratio);
-  return ratio_text(std::exp(logs / static_cast<double>(ratios.size())));
-}
-
 Table regime_table(const std::vector<Comparison>& comparisons) {
   std::map<std::tuple<std::string, int, std::string, std::string>, Comparisons> groups;
   for (const Comparison& each : comparisons)
@@ -232,7 +234,7 @@ std::string interval_text(const Interval& ratio) {
 
 std::string ratio_text(double ratio) {
   if (ratio >= 1e5 || ratio < 0.1) return fmt::format("{:.3g}", ratio);
-  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 3 : ratio < 10 ? 2 : 1);
+  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 3 : ratio < 10 ? 2 : ratio < 100 ? 1 : 0);
 }
 
 std::string duration_text(double seconds) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -16,13 +15,8 @@ std::string timings_text(const std::vector<Comparison>& comparisons);
 // The same as Markdown, without headings.
 std::string timings_markdown(const std::vector<Comparison>& comparisons);
 
-// The order of the verdicts' columns in a summary by regime.
-constexpr std::array regime_verdicts{Speed::faster, Speed::on_par, Speed::slower, Speed::inconclusive, Speed::invalid};
-
 // The heading under which a summary counts a regime, which may be empty.
 std::string regime_text(const std::string& regime);
-// The geometric mean, or a dash without ratios.
-std::string mean_ratio_text(const std::vector<double>& ratios);
 
 // A row for each regime, number of threads, subject and baseline: its verdicts, and its typical and extreme ratios.
 Table regime_table(const std::vector<Comparison>& comparisons);

@@ -43,6 +43,43 @@ void copy_tree(const fs::path& from, const fs::path& to, const std::vector<fs::p
   }
 }
 
+// Prints each folder that the interpreter imports from: its path, and those of the tree's packages, however it finds
+// them.
+constexpr const char* import_folders_script = R"(
+import importlib.util, pathlib, sys
+print(*sys.path, sep="\n")
+top = pathlib.Path(sys.argv[1])
+for each in {*top.glob("*/__init__.py"), *top.glob("*/*/__init__.py")}:
+    spec = each.parent.name.isidentifier() and importlib.util.find_spec(each.parent.name)
+    if spec and spec.origin and pathlib.Path(spec.origin).resolve() == each:
+        print(each.parent.parent)
+)";
+
+// An editable installation or a PYTHONPATH would lead past the copy, to the user's own files.
+void import_from_copy(Entry& entry, const fs::path& top, const fs::path& copy) {
+  const bool is_users = entry.source == Source::python;
+  std::string folders = entry.environment.contains("PYTHONPATH") ? entry.environment["PYTHONPATH"]
+                        : is_users                               ? user_environment()["PYTHONPATH"]
+                                                                 : "";
+  const std::string kept = folders;
+  if (is_users) {
+    Invocation python{{entry.location, "-B", "-c", import_folders_script, top},
+                      environment_of(entry, user_environment())};
+    python.environment["PYTHONSAFEPATH"] = "1";
+    folders = output_of(python).value_or("");
+  }
+  std::ranges::replace(folders, ':', '\n');
+  std::istringstream lines(folders);
+  std::string moved;
+  for (std::string folder; std::getline(lines, folder);) {
+    const fs::path own = folder.empty() ? fs::path() : fs::absolute(folder);
+    // A virtual environment inside the tree is no part of the copy.
+    if (const fs::path there = moved_path(own, top, copy); there != own && fs::exists(there))
+      moved += there.string() + ":";
+  }
+  if (!moved.empty()) entry.environment["PYTHONPATH"] = kept.empty() ? moved.substr(0, moved.size() - 1) : moved + kept;
+}
+
 }  // namespace
 
 fs::path own_folder(const Entry& entry) {
@@ -104,6 +141,7 @@ Subject built_from(Subject subject, const fs::path& top, const fs::path& copy, c
     entry.patches.insert(entry.patches.end(), patches.begin(), patches.end());
   } else if (!top.empty()) {
     entry = moved_to_tree(std::move(entry), top, copy);
+    if (entry.kernel || entry.source != Source::path) import_from_copy(entry, top, copy);
   } else {
     entry.source = Source::path;
     entry.location = copy;

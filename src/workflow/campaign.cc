@@ -45,19 +45,6 @@ std::string check_pin(const Subject& subject, const std::string& pin) {
   return fmt::format("{} {} {} {}", subject.label, found.version, found.commit, found.worker_build);
 }
 
-void hunt_into(Run& run, const Campaign& campaign, const Shard& shard, const Waivers& waivers) {
-  const Breadth breadth = breadth_of(campaign.quick);
-  std::vector<Worker> workers = start_workers(shard.subjects);
-  run.add_subject(workers[0].subject(), workers[0].identity());
-  const Target target = library_target(campaign.ops, breadth.dtypes, breadth.checks, workers);
-  Hunt found = hunt(target, workers, {.cases = campaign.hunt_cases, .triage = {shard.seed}});
-  add_hunt(run, found, target);
-  for (Finding& finding : found.findings) {
-    finding.waiver = waivers.reason_for(finding);
-    run.add_finding(finding);
-  }
-}
-
 }  // namespace
 
 std::vector<Shard> plan_shards(const Campaign& campaign, const fs::path& record, std::chrono::sys_days today) {
@@ -152,7 +139,8 @@ ShardOutcome run_shard(const Campaign& campaign, const Shard& shard, const Campa
     if (shard.kind == Shard::suite) {
       outcome.anomaly = anomaly_in(benchmark_into(run, shard.workloads, shard.subjects, bench), campaign.most_drift);
     } else if (shard.kind == Shard::hunt) {
-      hunt_into(run, campaign, shard, waivers);
+      hunt_library(campaign.ops, breadth_of(campaign.quick), start_workers(shard.subjects),
+                   {.cases = campaign.hunt_cases, .triage = {shard.seed}}, waivers, run);
     } else if (shard.kind == Shard::scout) {
       outcome.anomaly = send_scout(campaign.scout, shard.subjects[0], context.record, shard.seed, run);
     } else if (shard.kind != Shard::oracles) {

@@ -13,6 +13,8 @@
 #include "fault/diagnose.h"
 #include "fuzz/shrink.h"
 #include "host/machine.h"
+#include "judge/assertions.h"
+#include "program/case_bundle.h"
 #include "reference/evaluate.h"
 #include "subject/function_name.h"
 #include "workflow/keep.h"
@@ -29,6 +31,11 @@ struct Sighting {
   Subject subject;
   Located failure;
 };
+
+std::optional<Script> reproducer_of(const Case& test, const Trial& trial, Worker& worker) {
+  if (!fits_script(test)) return std::nullopt;
+  return worker.source(test, trial.query, false, assertions_for(test, trial.query.check, trial.answer));
+}
 
 // The experiments on the findings of one subject.
 class Inquest {
@@ -147,6 +154,7 @@ class Inquest {
 
   void diagnose_op(Lab& lab, const std::vector<Sighting*>& sightings) {
     std::vector<std::pair<Diagnosis, const Case*>> found;
+    std::vector<std::optional<Script>> scripts;
     for (Sighting* each : sightings) {
       const std::string& id = each->finding->id();
       auto known = std::ranges::find_if(
@@ -163,12 +171,17 @@ class Inquest {
         known->first.subject = each->subject.label;
         known->first.is_lone = each->failure.specimen.form || each->subject.is_kernel();
         draw_probes(test, seed_);
+        scripts.push_back(reproducer_of(test, each->failure.trial, lab.worker_of(each->subject)));
       }
       known->first.findings.push_back(id);
     }
     const std::scoped_lock lock(adding_);
-    for (auto& [diagnosis, test] : found) {
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      auto& [diagnosis, test] = found[k];
       std::tie(diagnosis.file, diagnosis.content) = run_->add_case(*test);
+      diagnosis.reproducer =
+          scripts[k] ? std::filesystem::path(diagnosis.file).replace_extension(scripts[k]->suffix).string() : "";
+      if (scripts[k]) run_->add_file(diagnosis.reproducer, scripts[k]->text);
       run_->data().diagnoses.push_back(std::move(diagnosis));
     }
   }

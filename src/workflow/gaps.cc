@@ -102,7 +102,8 @@ int explain_gaps(const std::vector<Comparison>& gaps, const std::vector<Workload
     const Both<Subject> sides{measured(subjects, gap.subject.label, gap.subject.mode),
                               measured(subjects, gap.baseline.label, gap.baseline.mode)};
     const Case& test = case_with(gap.content, workloads);
-    failures += add_inquiry_if_possible(test, sides, [&] { return explain(test, sides, bench, !options.quick); }, run);
+    failures +=
+        add_inquiry_if_possible(test, sides, [&] { return explain(test, sides, bench, options.profiles); }, run);
   }
   return failures;
 }

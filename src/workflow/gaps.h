@@ -24,6 +24,7 @@ struct ExplainOptions {
   // Zero for the effort's own, and for the worker's default.
   int restarts = 0;
   double timeout = 0;
+  bool profiles = true;
 };
 
 // Adds an explanation of each gap to the run, with its files. Says so and goes on where a subject fails in the

@@ -193,6 +193,12 @@ class FreshTest {
 
 }  // namespace
 
+bool is_due_to(const Fault& fault, const std::vector<Fault>& faults, const Located& failure, Mode mode) {
+  const auto predicts_it = [&](const Diagnosis* each) { return predicts(*each, failure, mode); };
+  return std::ranges::any_of(fault.diagnoses, predicts_it, &StoredDiagnosis::diagnosis) &&
+         std::ranges::none_of(other_diagnoses(faults, fault), predicts_it);
+}
+
 MendingProof try_stored_cases(const History& history, const Fault& fault, const Finders& finders, std::uint64_t seed,
                               Run& run) {
   std::vector<Rerun> reruns;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "fault/localise.h"
 #include "workflow/finder.h"
 
 namespace assay {
@@ -32,6 +33,9 @@ struct MendingProof {
 
 // The subject on which to try each finding.
 using Finders = std::function<Finder(const TrackedFinding&)>;
+
+// Whether the fault's conditions predict the failure, and those of no other open fault of its subject do.
+bool is_due_to(const Fault& fault, const std::vector<Fault>& faults, const Located& failure, Mode mode);
 
 // The two halves of `prove_mended`. The second goes on from `proof`, and is for wrong results alone.
 MendingProof try_stored_cases(const History& history, const Fault& fault, const Finders& finders, std::uint64_t seed,

@@ -10,53 +10,40 @@
 #include "exam/carry_over.h"
 #include "exam/examination.h"
 #include "subject/entry.h"
-#include "workflow/gaps.h"
+#include "subject/launch.h"
+#include "workflow/diagnosing.h"
+#include "workflow/keep.h"
+#include "workflow/verify_timing.h"
 
 namespace assay {
 namespace {
-
-constexpr std::size_t gaps_explained = 3;
 
 std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
   if (subject.mode != Mode::best && (quick || subject.mode_is_written)) return {subject};
   return mapped(subject.modes, [&](Mode mode) { return mode == subject.mode ? subject : subject.with_mode(mode); });
 }
 
-// A mode that the user wrote stays.
-Subject in_mode_if_free(const Subject& subject, Mode mode) {
-  return subject.mode_is_written || subject.mode == mode || !subject.offers(mode) ? subject : subject.with_mode(mode);
+// It ends at whichever limit comes first.
+HuntOptions hunt_options(const Subject& subject, const VerifyOptions& options) {
+  // Cases take milliseconds. One that times out is tried again with more time before it counts.
+  const double usual_timeout = options.quick ? 2 : 10;
+  return {.seconds = options.quick ? 15.0 : 180.0,
+          .cases = options.quick ? 1000 : 20'000,
+          .timeout = subject.mode == Mode::compiled || subject.is_on_card() ? 0 : usual_timeout,
+          .triage = {options.seed}};
 }
 
-// Times the first subject against each other one, and explains that many of its largest gaps.
-void time_against(const std::vector<Subject>& subjects, const std::vector<Workload>& workloads, std::size_t explained,
-                  const VerifyOptions& options, Run& run) {
-  BenchOptions bench{.effort = options.quick ? quick_effort : Effort{}, .seed = options.seed};
-  for (std::size_t i = 1; i < subjects.size(); ++i) bench.pairs.emplace_back(0, i);
-  if (bench.pairs.empty()) return;
-  const std::vector<Comparison> comparisons = comparisons_in(benchmark_into(run, workloads, subjects, bench));
-  explain_gaps(largest_slowdowns(comparisons, explained), workloads, subjects,
-               {.quick = options.quick, .seed = options.seed}, run);
-}
-
-void time_workloads(std::vector<Subject> subjects, const VerifyOptions& options, Run& run) {
-  const std::vector<Workload> workloads =
-      find_workloads(options.quick ? "tebd,einsum" : "all", {.seed = options.seed, .quick = true});
-  const Mode mode = subjects[0].mode_is_written ? subjects[0].mode : Mode::best;
-  time_against(mapped(subjects, [&](const Subject& each) { return in_mode_if_free(each, mode); }), workloads,
-               options.quick ? 1 : gaps_explained, options, run);
-  if (options.quick || subjects[0].mode_is_written || subjects[0].mode != Mode::eager) return;
-
-  std::erase_if(subjects, [](const Subject& each) { return each.mode != Mode::eager; });
-  std::vector<Workload> loops;
-  std::vector<Workload> others;
-  for (const Workload& each : workloads) (each.regime == eager_regime ? loops : others).push_back(each);
-  const auto is_compiled_in_use = [](const Subject& each) {
-    return !is_meant_to_run_eagerly(each.entry->library.name);
-  };
-  time_against(subjects, loops, 0, options, run);
-  if (is_compiled_in_use(subjects[0])) return;
-  std::erase_if(subjects, is_compiled_in_use);
-  time_against(subjects, others, 0, options, run);
+// The experiments on all of a hunt's findings take minutes, and only these can be the worst.
+void diagnose_ordinary_findings(const std::filesystem::path& folder, const std::string& owner, std::uint64_t seed) {
+  const History history(folder.parent_path().parent_path());
+  std::vector<const TrackedFinding*> findings;
+  for (const TrackedFinding& each : history.findings) {
+    const std::string& trigger = each.latest->trigger;
+    if (each.run->name == folder.filename() && each.subject().owner() == owner &&
+        (trigger.empty() || trigger.starts_with(plain_trigger)))
+      findings.push_back(&each);
+  }
+  diagnose_findings(history, findings, "", {"faults"}, seed);
 }
 
 }  // namespace
@@ -64,6 +51,18 @@ void time_workloads(std::vector<Subject> subjects, const VerifyOptions& options,
 Breadth breadth_of(bool quick) {
   if (quick) return {{Dtype::float64, Dtype::complex128}, {Check::value, Check::jvp, Check::vjp}};
   return {floating_dtypes(), {all_checks.begin(), all_checks.end()}};
+}
+
+void hunt_library(const std::vector<const Op*>& ops, const Breadth& breadth, std::vector<Worker> workers,
+                  const HuntOptions& options, const Waivers& waivers, Run& run) {
+  run.add_subject(workers[0].subject(), workers[0].identity());
+  const Target target = library_target(ops, breadth.dtypes, breadth.checks, workers);
+  Hunt found = hunt(target, workers, options);
+  add_hunt(run, found, target);
+  for (Finding& finding : found.findings) {
+    finding.waiver = waivers.reason_for(finding);
+    run.add_finding(finding);
+  }
 }
 
 void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject>& subjects, const Breadth& breadth,
@@ -84,19 +83,52 @@ void check_builtins(const std::vector<const Op*>& ops, const std::vector<Subject
     run.add_checks(test, {result}, std::string(carry_over_topic));
 }
 
-void verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options, Run& run) {
+std::filesystem::path verify(const Subject& subject, const std::vector<Subject>& rivals, const VerifyOptions& options,
+                             const std::filesystem::path& record, Run& run) {
   const std::vector<const Op*> ops = ops_named(options.ops);
-  std::vector<Subject> timed = rivals;
-  timed.insert(timed.begin(), subject);
+  const Waivers waivers = Waivers::of_record(record);
+  std::vector<Subject> all = rivals;
+  all.insert(all.begin(), subject);
   std::vector<Subject> prompt;
   std::vector<Subject> slow;
-  for (const Subject& named : timed) {
-    for (const Subject& each : in_each_mode(named, options.quick || &named != timed.data()))
+  for (const Subject& named : all) {
+    install(named);
+    for (const Subject& each : in_each_mode(named, options.quick || &named != all.data())) {
       (each.compiles_slowly() ? slow : prompt).push_back(each);
+      if (&named == all.data() && (subject.mode == Mode::best || each.mode == subject.mode))
+        run.coverage().require(each.label);
+    }
   }
-  check_builtins(ops, prompt, breadth_of(options.quick), options.seed, run);
-  check_builtins(ops, slow, {{Dtype::float64}, breadth_of(true).checks, 1}, options.seed, run);
-  if (!rivals.empty() && options.ops.empty()) time_workloads(timed, options, run);
+  const auto check_ops = [&] {
+    check_builtins(ops, prompt, breadth_of(options.quick), options.seed, run);
+    check_builtins(ops, slow, {{Dtype::float64}, breadth_of(true).checks, 1}, options.seed, run);
+  };
+  if (!options.ops.empty()) {
+    check_ops();
+    return keep(run, record);
+  }
+
+  const Subject hunted = in_each_mode(subject, true).at(0);
+  const HuntOptions hunting = hunt_options(hunted, options);
+  std::vector<JobProgress::Step> steps{
+      {"checking every op on ordinary inputs", options.quick ? 30.0 * static_cast<double>(all.size()) : 900.0},
+      {"searching at extreme values and odd shapes", 2 * hunting.seconds}};
+  if (!rivals.empty()) std::ranges::move(timing_steps(options.quick), std::back_inserter(steps));
+  steps.push_back({"finding the causes of wrong results", options.quick ? 15.0 : 120.0});
+  JobProgress progress(std::move(steps));
+  // A hunt's counts belong to the run's first subject.
+  std::vector<Worker> workers =
+      start_workers({hunted}, {.timeout = hunting.timeout, .timeout_grows = hunting.timeout > 0});
+  run.add_subject(hunted, workers[0].identity());
+  progress.begin_step();
+  check_ops();
+  progress.begin_step();
+  hunt_library(ops, breadth_of(options.quick), std::move(workers), hunting, waivers, run);
+  if (!rivals.empty()) time_against_rivals(all, options, progress, run);
+  progress.begin_step();
+  std::filesystem::path folder = keep(run, record);
+  diagnose_ordinary_findings(folder, run.data().subjects[0].owner(), options.seed);
+  return folder;
 }
 
 }  // namespace assay
