@@ -276,7 +276,11 @@ std::vector<Case> Drawer::as_hunted(const Condition& condition, Index turn) {
   if (!specimen_->form) return cases;
   const Form& own = *specimen_->form;
   Target target{.dtypes = {failing_dtype(condition)}, .checks = specimen_->test.checks};
-  own.accepted ? void(target.kernel = own) : target.ops.push_back(specimen_->op());
+  if (own.accepted) {
+    target.kernel = own;
+  } else {
+    target.ops.push_back(specimen_->op());
+  }
   try {
     for (Outline& outline : outlines_of(target, {}, 0, turn, random_)) {
       if (outline.form.as_invariants != own.as_invariants || has_empty_input(outline.test) ||

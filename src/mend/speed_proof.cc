@@ -74,8 +74,12 @@ class SpeedProof {
 
   [[nodiscard]] std::string evidence(Side slower, Side faster) const {
     const Gap* gap = gap_between(slower, faster);
-    if (gap != nullptr && gap->is_shown == true)
-      return gap_title(*gap, gap->slower, gap->faster) + ". " + gap_evidence(*gap);
+    if (gap != nullptr && gap->is_shown == true) {
+      std::string text = gap_statement(*gap, gap->slower, gap->faster);
+      // The callers go on with the sentence, or end it themselves.
+      if (text.ends_with('.')) text.pop_back();
+      return text;
+    }
     const Comparison each = compare(measurements_.at(stored_->last), slower, faster);
     if (!each.ratio) return each.reason;
     return fmt::format("{} takes {} times the time of {}, {}", each.subject.label, interval_text(*each.ratio),

@@ -41,7 +41,11 @@ Program expanded(const Program& program, const std::function<bool(const Op&)>& i
     // An experiment on speed calls functions whose results nothing reads.
     const bool has_unread = std::ranges::any_of(function.nodes, &Node::calls_function) &&
                             pruned(function).nodes.size() < function.nodes.size();
-    has_unread ? builder.finish_whole(new_ids(function.outputs)) : builder.finish(new_ids(function.outputs));
+    if (has_unread) {
+      builder.finish_whole(new_ids(function.outputs));
+    } else {
+      builder.finish(new_ids(function.outputs));
+    }
   }
   return result;
 }

@@ -77,8 +77,7 @@ std::string overrun_sentence(const Explanation& explanation) {
                 .ratio = explanation.ratio(),
                 .is_lower_bound = true,
                 .amounts = {explanation.overrun.value().least, explanation.baseline_amount}};
-  return fmt::format("{}. {}{}", gap_title(gap, explanation.subjects[0], explanation.subjects[1]), gap_evidence(gap),
-                     holders_text(explanation));
+  return gap_statement(gap, explanation.subjects[0], explanation.subjects[1]) + holders_text(explanation);
 }
 
 double typical(const Times& times) { return median(mapped(times, median)); }

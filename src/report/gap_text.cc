@@ -34,10 +34,20 @@ void for_each_climb(const std::vector<Measurement>& measurements, Visit visit) {
   }
 }
 
+// It has only its headings where there is no ladder.
+Table growth_table(const std::vector<Measurement>& measurements) {
+  Table table{{"Ladder", "Subject", "Threads", "Top n", "Time grows as", "Preparing", "Memory"}};
+  for_each_climb(measurements, [&](const Ladder& ladder, std::size_t subject, const std::vector<Ladder::Rung>& rungs) {
+    const Measurement& top = *rungs.back().measurement;
+    Row& row = table.emplace_back(Row{ladder.name, top.series[subject].subject, std::to_string(top.threads),
+                                      fmt::format("{:.0f}", rungs.back().size)});
+    for (const Cost cost : all_costs) row.push_back(law_text(growth_law(rungs, subject, cost)));
+  });
+  return table;
+}
+
 TemplateData gaps_data(const std::vector<Measurement>& measurements) {
-  const auto line = [](const Gap& gap) {
-    return fit_for_record(gap_title(gap, gap.slower, gap.faster) + ". " + gap_evidence(gap));
-  };
+  const auto line = [](const Gap& gap) { return fit_for_record(gap_statement(gap, gap.slower, gap.faster)); };
   return {{"growth", growth_table(measurements)}, {"gaps", mapped(unusual_gaps_in(measurements), line)}};
 }
 
@@ -82,15 +92,8 @@ std::string gap_evidence(const Gap& gap) {
                      gap.is_plain() && gap.is_shown == true ? ", and fresh restarts confirmed it" : "");
 }
 
-Table growth_table(const std::vector<Measurement>& measurements) {
-  Table table{{"Ladder", "Subject", "Threads", "Top n", "Time grows as", "Preparing", "Memory"}};
-  for_each_climb(measurements, [&](const Ladder& ladder, std::size_t subject, const std::vector<Ladder::Rung>& rungs) {
-    const Measurement& top = *rungs.back().measurement;
-    Row& row = table.emplace_back(Row{ladder.name, top.series[subject].subject, std::to_string(top.threads),
-                                      fmt::format("{:.0f}", rungs.back().size)});
-    for (const Cost cost : all_costs) row.push_back(law_text(growth_law(rungs, subject, cost)));
-  });
-  return table;
+std::string gap_statement(const Gap& gap, const std::string& slower, const std::string& faster) {
+  return gap_title(gap, slower, faster) + ". " + gap_evidence(gap);
 }
 
 std::string gaps_text(const std::vector<Measurement>& measurements) {

@@ -16,10 +16,10 @@ std::string gap_phrase(const Gap& gap, const std::string& faster);
 std::string gap_title(const Gap& gap, const std::string& slower, const std::string& faster);
 // What the two sides took, and how sure that is.
 std::string gap_evidence(const Gap& gap);
+// The title and then the evidence, as whole sentences.
+std::string gap_statement(const Gap& gap, const std::string& slower, const std::string& faster);
 
-// How each subject's costs grow on each ladder. It has only its headings where there is no ladder.
-Table growth_table(const std::vector<Measurement>& measurements);
-// That table, and a line for each gap that no row of the ratios shows.
+// How each subject's costs grow on each ladder, and a line for each gap that no row of the ratios shows.
 std::string gaps_text(const std::vector<Measurement>& measurements);
 std::string gaps_markdown(const std::vector<Measurement>& measurements);
 // The keys `gaps` and `growth`.

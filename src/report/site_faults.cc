@@ -149,7 +149,7 @@ void add_explanation(const Site& site, const Fault& fault, const Explanation& ex
 void add_gap(const Site& site, const Fault& fault, TemplateData& data) {
   const TrackedFinding& lead = fault.lead();
   const Gap& gap = lead.latest->gap;
-  data["evidence"] = gap_title(gap, lead.subject().name(), lead.baseline().name()) + ". " + gap_evidence(gap);
+  data["evidence"] = gap_statement(gap, lead.subject().name(), lead.baseline().name());
   data["is_unsteady"] = !lead.run->is_steady;
   Table times{{"Workload", "Library", "Mode", "One call", "To prepare"}};
   for (const Race& race : lead.run->races) {
