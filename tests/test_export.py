@@ -20,8 +20,8 @@ SCHEMAS = ROOT.parent / "shared" / "upstream" / "tenferro-benchmark" / "schemas"
 needs_schemas = pytest.mark.skipif(not SCHEMAS.is_dir(), reason="../shared/upstream/tenferro-benchmark is absent")
 
 
-def exported(assay, subject, topic):
-    shutil.copytree(ROOT / "record", assay.folder / "assay-record")
+def exported(assay, record, subject, topic):
+    shutil.copytree(ROOT / record, assay.folder / "assay-record")
     listed = findings(assay, "--on", subject, "--op", topic)
     reply = assay.json(
         "export", next(each["id"] for each in listed if each["kind"] == "slow" or each["title"].endswith(" vjp"))
@@ -44,7 +44,7 @@ def sums_of(*command):
 
 
 def test_a_wrong_result_goes_out_as_a_rust_program_and_an_oracle_that_both_show_it(assay):
-    folder, _ = exported(assay, "tenferro", "det")
+    folder, _ = exported(assay, "record", "tenferro", "det")
     issue = (folder / "issue.md").read_text()
     assert issue.startswith("# tenferro det: wrong ")
     assert tomllib.loads((folder / "Cargo.toml").read_text())["dependencies"]["tenferro-ad"] == "=0.9.0"
@@ -61,9 +61,9 @@ def test_a_wrong_result_goes_out_as_a_rust_program_and_an_oracle_that_both_show_
     assay("replay", folder / "oracle.jsonl", "--stored", "--on", "tenferro", status=1)
 
 
-@pytest.mark.parametrize("workload", ["mlp/width4", "descent/n4", "tebd/n4_chi4"])
+@pytest.mark.parametrize("workload", ["mlp/width4", "descent/n4", "tebd/n2_chi2"])
 def test_a_gap_goes_out_as_three_programs_that_compute_the_same(assay, workload):
-    folder, misfits = exported(assay, "jax", workload)
+    folder, misfits = exported(assay, "tests/released_record", "jax", workload)
     (instance,) = (json.loads(each.read_text()) for each in (folder / "data" / "instances").iterdir())
     programs, inputs = instance["programs"], folder / instance["inputs_file"]
     rust = build((folder / programs["tenferro-eager"]).read_text(), assay.folder, optimised=False)

@@ -75,7 +75,7 @@ def test_oracles_are_registered_and_replayed_and_a_second_patch_adds_to_the_firs
 
 def test_a_workload_that_is_no_einsum_runs_under_the_wired_runner(assay):
     write(assay, "upstream/scripts/benchmark_python.py", RUNNER)
-    shutil.copytree(ROOT / "record", assay.folder / "assay-record")
+    shutil.copytree(ROOT / "tests" / "released_record", assay.folder / "assay-record")
     gap = findings(assay, "--on=jax", "--op=descent/n4")[0]["id"]
     assay("export", gap, "--on=torch", "--upstream=upstream", "--output=out")
     applied(assay, "out/upstream.patch")
