@@ -32,7 +32,7 @@ def answer(worker, line, real=server.Server.answer):
     if kind == "load":
         steps = sum(len(function["nodes"]) for function in request["program"]["functions"])
         loaded[request["id"]] = request["mode"], steps
-        if "hanging" in TRAITS and steps > 8:
+        if ("hanging" in TRAITS and steps > 8) or f"hanging-{request['mode']}" in TRAITS:
             time.sleep(600)
         if "greedy" in TRAITS:
             np.ones(1 << 25)

@@ -56,6 +56,12 @@ def test_a_mode_with_a_wrong_output_is_not_the_best_and_fails_the_run(assay):
     assert "chosen for each timed workload" in assay("fuzz", "--on=lib:best", "--op=sin", status=2).stderr
 
 
+def test_a_mode_that_runs_out_of_time_is_named_since_it_may_be_the_best(assay):
+    costly(assay, lib="lib hanging-compiled", rival="rival none")
+    text = assay("bench", write(assay, "sines.py", SINES.format((4,))), "--on=lib:best,rival", "--quick", "--timeout=2")
+    assert "sines/steps4 on lib:best, in compiled mode, which may be its fastest: " in text.stdout
+
+
 def test_growth_is_a_finding_until_it_is_gone_and_a_constant_factor_is_none(assay):
     costly(assay, lib="lib doubling", mended="lib slow", rival="rival none")
     reply = bench(assay, (2, 4, 8, 12), "lib,rival", "--quick")

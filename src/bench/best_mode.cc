@@ -14,7 +14,8 @@ ModeTrial trial_of(const Measurement& heat, const Series& series, Mode mode) {
   ModeTrial trial{.mode = std::string(name_of(mode))};
   if (const std::optional<Flaw> flaw = flaw_in(heat, series, 1)) {
     trial.problem = flaw->reason;
-    trial.failed = flaw->is_failure && !series.overrun;
+    trial.is_over_limit = series.overrun.has_value();
+    trial.failed = flaw->is_failure && !trial.is_over_limit;
   } else {
     trial.seconds = median(series.restarts[0].seconds);
     trial.prepare_seconds = series.restarts[0].prepare_seconds;

@@ -68,6 +68,8 @@ struct ModeTrial {
   std::string problem;
   // Whether it crashed or gave a wrong output. Running over a limit is neither.
   bool failed = false;
+  // Whether it ran out of time or memory, and so may be faster than the chosen one.
+  bool is_over_limit = false;
   double seconds = 0;
   double prepare_seconds = 0;
 };

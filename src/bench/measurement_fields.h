@@ -52,8 +52,8 @@ void fields(auto& io, MaybeConst<Overrun> auto& overrun) { keys(io, "cost", over
 
 void fields(auto& io, MaybeConst<ModeTrial> auto& trial) {
   keys(io, "mode", trial.mode);
-  keys<IfEmpty::no_key>(io, "problem", trial.problem, "failed", trial.failed, "seconds", trial.seconds,
-                        "prepare_seconds", trial.prepare_seconds);
+  keys<IfEmpty::no_key>(io, "problem", trial.problem, "failed", trial.failed, "over_limit", trial.is_over_limit,
+                        "seconds", trial.seconds, "prepare_seconds", trial.prepare_seconds);
 }
 
 void fields(auto& io, MaybeConst<Series> auto& series) {

@@ -124,9 +124,9 @@ std::vector<std::string> reasons(const std::vector<Comparison>& comparisons) {
       if (!side->problem.empty())
         add_once(lines, fmt::format("{} on {}: {}", each.workload, side->label, side->problem));
       for (const ModeTrial& trial : side->trials) {
-        if (trial.failed && trial.mode != side->mode)
-          add_once(lines,
-                   fmt::format("{} on {}, in {} mode: {}", each.workload, side->label, trial.mode, trial.problem));
+        if ((trial.failed || trial.is_over_limit) && trial.mode != side->mode)
+          add_once(lines, fmt::format("{} on {}, in {} mode{}: {}", each.workload, side->label, trial.mode,
+                                      trial.failed ? "" : ", which may be its fastest", trial.problem));
       }
     }
     if (!each.ratio && each.subject.problem.empty() && each.baseline.problem.empty()) {

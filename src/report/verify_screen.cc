@@ -215,6 +215,22 @@ class VerifyScreen {
                        open > 0 ? fmt::format(", and {} with no verdict", open) : "");
   }
 
+  // A library whose fastest mode may be among these looks slower than it is.
+  void add_untimed_modes(std::vector<std::string>& parts) const {
+    std::map<std::pair<std::string, std::string>, std::vector<std::string>> workloads;
+    for (const Comparison& each : digest_.comparisons) {
+      for (const Standing* side : {&each.subject, &each.baseline}) {
+        const std::string owner = run_->subjects[run_->position_of(side->label)].owner();
+        for (const ModeTrial& trial : side->trials) {
+          if (trial.is_over_limit) add_once(workloads[{owner, trial.mode}], each.workload);
+        }
+      }
+    }
+    for (const auto& [side, names] : workloads)
+      parts.push_back(fmt::format("the speed of {}'s {} mode on {}, where it ran out of time or memory", side.first,
+                                  side.second, listed_text(names)));
+  }
+
   void add_unchecked() {
     std::vector<std::string> parts{undecided_ops()};
     for (const Coverage::Row& row : run_->coverage) {
@@ -230,6 +246,7 @@ class VerifyScreen {
     if (untimed > 0)
       parts.push_back(fmt::format("the speed in {} of {} comparisons, where a side gave no verified time", untimed,
                                   digest_.comparisons.size()));
+    add_untimed_modes(parts);
     if (digest_.control && !digest_.control->is_steady())
       parts.emplace_back("small differences in time, since the machine's speed was unsteady");
     std::erase(parts, "");

@@ -123,8 +123,7 @@ void take_outcome(const Benchmark& benchmark, Rerun& rerun) {
   const auto gap = std::ranges::find_if(gaps, [&](const Gap& other) { return other.asks_as(stored); });
   if (gap == gaps.end() || gap->slower != rerun.subject.label) return;
   rerun.failed = gap->is_shown;
-  if (!gap->is_plain() && gap->ratio.estimate > 0)
-    rerun.evidence = gap_statement(*gap, gap->slower, gap->faster);
+  if (!gap->is_plain() && gap->ratio.estimate > 0) rerun.evidence = gap_statement(*gap, gap->slower, gap->faster);
 }
 
 void time_again(const History& history, Batch batch, std::uint64_t seed, Run& run) {
