@@ -64,6 +64,16 @@ def test_the_last_screen_gives_the_verdict_the_faults_and_what_was_not_checked(a
     assert "\033" not in screen and max(map(len, screen.splitlines())) <= 100
 
 
+def test_the_quick_hunt_goes_for_breadth_and_the_screen_counts_the_ops_that_it_missed(assay):
+    screen = " ".join(assay("verify", "numpy", "--quick", status=None).stdout.split())
+    run = json.loads(min(assay.folder.glob("assay-record/runs/*/run.json")).read_text())
+    checked = {each["topic"] for each in run["cases"] if any(x["grade"] == "ok" for x in each["results"])}
+    reached = set(run["search"]["ops"])
+    assert run["search"]["cases"] < 30 * len(reached)
+    said = re.search(r"extreme values for (\d+) op", screen)
+    assert (int(said[1]) if said else 0) == len(checked - reached)
+
+
 def test_a_full_run_takes_every_mode_dtype_and_check(assay):
     results = assay.json("verify", "tenferro", "--op", "exp")["results"]
     passed = [each for each in results if each["grade"] == "ok"]

@@ -151,6 +151,7 @@ class Search {
       demand_known_rules(drawn.test);
     }
     std::erase_if(batch.cases, [](const Drawn& drawn) { return drawn.test.checks.empty(); });
+    if (options_.cases_of_form > 0) batch.cases.resize(std::min(std::ssize(batch.cases), options_.cases_of_form));
     if (options_.cases > 0) batch.cases.resize(std::min(std::ssize(batch.cases), options_.cases - drawn_));
     drawn_ += std::ssize(batch.cases);
     barren_ = batch.cases.empty() ? barren_ + 1 : 0;

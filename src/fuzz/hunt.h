@@ -18,6 +18,8 @@ struct HuntOptions {
   TriageOptions triage;
   // Until it has found something or tried this many cases, the search goes on past `seconds`, within a bound.
   Index least_cases = 0;
+  // The most cases of one form, so that a short search reaches more ops. Zero for no limit.
+  Index cases_of_form = 0;
 };
 
 struct Hunt {

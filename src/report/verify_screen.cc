@@ -198,8 +198,8 @@ class VerifyScreen {
     }
   }
 
-  // The ops that were tried on the subject, and on which nothing could be decided.
-  [[nodiscard]] std::string undecided_ops() const {
+  // The ops on which nothing could be decided for the subject, and those that the hunt did not reach.
+  [[nodiscard]] std::vector<std::string> unchecked_ops() const {
     std::map<std::string, Grade> best;
     for (const CheckedCase& test : run_->cases) {
       for (const CheckResult& each : test.results) {
@@ -210,9 +210,15 @@ class VerifyScreen {
     }
     const auto lacking = std::ranges::count(best | std::views::values, Grade::unsupported);
     const auto open = std::ssize(best) - lacking - std::ranges::count(best | std::views::values, Grade::crashed);
-    if (lacking + open == 0) return "";
-    return fmt::format("{} of {} that it lacks{}", lacking, counted(best.size(), "op"),
-                       open > 0 ? fmt::format(", and {} with no verdict", open) : "");
+    std::vector<std::string> parts;
+    if (lacking + open > 0)
+      parts.push_back(fmt::format("{} of {} that it lacks{}", lacking, counted(best.size(), "op"),
+                                  open > 0 ? fmt::format(", and {} with no verdict", open) : ""));
+    const auto unreached = std::ranges::count_if(best, [&](const auto& each) {
+      return run_->search && each.second == Grade::crashed && std::ranges::count(run_->search->ops, each.first) == 0;
+    });
+    if (unreached > 0) parts.push_back(fmt::format("extreme values for {} (use assay fuzz)", counted(unreached, "op")));
+    return parts;
   }
 
   // A library whose fastest mode may be among these looks slower than it is.
@@ -232,7 +238,7 @@ class VerifyScreen {
   }
 
   void add_unchecked() {
-    std::vector<std::string> parts{undecided_ops()};
+    std::vector<std::string> parts = unchecked_ops();
     for (const Coverage::Row& row : run_->coverage) {
       if (row.subject == run_->subjects[0].label && row.decided == 0)
         parts.push_back(fmt::format("its {}s", meaning_of(row.check)));
@@ -249,7 +255,6 @@ class VerifyScreen {
     add_untimed_modes(parts);
     if (digest_.control && !digest_.control->is_steady())
       parts.emplace_back("small differences in time, since the machine's speed was unsteady");
-    std::erase(parts, "");
     if (parts.empty()) return;
     heading("Not checked");
     line(fmt::format("{}.", fmt::join(parts, "; ")));

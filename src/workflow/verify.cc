@@ -27,10 +27,11 @@ std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
 HuntOptions hunt_options(const Subject& subject, const VerifyOptions& options) {
   // Cases take milliseconds. One that times out is tried again with more time before it counts.
   const double usual_timeout = options.quick ? 2 : 10;
-  return {.seconds = options.quick ? 15.0 : 180.0,
-          .cases = options.quick ? 1000 : 20'000,
+  return {.seconds = options.quick ? 30.0 : 180.0,
+          .cases = options.quick ? 1500 : 20'000,
           .timeout = subject.mode == Mode::compiled || subject.is_on_card() ? 0 : usual_timeout,
-          .triage = {options.seed}};
+          .triage = {options.seed},
+          .cases_of_form = options.quick ? 8 : 20};
 }
 
 // The experiments on all of a hunt's findings take minutes, and only these can be the worst.
