@@ -6,7 +6,13 @@ import sys
 
 ASSAY = os.path.join(os.environ["ASSAY_BUILD"], "assay")
 # Each of these would take long to install or to compile.
-STAND_INS = {"torch:best": "torch", "torch@2.10.0": "torch", "tenferro-patched": "tenferro"}
+STAND_INS = {
+    "torch:best": "torch",
+    "torch@2.10.0": "torch",
+    "tenferro-patched": "tenferro",
+    "tenferro-mkl:best": "tenferro:plain",
+    "julia": "numpy",
+}
 NARROWING = {
     "verify": {"--op": "det"},
     "fuzz": {"--seconds": None, "--cases": "4"},
@@ -35,7 +41,8 @@ def with_options(arguments, options):
 
 def brief_bench(arguments):
     if "--calibrate" in arguments:
-        return [*arguments, "transfer/n2", "--quick"]
+        options = arguments[arguments.index("--calibrate") :]
+        return with_options(["bench", "transfer/n2", *options], {"--quick": "", "--restarts": None})
     if "." in arguments[1]:
         return with_options(arguments, {"--quick": ""})
     # The listing proves the names. One small workload is then verified on the same subjects.
