@@ -17,6 +17,21 @@ from assay.testing import check_kernel
 pytestmark = pytest.mark.usefixtures("one_core")
 
 EXAMPLES = ROOT / "examples"
+SKIPPING_RULE = """import torch
+
+class Rule(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.save_for_backward(x)
+        return x.log_softmax(-1)
+
+    @staticmethod
+    def backward(context, g):
+        return torch.where(g == 0, 0, g - context.saved_tensors[0].softmax(-1) * g.sum(-1, keepdim=True))
+
+def k(x):
+    return Rule.apply(x)
+"""
 
 
 @pytest.mark.parametrize(
@@ -77,6 +92,29 @@ def test_a_wrong_backward_rule_is_found(assay):
     (assay.folder / "k.py").write_text((EXAMPLES / "torch_backward.py").read_text().replace(".cos()", ".sin()"))
     reply = assay.json("fuzz", "--kernel", "k.py:sine", "--like", "sin", "--on", "torch", "--cases", 6, status=1)
     assert {each["check"] for each in reply["findings"]} == {"vjp"}
+
+
+def test_a_backward_rule_that_skips_zeros_of_the_cotangent_is_found(assay):
+    (assay.folder / "k.py").write_text(SKIPPING_RULE)
+    reply = assay.json("fuzz", "--kernel=k.py:k", "--like=log_softmax", "--on=torch", "--cases=40", status=1)
+    assert {each["check"] for each in reply["findings"]} == {"vjp"}
+
+
+@pytest.mark.parametrize(
+    "counted",
+    [
+        "np.arange(n) < (n - 128 if n % 1024 == 0 else n)",
+        "np.arange(n) < (n - 1 if x.ndim == 2 and all(k % 128 == 0 for k in x.shape) else n)",
+        "(e > np.exp(-10)) | (n < 4096) | (np.sort(e)[..., -2:][..., :1] > np.exp(-10))",
+    ],
+    ids=["one aligned axis", "all axes aligned", "a flat tail under a peak"],
+)
+def test_a_softmax_that_drops_terms_only_from_long_rows_of_one_kind_is_found(assay, counted):
+    body = f"n, e = x.shape[-1], np.exp(x - x.max(-1, keepdims=True)); return e / (e * ({counted})).sum(-1)[..., None]"
+    (assay.folder / "k.py").write_text(f"import numpy as np\ndef k(x):\n    {body}\n")
+    assay("fuzz", "--kernel=k.py:k", "--like=softmax", "--shapes=B,N", "--cases=10")
+    reply = assay.json("fuzz", "--kernel=k.py:k", "--like=softmax", "--shapes=B,N", "--cases=40", status=1)
+    assert {each["grade"] for each in reply["findings"]} == {"wrong"}
 
 
 def test_a_kernel_that_ignores_strides_fails_on_a_view(assay):

@@ -118,6 +118,9 @@ void add_case(const Target& target, Drawn drawn, Index number, std::vector<Drawn
   if (std::ranges::any_of(test.checks, is_derivative)) {
     draw_probes(test, random.bits());
     if (!is_extreme(drawn.filling) && random.chance(0.25)) scale_probes(test, random);
+    // The even-numbered cases are those that must show a fault in any one element.
+    const bool may_thin = target.kernel && number % 2 == 1 && derivative_work(test) <= wide_work;
+    if (may_thin && std::ranges::any_of(test.checks, is_gradient) && random.chance(0.3)) thin_cotangent(test, random);
   }
   cases.push_back(std::move(drawn));
 }

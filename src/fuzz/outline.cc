@@ -183,7 +183,7 @@ Stretched stretched(const Sketcher& sketcher, Scale scale, Index axis, const Lim
       if (work * growth > 2 * most) return {std::move(fallback)};
       Case test = sketch.form.case_for(std::move(sketch.inputs));
       const double earlier =
-          std::exchange(work, scale == Scale::model ? fast_work(test.program) : evaluation_work(test.program));
+          std::exchange(work, is_of_model(scale) ? fast_work(test.program) : evaluation_work(test.program));
       if (work > most || has_too_many_elements(test, budget ? most_stretched_elements : most_long_elements))
         return {std::move(fallback)};
       growth = last ? work / earlier : 1;
@@ -269,19 +269,41 @@ std::optional<Outline> example_outline(const Turn& turn, Random& random) {
   return std::nullopt;
 }
 
-// Gives each axis one case in which it is long and under a mask, so that whole tiles are hidden. Nothing on the other
-// turns.
-std::optional<Outline> masked_outline(const Turn& turn, Random& random) {
+// A way in which kernels that work in tiles go wrong, and the long case that shows it.
+struct TileTrial {
+  Scale scale;
+  Filling filling;
+  double budget;
+};
+constexpr std::array<TileTrial, 4> tile_trials{{
+    // Whole tiles are hidden.
+    {Scale::past_limit, Filling::masked, float64_work},
+    // No loop has a tail, which often selects a path of its own.
+    {Scale::aligned_row, Filling::ordinary, float64_work},
+    // Tiles that each look negligible add up.
+    {Scale::past_limit, Filling::peaked, float64_work},
+    // The path for whole tiles may ask that of every axis.
+    {Scale::aligned_model, Filling::ordinary, 3 * float64_work},
+}};
+
+// Gives each axis one case of each trial. Nothing on the other turns.
+std::optional<Outline> tile_outline(const Turn& turn, Random& random) {
   const Form& kernel = *turn.target->kernel;
-  const Index axis = (turn.count - differentiated_cases) / 4;
-  if (turn.count < differentiated_cases || turn.count % 4 != 2 || axis >= kernel.accepted->free_axes())
+  const Index axes = kernel.accepted->free_axes();
+  const Index step = (turn.count - differentiated_cases) / 4;
+  if (turn.count < differentiated_cases || turn.count % 4 != 2 || step >= axes * std::ssize(tile_trials))
     return std::nullopt;
+  const TileTrial& trial = tile_trials.at(step / axes);
   const Sketcher sketcher = [&](Sizes& sizes) { return kernel_sketch(kernel, turn.dtype, sizes); };
   std::optional<Outline> outline =
-      stretched(sketcher, Scale::past_limit, axis, {limits[0].size, Filling::masked}, random.bits(), float64_work)
+      stretched(sketcher, trial.scale, step % axes, {limits[0].size, trial.filling}, random.bits(), trial.budget)
           .outline;
-  if (outline && std::ranges::count(fillings_for(outline->test), Filling::masked) == 0) return std::nullopt;
-  return outline;
+  if (!outline) return outline;
+  outline->needs_derivatives = trial.filling == Filling::ordinary;
+  // Masks and peaks suit the same programs: real ones that factorise nothing.
+  const bool suits =
+      trial.filling == Filling::ordinary || std::ranges::count(fillings_for(outline->test), Filling::masked) > 0;
+  return suits ? outline : std::nullopt;
 }
 
 std::vector<Outline> long_library_outlines(const Turn& turn, Random& random) {
@@ -324,7 +346,7 @@ Outline kernel_outline(const Target& target, std::uint64_t seed, Index number, R
   const Turn turn = turn_of(target, target.kernel->traced ? nullptr : target.kernel->calls[0].op, number, seed);
   if (std::optional<Outline> outline = long_kernel_outline(turn, random)) return std::move(*outline);
   if (std::optional<Outline> outline = example_outline(turn, random)) return std::move(*outline);
-  if (std::optional<Outline> outline = masked_outline(turn, random)) return std::move(*outline);
+  if (std::optional<Outline> outline = tile_outline(turn, random)) return std::move(*outline);
   if (std::optional<Outline> outline = model_outline(turn, random)) return std::move(*outline);
   const bool is_plain = number % 2 == 0;
   Outline outline = fitting_outline(turn, is_plain ? Scale::one_long : drawn_scale(turn, random), random);

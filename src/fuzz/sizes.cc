@@ -21,6 +21,8 @@ Index tile(Index most, Random& random) {
 Index Sizes::next(bool is_last) {
   Random& random = *random_;
   if (scale_ == Scale::long_reduction) return is_last ? 65505 + random.below(8192) : 1 + random.below(2);
+  if (scale_ == Scale::aligned_row) return turn_-- == 0 ? cap_ : 2;
+  if (scale_ == Scale::aligned_model) return turn_-- == 0 ? cap_ : cap_ / 4;
   if (is_stretching()) {
     const double share = random.uniform(0, 1);
     // Enough elements past a limit for their loss to show in a sum.

@@ -17,9 +17,14 @@ enum class Scale : std::uint8_t {
   one_long,        // Ragged, with many tiles along one axis and few along the others
   long_reduction,  // The last axis holds more elements than float16 can count
   past_limit,      // One axis is just longer than the cap, and the others are 2 or 3
+  aligned_row,     // One axis is the cap, a power of two, and the others are 2
+  aligned_model,   // One axis is the cap, and the others a quarter of it
   model,           // One axis is just longer than the cap, and the others than a quarter of it
   utmost           // Every axis that has an upper bound is as long as that and the cap allow
 };
+
+// Whether every axis is long at once.
+constexpr bool is_of_model(Scale scale) { return scale == Scale::model || scale == Scale::aligned_model; }
 
 // Draws the sizes of one case's axes.
 class Sizes {
@@ -36,7 +41,8 @@ class Sizes {
   // For an axis that only counts independent rows or matrices.
   Index batch();
   [[nodiscard]] bool is_next_long() const {
-    return scale_ == Scale::model || ((scale_ == Scale::one_long || scale_ == Scale::past_limit) && turn_ == 0);
+    const bool has_one = scale_ == Scale::one_long || scale_ == Scale::past_limit || scale_ == Scale::aligned_row;
+    return is_of_model(scale_) || (has_one && turn_ == 0);
   }
   [[nodiscard]] bool is_stretching() const { return scale_ >= Scale::past_limit; }
   [[nodiscard]] Scale scale() const { return scale_; }

@@ -36,6 +36,34 @@ void mask_rows(Tensor& tensor, Random& random) {
   }
 }
 
+void raise_peaks(Tensor& tensor, const Domain& domain, Random& random) {
+  if (tensor.size() < 2 || domain.high != infinity || domain.low > 0) return;
+  const Index length = tensor.shape().back();
+  constexpr std::array heights{11.0, 13.5, 8.0};
+  for (Index start = 0; start < tensor.size(); start += length) {
+    for (Index i = start; i < start + length; ++i) tensor.set(i, tensor.at(i) / 16.0);
+    tensor.set(start + random.below(length), heights.at(start / length % heights.size()));
+  }
+}
+
+void thin_rows(Tensor& tensor, Random& random) {
+  if (tensor.size() < 2) return;
+  const Index length = tensor.shape().back();
+  enum Kind : std::uint8_t { one_of_each_row, whole_rows, scattered };
+  const Kind kind = random.choice(std::array{one_of_each_row, whole_rows, scattered});
+  // One element stays in any case, since a cotangent of zeros checks nothing.
+  const Index certain = random.below(tensor.size());
+  for (Index start = 0; start < tensor.size(); start += length) {
+    const bool has_certain = certain >= start && certain < start + length;
+    const Index chosen = has_certain ? certain : start + random.below(length);
+    const bool keeps_row = has_certain || random.chance(0.3);
+    for (Index i = start; i < start + length; ++i) {
+      const bool stays = kind == whole_rows ? keeps_row : i == chosen || (kind == scattered && random.chance(0.5));
+      if (!stays) tensor.set(i, 0.0);
+    }
+  }
+}
+
 void make_uneven(Tensor& tensor, const Domain& domain, bool are_matrices, Random& random) {
   const Shape& shape = tensor.shape();
   if (tensor.size() == 0 || shape.empty()) return;

@@ -15,6 +15,12 @@ void scatter(Tensor& tensor, const std::vector<double>& values, double share, Ra
 // Hides part of each row with −∞, as attention does: its end, or elements at random. One of each row stays.
 void mask_rows(Tensor& tensor, Random& random);
 
+// Flattens each row, and raises one of its elements so far that the others' exponentials count only in their sum.
+void raise_peaks(Tensor& tensor, const Domain& domain, Random& random);
+
+// Keeps one element of each row, or some whole rows, or elements at random, and sets the rest to zero.
+void thin_rows(Tensor& tensor, Random& random);
+
 // Gives each row or matrix of a batch its own scale, and often makes one of them constant or singular.
 void make_uneven(Tensor& tensor, const Domain& domain, bool are_matrices, Random& random);
 

@@ -158,9 +158,9 @@ std::optional<Index> ranks_lost(Filling filling, const Shape& shape, Random& ran
 
 // Whether most elements stay ordinary.
 bool starts_ordinary(Filling filling) {
-  constexpr std::array all{Filling::ordinary,       Filling::kinks,           Filling::masked,
-                           Filling::stray_nan,      Filling::uneven,          Filling::identity,
-                           Filling::one_rank_short, Filling::two_ranks_short, Filling::low_rank};
+  constexpr std::array all{Filling::ordinary, Filling::kinks,    Filling::masked,         Filling::stray_nan,
+                           Filling::uneven,   Filling::identity, Filling::one_rank_short, Filling::two_ranks_short,
+                           Filling::low_rank, Filling::peaked};
   return std::ranges::count(all, filling) > 0;
 }
 
@@ -261,9 +261,18 @@ void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& r
     if (own == Filling::kinks) scatter(input, points, 0.3, random);
     if (own == Filling::stray_nan) scatter(input, {not_a_number}, 0, random);
     if (own == Filling::masked) mask_rows(input, random);
+    if (own == Filling::peaked) raise_peaks(input, domain, random);
     if (own == Filling::uneven) make_uneven(input, domain, has_matrices, random);
     if (is_extreme(own) && has_matrices) leave_headroom(input);
     if (own_bounds != nullptr) confine(input, *own_bounds, domain, has_matrices, random);
+  }
+}
+
+void thin_cotangent(Case& test, Random& random) {
+  for (std::size_t k = 0; k < test.cotangent.size(); ++k) {
+    std::optional<Tensor>& probe = test.cotangent[k];
+    // An expanded one repeats its elements, and must go on doing so.
+    if (probe && test.cotangent_layouts.at(k) != MemoryLayout::expanded) thin_rows(*probe, random);
   }
 }
 

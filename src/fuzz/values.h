@@ -28,6 +28,7 @@ enum class Filling : std::uint8_t {
   tiny,
   kinks,   // Ordinary, with some elements exactly at special points
   masked,  // Ordinary, with part of each row at −∞
+  peaked,  // Each row is nearly flat, apart from one element far above the rest
   stray_nan,
   uneven  // Each row or matrix of a batch has its own scale
 };
@@ -45,6 +46,9 @@ constexpr bool is_extreme(Filling filling) { return filling == Filling::band || 
 // `bounds` may be null. Keeping a matrix Hermitian can break them, so the caller must check with `ValueSpec::allows`.
 // The last `kept` inputs stay as they are.
 void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& random, std::size_t kept = 0);
+
+// Sets much of the cotangent to zero, as a loss does that reads one class of each row or ignores padding.
+void thin_cotangent(Case& test, Random& random);
 
 // Multiplies the cotangent or the direction by a large or small power of two.
 void scale_probes(Case& test, Random& random);
