@@ -191,6 +191,14 @@ TEST(Band, TheRuleOfCopysignMayDivideItsResultByItsOperand) {
   EXPECT_EQ(verdict_for(test, Check::hvp, {f32({1e-4}), f32({0})}).grade, Grade::wrong);
 }
 
+TEST(Band, ThePartsOfAComplexQuotientAreRoundedBeforeTheyCancel) {
+  Tensor z({Dtype::complex64, {1}});
+  z.set(0, {0.7, -1.3});
+  const Case test = case_of({z}, {{"div", {0, 0}}, {"imag", {1}}});
+  EXPECT_FALSE(fails(verdict_for(test, Check::value, {f32({-1.5e-8})}).grade));
+  EXPECT_EQ(verdict_for(test, Check::value, {f32({1e-4})}).grade, Grade::wrong);
+}
+
 TEST(Band, TheTanhInsideGeluMayStayOneRoundingShortOfItsLimit) {
   const Case test = case_of({f32({-5.4})}, {{"gelu", {0}, {{"approximate", "tanh"}}}});
   EXPECT_EQ(verdict_for(test, Check::value, {f32({-1.61e-7})}).grade, Grade::imprecise);

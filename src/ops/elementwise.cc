@@ -51,6 +51,7 @@ class ElementwiseStep : public LaneStep {
         result_(signature.results[0]),
         size_(element_count(result_.shape)),
         is_aligned_(alignment != nullptr),
+        multiplies_parts_(op.textbook.multiplies_parts && is_complex(result_.dtype)),
         loss_(op.textbook.loss) {
     for (std::size_t i = 0; i < signature.operands.size(); ++i) {
       const Shape shape = alignment != nullptr ? alignment(signature)[i] : signature.operands[i].shape;
@@ -103,6 +104,12 @@ class ElementwiseStep : public LaneStep {
           // A formula ignores an optional operand that is absent, but is still given its elements.
           for (std::size_t k = 0; k < starts.size(); ++k)
             starts.at(k) = lane->in[k < lane->in.size() ? k : 0].data.data();
+          std::vector<S> rounded;
+          if (multiplies_parts_ && lane->perturbation.kind() == Perturbation::textbook) {
+            rounded.assign(lane->in[0].data.begin(), lane->in[0].data.end());
+            for (S& x : rounded) lane->perturbation.jitter(x, accumulator_epsilon(result_.dtype));
+            starts[0] = rounded.data();
+          }
           std::get<RunFunction<S>>(functions_)(starts, parameters_, lane->out[0].data);
           if (lane->perturbation.kind() != Perturbation::textbook || loss_ == nullptr || !is_floating(result_.dtype))
             return;
@@ -140,6 +147,7 @@ class ElementwiseStep : public LaneStep {
   TensorType result_;
   Index size_;
   bool is_aligned_;
+  bool multiplies_parts_;
   decltype(Textbook::loss) loss_;
   // Empty for an operand that is not broadcast.
   std::vector<Indices> strides_;
