@@ -6,8 +6,9 @@ const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "x", "st
 const curveNames = [];
 
 function styled({ name, x, y, low, high, text }) {
-  if (!curveNames.includes(name)) curveNames.push(name);
-  const turn = curveNames.indexOf(name) % COLOURS.length;
+  const library = name.replace(/:eager$/, "");
+  if (!curveNames.includes(library)) curveNames.push(library);
+  const turn = curveNames.indexOf(library) % COLOURS.length;
   const bars = { array: high.map((end, i) => end - y[i]), arrayminus: low.map((end, i) => y[i] - end) };
   return {
     name, x, y, text,

@@ -64,6 +64,12 @@ def test_the_last_screen_gives_the_verdict_the_faults_and_what_was_not_checked(a
     assert "\033" not in screen and max(map(len, screen.splitlines())) <= 100
 
 
+def test_a_wrong_formula_ranks_above_lost_digits(assay):
+    assay("verify", "torch", "--op=polygamma,cholesky_inverse", "--quick", status=1)
+    first, second = assay.json("faults", "--no-experiments", status=None)["faults"]
+    assert "cholesky_inverse" in first["title"] and "polygamma" in second["title"]
+
+
 def test_the_quick_hunt_goes_for_breadth_and_the_screen_counts_the_ops_that_it_missed(assay):
     screen = " ".join(assay("verify", "numpy", "--quick", status=None).stdout.split())
     run = json.loads(min(assay.folder.glob("assay-record/runs/*/run.json")).read_text())

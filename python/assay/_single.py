@@ -51,6 +51,8 @@ class Timing:
 
 def _examiner(like: Callable[..., Any], args: Sequence[Any], strict: bool, calls_kernel: bool) -> Examiner:
     """Of a kernel that it calls, it can also grade the gradient and the changes to the arguments."""
+    if not callable(like):
+        raise TypeError(f"like must be a function, not {like!r}; only check_kernel takes an op's name")
     call = dataclasses.replace(call_of(like, args), shows_changes=calls_kernel)
     with with_gradients():
         recording = record(call, candidates_for(call, "numpy"))

@@ -212,6 +212,11 @@ class Grouping {
   std::map<std::string, Findings> groups_;
 };
 
+// A result that keeps a leading digit in every finding has lost precision, which harms less than a wrong formula.
+bool only_loses_digits(const Fault& fault) {
+  return std::ranges::all_of(fault.findings, [](const TrackedFinding* each) { return each->latest->digits >= 1; });
+}
+
 // The lowest order of derivative that fails, and whether that needs inputs of some size or sign.
 std::pair<int, bool> narrowness_of(const Fault& fault) {
   const Diagnosis* first = fault.leading_diagnosis();
@@ -254,7 +259,7 @@ std::vector<Fault> faults_of(const History& history, std::vector<std::string>* p
   std::vector<Fault> faults = Grouping(history).faults(problems);
   std::ranges::sort(faults, {}, [](const Fault& each) {
     return std::tuple(each.state == FindingState::fixed, each.severity, -each.lead().latest->gap.ratio.estimate,
-                      narrowness_of(each), -std::ssize(each.findings), each.id);
+                      only_loses_digits(each), narrowness_of(each), -std::ssize(each.findings), each.id);
   });
   return faults;
 }

@@ -91,9 +91,13 @@ class Summariser {
       // Before there was a best mode, a series named none, however many its library had.
       race.is_of_best &=
           run_->subjects[subject].mode == name_of(Mode::best) || (series.mode.empty() && measurement.demand.steps > 0);
+      std::vector<std::string> untimed;
+      for (const ModeTrial& trial : series.trials) {
+        if (trial.failed || trial.is_over_limit) untimed.push_back(trial.mode);
+      }
       if (const Standing own = standing_of(measurement, i); own.seconds)
         race.laps.push_back({subject, series.mode.empty() ? run_->subjects[subject].mode : series.mode, *own.seconds,
-                             own.prepare_seconds.value_or(0)});
+                             own.prepare_seconds.value_or(0), untimed});
     }
     std::ranges::stable_sort(race.laps, {}, &Race::Lap::seconds);
     if (race.laps.size() > 1) summary_->races.push_back(std::move(race));
@@ -136,6 +140,7 @@ class Summariser {
     occurrence.nesting = result.query.nesting;
     occurrence.is_by_ratios = result.verdict.basis == Basis::ratios;
     occurrence.grade = result.verdict.grade;
+    occurrence.digits = result.verdict.evidence ? result.verdict.evidence->digits() : 0;
     occurrence.id = id_of({"wrong", summary_->subjects[occurrence.subject].name(), occurrence.topic,
                            name_of(occurrence.check), occurrence.dtype, occurrence.trigger});
     const auto [seen, is_new] = seen_.try_emplace({occurrence.id, occurrence.subject}, summary_->occurrences.size());

@@ -38,6 +38,8 @@ struct Occurrence {
   // Whether LAPACK's ratios graded it, in place of the reference.
   bool is_by_ratios = false;
   Grade grade = Grade::wrong;
+  // The digits that agree in its evidence.
+  double digits = 0;
   std::string dtype;
   std::string trigger;
   std::vector<FailedCase> cases;
@@ -77,6 +79,8 @@ struct Race {
     std::string mode;
     double seconds = 0;
     double prepare_seconds = 0;
+    // The other modes that were tried, and gave no time.
+    std::vector<std::string> untimed_modes;
   };
 
   std::string workload;

@@ -85,8 +85,11 @@ std::string undiagnosed_title(const Fault& fault) {
         verdict.reason == Reason::none ? "" : fmt::format(", since {}", sentence_of(verdict.reason));
     return fmt::format("{}: now graded {}{}", listed_text(topics), name_of(verdict.grade), why);
   }
-  return fmt::format("{}: the {} is {}{}; no experiment has found the condition yet", lead.topic,
-                     meaning_of(lead.check), name_of(lead.grade), lead.trigger.empty() ? "" : " on " + lead.trigger);
+  const std::string predicate = lead.grade == Grade::crashed     ? "fails with an error"
+                                : lead.grade == Grade::nonfinite ? "is NaN or infinite"
+                                                                 : fmt::format("is {}", name_of(lead.grade));
+  return fmt::format("{}: the {} {}{}; no experiment has found the condition yet", lead.topic, meaning_of(lead.check),
+                     predicate, lead.trigger.empty() ? "" : " on " + lead.trigger);
 }
 
 std::string slow_title(const Fault& fault) {

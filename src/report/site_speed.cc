@@ -109,6 +109,27 @@ std::map<std::string, std::multimap<double, Finish>, NaturalOrder> families_of(c
   return families;
 }
 
+// What a reader must know before choosing a library by that time.
+std::string remark_on(const Race::Lap& lap) {
+  constexpr double noticeable_seconds = 1;
+  std::vector<std::string> parts =
+      mapped(lap.untimed_modes, [](const std::string& mode) { return mode + " mode failed or took too long"; });
+  if (lap.prepare_seconds >= noticeable_seconds) parts.push_back(duration_text(lap.prepare_seconds) + " to prepare");
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+Table times_of(const std::string& workload, const std::map<Field, Finishes>& fields) {
+  Table table{{"Library", "One call", "To prepare", "Mode", "Machine", "Threads"}};
+  for (const auto& [field, finishes] : fields) {
+    const auto found = finishes.find(workload);
+    if (found == finishes.end()) continue;
+    for (const Race::Lap& lap : found->second.race->laps)
+      table.push_back({found->second.name_at(lap.subject), duration_text(lap.seconds),
+                       duration_text(lap.prepare_seconds), lap.mode, field.machine, std::to_string(field.threads)});
+  }
+  return table;
+}
+
 TemplateData finish_row(const Finish& finish, const Field& field) {
   const Race& race = *finish.race;
   TemplateData row{{"workload", race.workload},
@@ -119,10 +140,11 @@ TemplateData finish_row(const Finish& finish, const Field& field) {
   for (const std::string& name : field.entrants) {
     const auto lap =
         std::ranges::find(race.laps, name, [&](const Race::Lap& each) { return finish.name_at(each.subject); });
-    row["cells"].push_back(lap == race.laps.end() ? TemplateData{{"time", ""}}
+    row["cells"].push_back(lap == race.laps.end() ? TemplateData{{"time", ""}, {"remark", ""}}
                                                   : TemplateData{{"time", duration_text(lap->seconds)},
                                                                  {"ratio", finish.over_fastest(*lap)},
                                                                  {"leads", finish.leaders().contains(name)},
+                                                                 {"remark", remark_on(*lap)},
                                                                  {"mode", race.is_of_best ? lap->mode : ""}});
   }
   return row;
@@ -171,14 +193,14 @@ TemplateData field_data(const Field& field, const Finishes& finishes) {
 
 TemplateData entry_data(const Site& site, const std::string& workload, const std::map<Pairing, Timeline>& by_pairing) {
   TemplateData data{{"title", workload}, {"charts", nullptr}, {"faults", nullptr}, {"explanations", nullptr}};
-  Table table{{"Subject", "Against", "Machine", "Threads", "Runs", "Latest time ratio", "Verdict"}};
+  Table table{{"Subject", "Against", "Latest time ratio", "Verdict", "Machine", "Threads", "Runs"}};
   std::map<std::string, RatioChart> charts;
   for (const auto& [pairing, timeline] : by_pairing) {
     const auto [last_run, latest] = timeline.back();
-    table.push_back({pairing.subject, pairing.baseline, site.machine_of(*last_run), std::to_string(pairing.threads),
-                     std::to_string(timeline.size()),
+    table.push_back({pairing.subject, pairing.baseline,
                      latest->verdict == Speed::invalid ? latest->reason : interval_text(latest->ratio),
-                     fmt::format("{}{}", name_of(latest->verdict), last_run->is_steady ? "" : ", in an unsteady run")});
+                     fmt::format("{}{}", name_of(latest->verdict), last_run->is_steady ? "" : ", in an unsteady run"),
+                     site.machine_of(*last_run), std::to_string(pairing.threads), std::to_string(timeline.size())});
     for (const auto& [run, entry] : timeline) {
       if (entry->verdict == Speed::invalid) continue;
       charts[site.machine_of(*run)].add_point(
@@ -227,8 +249,11 @@ void render_speed_pages(const Site& site) {
   }
   data.update({{"regimes", regimes}, {"machines", machines}});
   site.page("speed.html", "speed", std::move(data));
-  for (const auto& [workload, by_pairing] : site.timelines)
-    site.page(page_of("entry", workload), "entry", entry_data(site, workload, by_pairing));
+  for (const auto& [workload, by_pairing] : site.timelines) {
+    TemplateData entry = entry_data(site, workload, by_pairing);
+    entry["times"] = times_of(workload, fields);
+    site.page(page_of("entry", workload), "entry", std::move(entry));
+  }
 }
 
 }  // namespace assay
