@@ -57,5 +57,6 @@ def test_kills_lose_no_patch_and_leave_nothing(assay):
         )
         assert all(each.read_text() == patch for each in folder.glob("accepted-*/*.patch"))
     assert json.loads(assay(*command).stdout)["outcome"] == "accepted"
-    assert git(assay, "status", "--short") == "" and len(git(assay, "worktree", "list").splitlines()) == 1
+    assert git(assay, "status", "--short") == ""
+    assert len(git(assay, "worktree", "list").splitlines()) == 1
     print({step: steps.count(step) for step in set(steps)})

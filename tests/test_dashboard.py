@@ -27,7 +27,8 @@ const look = (address) => new Promise((done) => {
       const [box, axes] = [point, chart.querySelector(".nsewdrag")].map((each) => each.getBoundingClientRect());
       return box.left >= axes.left && box.right <= axes.right && box.top >= axes.top && box.bottom <= axes.bottom;
     }));
-    const due = all(".chart").filter((chart) => chart.offsetParent).flatMap((chart) => JSON.parse(chart.dataset.figure));
+    const due = all(".chart").filter((chart) => chart.offsetParent)
+      .flatMap((chart) => JSON.parse(chart.dataset.figure));
     const seen = {
       text: page.body.innerText, title: page.title, markup: all("main img:not(.flame), main b b").length, points,
       due: due.flatMap((curve) => curve.x).length,
@@ -62,7 +63,8 @@ def inspect(assay, *addresses):
     for address, page in zip(addresses, pages, strict=True):
         assert page["overflow"] == 0, address
         assert page["points"] == [True] * page["due"], address
-        assert not page["markup"] and page["title"] != "owned", address
+        assert not page["markup"], address
+        assert page["title"] != "owned", address
     return pages
 
 
@@ -83,10 +85,13 @@ def test_names_stay_text_and_filters_live_in_the_address(assay):
     (entry,) = (assay.folder / "assay-report").glob("entry-*")
     addresses = "index.html", "speed.html", entry.name, f"fault-{slow['id']}.html", "faults.html?harm=silent"
     overview, speed, history, gap, filtered = inspect(assay, *addresses)
-    assert HOSTILE in speed["text"] and "<b><b>lib" in overview["text"]
-    assert len(history["points"]) == 2 and "is dispatch" in history["text"]
+    assert HOSTILE in speed["text"]
+    assert "<b><b>lib" in overview["text"]
+    assert len(history["points"]) == 2
+    assert "is dispatch" in history["text"]
     assert f"assay mended {slow['id']} --record assay-record" in gap["text"]
-    assert wrong["id"] in filtered["text"] and slow["id"] not in filtered["text"]
+    assert wrong["id"] in filtered["text"]
+    assert slow["id"] not in filtered["text"]
     assert filtered["search"] == "?q=a+b&harm=silent"
 
 
@@ -123,11 +128,14 @@ def test_a_library_says_what_changed_and_an_op_shows_open_faults_and_passes(assa
         assay("verify", "lib", "--op=sin,exp", "--quick", status=None)
         assay("report")
         changes = re.search(r"(\d) new , (\d) regressed , (\d) fixed", text_of(assay, "library-lib.html"))
-        return changes and changes.groups(), re.search("value (.*?) forward", text_of(assay, "op-sin.html"))[1]
+        return changes and changes.groups(), re.search("complex128 value (.*?) forward", text_of(assay, "op-sin.html"))[
+            1
+        ]
 
     right = "✓ ok 1 of 1 pass"
     assert states_after(1, "complex-sin") == (None, f"{right} ✗ fails 0 of 1 pass")
-    assert states_after(2, "exp") == (("1", "0", "1"), f"{right} {right}")
+    # exp passed before, so its fault is a regression.
+    assert states_after(2, "exp") == (("0", "1", "1"), f"{right} {right}")
     assert states_after(3, "exp,complex-sin")[0] == ("0", "1", "0")
     (sine,) = findings(assay, "--op=sin")
     write(assay, f"assay-record/notes/{sine['id']}.toml", 'assay_note = 1\nwaived = "Known"\n')
@@ -139,8 +147,10 @@ def test_coverage_lists_what_was_not_checked(assay):
     assay("verify", "lib", "--op", "sin,exp", "--quick")
     assay("report")
     page = text_of(assay, "coverage.html")
-    assert f"Never run: {len(assay.json('ops')['ops']) - 2} ops" in page and "tebd/n10_chi32" in page
-    assert "Unsupported: 1 ops exp" in page and "No verdict on the gradient: 1 ops sin" in page
+    assert f"Never run: {len(assay.json('ops')['ops']) - 2} ops" in page
+    assert "tebd/n10_chi32" in page
+    assert "Unsupported: 1 ops exp" in page
+    assert "No verdict on the gradient: 1 ops sin" in page
 
 
 def test_a_folder_that_is_not_a_site_is_left_alone(assay):

@@ -197,7 +197,7 @@ def test_a_gap_is_mended_once_it_is_gone(assay):
 def test_gaps_group_by_cause_and_a_patched_subject_opens_none(assay):
     record = ("--record", ROOT / "tests/released_record", "--kind=slow", "--on=tenferro")
     gaps = faults(assay, *record)
-    assert any(each["title"].startswith("autodiff: up to 48") for each in gaps)
+    assert any(each["title"].startswith("autodiff: up to 49") for each in gaps)
     grouped = {each for fault in gaps for each in fault["findings"]}
     patched = {each["id"] for each in findings(assay, *record) if each["baseline"].startswith("tenferro-")}
     assert patched
@@ -210,7 +210,7 @@ def test_eager_jax_is_at_fault_only_in_small_loops(assay):
     eager = {
         each["id"]: each["workload"].split("/")[0] for each in findings(assay, *record) if each["subject"] == "jax"
     }
-    assert "dmrg" in eager.values()
+    assert "mlp" in eager.values()
     assert {eager[each] for each in grouped & set(eager)} == {"transfer", "kalman", "ode", "descent"}
 
 

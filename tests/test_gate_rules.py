@@ -9,7 +9,8 @@ from subject_helpers import write_entries
 
 pytestmark = pytest.mark.usefixtures("one_core")
 ADAPTER = """import numpy as np
-VERSION, DTYPES, from_numpy, to_numpy, OPS = "1", {"float64": np.float64}, np.array, np.asarray, {"sin": lambda x: np.sin(x)}
+VERSION, DTYPES, from_numpy, to_numpy = "1", {"float64": np.float64}, np.array, np.asarray
+OPS = {"sin": lambda x: np.sin(x)}
 """
 POLICY = """assay_gate = 1
 restarts = 3

@@ -69,7 +69,7 @@ def test_growth_is_a_finding_until_it_is_gone_and_a_constant_factor_is_none(assa
     assert laws["lib"] == {"exponential": True, "rate": pytest.approx(2)}
     assert laws["rival"] == {"exponential": False, "rate": pytest.approx(1)}
     (finding,) = findings(assay)
-    assert finding["title"] == "lib grows 170.7 times more in time than rival, exponentially, on sines/steps*"
+    assert finding["title"] == "lib grows 171 times more in time than rival, exponentially, on sines/steps*"
     assay("repro", finding["id"], "--on=mended")
     assert [each["state"] for each in findings(assay) if each["growth"]] == ["fixed"]
     assay("report")
@@ -80,7 +80,7 @@ def test_a_time_out_where_the_baseline_finishes_is_a_finding_with_a_bound_and_ge
     (gap,) = bench(assay, (10,), "lib,rival", "--quick", "--timeout=1", status=1)["gaps"]
     assert (gap["lower_bound"], gap["ratio"]) == (True, pytest.approx(100))
     reply = assay.json("explain", "sines.py", "--on=lib,rival", "--quick", "--timeout=1", status=1)
-    assert reply["explanations"][0]["sentence"].startswith("lib is over 100.0 times slower than rival on sines/steps10")
+    assert reply["explanations"][0]["sentence"].startswith("lib is over 100 times slower than rival on sines/steps10")
     (finding,) = findings(assay)
     assert finding["cause"] == reply["explanations"][0]["sentence"]
     assay("report")

@@ -87,5 +87,5 @@ def test_it_runs_to_its_figure(assay, script):
 
 
 def test_the_manual_names_no_other_script():
-    named = {script for page in PAGES for script in re.findall(r"\./dev run python (\S+\.py)", page.read_text())}
+    named = {script for page in PAGES for script in re.findall(r"\./dev run python (\w+/\S+\.py)", page.read_text())}
     assert named == set(BRIEF) | NOT_RUN

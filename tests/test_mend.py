@@ -94,7 +94,8 @@ def test_a_question_outside_the_profile_holds_its_item_and_the_answer_becomes_a_
     assert (result["outcome"], result["question"]) == ("held", "May the scale go?\n")
     assert "--answer" in assay(*command, status=3).stdout
     assay("mend", result["id"], "--answer", f'Keep the scale at "one".\n{HOSTILE}')
-    assert profile.read_text().startswith(PROFILE) and "May the scale go?" in profile.read_text()
+    assert profile.read_text().startswith(PROFILE)
+    assert "May the scale go?" in profile.read_text()
     assert "is not waiting" in assay("mend", result["id"], "--answer", "Again", status=2).stderr
     profile.write_text(profile.read_text().replace("# Kept by hand.", HOLD))
     assert "the decision frozen holds it" in assay.json(*command, status=3)["reasons"][0]
@@ -148,7 +149,9 @@ def test_a_kill_or_a_time_out_leaves_nothing_and_the_next_run_goes_on(assay):
     wait_until(lambda: not processes_with(mark) and not leftovers(process))
     (assay.folder / "bin/go").touch()
     done = assay(*command)
-    assert "is accepted" in done.stdout and "attempt 1" not in done.stderr and "proving" not in done.stderr
+    assert "is accepted" in done.stdout
+    assert "attempt 1" not in done.stderr
+    assert "proving" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -177,7 +177,8 @@ def test_a_worker_gets_only_the_variables_that_are_named_and_cannot_pass_a_key_o
     variables = dict(re.findall(r"^(\w+)=(.*)", turn_file(result, "worker.log"), re.MULTILINE))
     own = {"ASSAY_DONE", "ASSAY_NOTE", "ASSAY_PACKET", "ASSAY_QUESTION", "HOME", "LANG", "PATH", "TMPDIR"}
     assert set(variables) - {"PWD", "SHLVL", "_", "OLDPWD"} == {*own, "AGENT_KEY"}
-    assert variables["AGENT_KEY"] == "$AGENT_KEY" and variables["HOME"] != assay.environment["HOME"]
+    assert variables["AGENT_KEY"] == "$AGENT_KEY"
+    assert variables["HOME"] != assay.environment["HOME"]
     assert not any(
         b"key-0123" in each.read_bytes() for each in assay.folder.glob("assay-record/**/*") if each.is_file()
     )

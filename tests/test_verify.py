@@ -16,15 +16,17 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
     command = ["verify", "tenferro", "--against", "torch:eager,numpy", "--quick", "--seed", "7"]
     reply = assay.json(*command, status=1)
     ops = {op["name"] for op in assay.json("ops")["ops"]}
-    assert {each["op"] for each in reply["results"] if each["subject"] == "torch" and each["grade"] == "ok"} == ops
+    assert {
+        each["op"] for each in reply["results"] if each["subject"] == "torch:eager" and each["grade"] == "ok"
+    } == ops
     assert {each["check"] for each in reply["results"]} == {"value", "jvp", "vjp"}
     failed = {(each["subject"], each["op"]) for each in reply["results"] if each["grade"] in FAILING}
     assert {op for subject, op in failed if subject != "tenferro"} == TORCH_FAULTS
     assert ("tenferro", "det") in failed
     assert {(each["subject"], each["baseline"]) for each in reply["benchmarks"]} == {
-        ("tenferro:best", "torch"),
+        ("tenferro:best", "torch:eager"),
         ("tenferro:best", "numpy:best"),
-        ("tenferro", "torch"),
+        ("tenferro", "torch:eager"),
         ("tenferro", "numpy"),
     }
     titles = [each["title"] for each in reply["faults"]]
@@ -52,22 +54,24 @@ def test_the_main_job_leaves_a_whole_run_and_a_report(assay):
 
 
 def test_the_last_screen_gives_the_verdict_the_faults_and_what_was_not_checked(assay):
-    screen = assay(
-        "verify", "tenferro", "--against", "torch", "--op", "det,cholesky_inverse", "--quick", status=1
-    ).stdout
+    text = assay("verify", "tenferro", "--against=torch", "--op=det,cholesky_inverse", "--quick", status=1).stdout
+    screen = text[text.index("tenferro 0.9.0 has") :]
     (fault,) = assay.json("faults", "--on", "tenferro", "--no-experiments", status=None)["faults"]
     assert re.match(r"tenferro 0\.9\.0 has 1 fault in \d+ checked results", screen)
     places = [screen.index(each) for each in (fault["id"], "Not checked", "torch is wrong in cholesky_inverse")]
     assert places == sorted(places)
-    assert "1 of 2 ops that it lacks" in screen and "--op" in screen
+    assert "1 of 2 ops that it lacks" in screen
+    assert "--op" in screen
     assert (assay.folder / re.search("^Report: (.*)", screen, re.MULTILINE)[1]).is_file()
-    assert "\033" not in screen and max(map(len, screen.splitlines())) <= 100
+    assert "\033" not in screen
+    assert max(map(len, screen.splitlines())) <= 100
 
 
 def test_a_wrong_formula_ranks_above_lost_digits(assay):
     assay("verify", "torch", "--op=polygamma,cholesky_inverse", "--quick", status=1)
     first, second = assay.json("faults", "--no-experiments", status=None)["faults"]
-    assert "cholesky_inverse" in first["title"] and "polygamma" in second["title"]
+    assert "cholesky_inverse" in first["title"]
+    assert "polygamma" in second["title"]
 
 
 def test_the_quick_hunt_goes_for_breadth_and_the_screen_counts_the_ops_that_it_missed(assay):

@@ -84,7 +84,7 @@ def lint_rival(crate: Path) -> bool:
 def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     # Runs hold reproducers that assay wrote, and are never changed.
-    python = [file for file in files if file.suffix in (".py", ".pyi") and not file.is_relative_to("record/runs")]
+    python = [file for file in files if file.suffix in (".py", ".pyi") and "runs" not in file.parts]
     no_rust = not any(file.is_relative_to(rust.CRATE) for file in files)
     rivals = [crate for crate in RIVAL_CRATES if files_of_rival(crate, files)]
     if action == "format":

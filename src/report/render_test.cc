@@ -12,7 +12,8 @@ TEST(Render, EscapesEachTextForItsFormatUnlessItIsVerbatim) {
   const TemplateData data{{"table", {{"<b>|", verbatim("<i>"), ""}}}};
   EXPECT_EQ(render("table.md", data), "| &lt;b&gt;\\| | <i> |  |\n|---|---|---|\n");
   EXPECT_EQ(render("site/table.html", data),
-            "<table>\n<thead><tr><th>&#60;b&#62;|</th><th><i></th><th></th></tr></thead>\n</table>\n");
+            "<div class=\"wide\" tabindex=\"0\"><table>\n<thead><tr><th scope=\"col\">&#60;b&#62;|</th>"
+            "<th scope=\"col\"><i></th><th scope=\"col\"></th></tr></thead>\n</table></div>\n");
 }
 
 TEST(Render, DataIsNeverReadAsATemplate) {
