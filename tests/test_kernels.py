@@ -96,7 +96,7 @@ def test_a_wrong_backward_rule_is_found(assay):
 
 def test_a_backward_rule_that_skips_zeros_of_the_cotangent_is_found(assay):
     (assay.folder / "k.py").write_text(SKIPPING_RULE)
-    reply = assay.json("fuzz", "--kernel=k.py:k", "--like=log_softmax", "--on=torch", "--cases=40", status=1)
+    reply = assay.json("fuzz", "--kernel=k.py:k", "--like=log_softmax", "--on=torch", "--cases=100", status=1)
     assert {each["check"] for each in reply["findings"]} == {"vjp"}
 
 

@@ -108,6 +108,13 @@ void draw_layouts(const Target& target, Case& test, Index number, Random& random
     layout = is_toured ? target.layouts[number / 2 % std::ssize(target.layouts)] : drawn_layout(target.layouts, random);
 }
 
+// Whether a kernel's case gets a sparse cotangent. The even-numbered and the large ones must show a fault in any one
+// element. At other values a right rule can multiply a zero by a slope that has overflowed.
+bool takes_zeros(const Drawn& drawn, Index number) {
+  return number % 2 == 1 && (drawn.filling == Filling::ordinary || drawn.filling == Filling::positive) &&
+         std::ranges::any_of(drawn.test.checks, is_gradient) && derivative_work(drawn.test) <= wide_work;
+}
+
 // Adds a name, layouts and probes to a case that has its inputs, and appends it, unless it has no checks.
 void add_case(const Target& target, Drawn drawn, Index number, std::vector<Drawn>& cases, Random& random) {
   Case& test = drawn.test;
@@ -118,9 +125,7 @@ void add_case(const Target& target, Drawn drawn, Index number, std::vector<Drawn
   if (std::ranges::any_of(test.checks, is_derivative)) {
     draw_probes(test, random.bits());
     if (!is_extreme(drawn.filling) && random.chance(0.25)) scale_probes(test, random);
-    // The even-numbered cases are those that must show a fault in any one element.
-    const bool may_thin = target.kernel && number % 2 == 1 && derivative_work(test) <= wide_work;
-    if (may_thin && std::ranges::any_of(test.checks, is_gradient) && random.chance(0.3)) thin_cotangent(test, random);
+    if (target.kernel && takes_zeros(drawn, number)) thin_cotangent(test, random);
   }
   cases.push_back(std::move(drawn));
 }
