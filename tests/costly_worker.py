@@ -4,6 +4,7 @@ costly_worker.py LIBRARY TRAIT,TRAIT --threads N
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -26,6 +27,15 @@ def call_seconds(mode, steps):
     return 1e-3 * growth * MODE_FACTORS[mode] * (3 if "slow" in TRAITS else 1) * (0.01 if "cheap" in TRAITS else 1)
 
 
+def preparing_seconds():
+    kept = Path(os.environ["ASSAY_COMPILE_CACHE"], "code")
+    if "keeping" not in TRAITS:
+        return 5
+    was_kept = kept.exists()
+    kept.touch()
+    return 0.1 if was_kept else 20
+
+
 def answer(worker, line, real=server.Server.answer):
     request = json.loads(line)
     kind = request["request"]
@@ -44,12 +54,13 @@ def answer(worker, line, real=server.Server.answer):
     if kind in ("load", "time") and reply["status"] == "ok":
         mode, steps = loaded[request["id"]]
         seconds = call_seconds(mode, steps)
-        preparing = 5 if mode == "compiled" else 0
+        preparing = preparing_seconds() if (kind, mode) == ("load", "compiled") else 0
         reply.update({"seconds": calls * seconds} if kind == "time" else {"prepare_seconds": seconds + preparing})
     return reply
 
 
 server.Server.answer = answer
 hello = server.Server.greeting
-server.Server.greeting = lambda *arguments: {**hello(*arguments), "library": LIBRARY, "commit": None}
+own = {"library": LIBRARY, "commit": None} | ({"setup": {"compilation cache": "kept"}} if "keeping" in TRAITS else {})
+server.Server.greeting = lambda *arguments: hello(*arguments) | own
 __main__.main()

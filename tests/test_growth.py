@@ -1,7 +1,9 @@
 """The mode `best`, and gaps of preparation, growth and limits, on workers with made-up costs."""
 
 import json
+import re
 import sys
+import uuid
 
 import pytest
 from bench_helpers import write
@@ -46,6 +48,21 @@ def test_the_best_mode_is_the_fastest_and_its_preparation_must_be_paid_back(assa
     assert (by_cost["time"]["subject"], by_cost["preparation"]["subject"]) == ("rival", "lib:best")
     assay("repro", by_cost["preparation"]["id"], status=1)
     assay("repro", by_cost["preparation"]["id"], "--on=lib:plain")
+
+
+def test_code_that_was_kept_on_disk_still_counts_as_compiled_in_later_runs(assay):
+    # A trait of its own gives this build a cache that no earlier test has filled.
+    costly(assay, lib=f"lib keeping,{uuid.uuid4()}", rival="rival none")
+    for seed in (0, 1):
+        (row,) = bench(assay, (4,), "lib:best,rival", "--quick", "--seed", seed)["results"]
+        assert (row["of_subject"]["prepare_seconds"], row["payback_calls"]) == (pytest.approx(20.001), 6667)
+    assert bench(assay, (4,), "rival:compiled,lib:compiled", "--restarts=4")["gaps"] == []
+
+
+def test_a_subject_without_a_mode_is_said_to_have_run_eagerly(assay):
+    costly(assay, lib="lib none", rival="rival none")
+    text = assay("bench", write(assay, "sines.py", SINES.format((4,))), "--on=lib,rival:eager", "--quick").stdout
+    assert re.findall(r"(\S+) ran in eager mode, .* name (\S+)\.", text) == [("lib", "lib:best")]
 
 
 def test_a_mode_with_a_wrong_output_is_not_the_best_and_fails_the_run(assay):

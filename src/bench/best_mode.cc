@@ -18,7 +18,7 @@ ModeTrial trial_of(const Measurement& heat, const Series& series, Mode mode) {
     trial.failed = flaw->is_failure && !trial.is_over_limit;
   } else {
     trial.seconds = median(series.restarts[0].seconds);
-    trial.prepare_seconds = series.restarts[0].prepare_seconds;
+    trial.prepare_seconds = std::max(series.restarts[0].prepare_seconds, series.first_prepare_seconds);
   }
   return trial;
 }

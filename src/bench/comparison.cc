@@ -39,7 +39,7 @@ Standing own_standing(const Measurement& measurement, const Series& series) {
   } else {
     const std::span<const Samples> restarts = planned_restarts(measurement, series);
     standing.seconds = median_over(restarts, [](const Samples& samples) { return median(samples.seconds); });
-    standing.prepare_seconds = median_over(restarts, &Samples::prepare_seconds);
+    standing.prepare_seconds = std::max(median_over(restarts, &Samples::prepare_seconds), series.first_prepare_seconds);
     standing.peak_bytes = std::ranges::max_element(restarts, {}, &Samples::peak_bytes)->peak_bytes;
     standing.share = share_of_limit(measurement, *standing.seconds);
   }

@@ -17,8 +17,9 @@ struct Standing {
   std::string problem;
   // Whether it crashed or gave a wrong output.
   bool failed = false;
-  // Medians over the restarts. Absent where there is a problem.
+  // The median over the restarts. Absent where there is a problem.
   std::optional<double> seconds;
+  // The same, or what the first preparation took if the library has kept its compiled code since.
   std::optional<double> prepare_seconds;
   std::optional<Verdict> verification;
   std::vector<Observation> observations;

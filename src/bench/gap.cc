@@ -30,9 +30,11 @@ double typical_cost(const Measurement& measurement, std::size_t subject, Cost co
   return median(costs_of(measurement, subject, cost));
 }
 
-bool prepares_long(const Measurement& measurement, std::size_t subject) {
-  return typical_cost(measurement, subject, Cost::preparation) >=
-         least_calls_of_preparation * typical_cost(measurement, subject, Cost::time);
+// A baseline whose restarts found their compiled code on disk must also have been quicker without it.
+bool prepares_long(const Measurement& measurement, Pair sides) {
+  return typical_cost(measurement, sides.first, Cost::preparation) >=
+         std::max(least_calls_of_preparation * typical_cost(measurement, sides.first, Cost::time),
+                  sure_ratio * measurement.series[sides.second].first_prepare_seconds);
 }
 
 void decide_overrun(const Measurement& measurement, Pair sides, const Standing& baseline, Gap& gap) {
@@ -54,7 +56,7 @@ void decide_preparation(const Measurement& measurement, Pair sides, Gap& gap) {
   if (gap.ratio.high < sure_ratio || extra < least_extra_preparation / 2) gap.is_shown = false;
   // A quick run confirms no gap, and one from before `steps` kept no workload with which to run it again.
   if (std::ssize(own) > fewest_restarts && measurement.demand.steps > 0 && gap.ratio.low > sure_ratio &&
-      extra >= least_extra_preparation && prepares_long(measurement, sides.first))
+      extra >= least_extra_preparation && prepares_long(measurement, sides))
     gap.is_shown = true;
 }
 
@@ -112,7 +114,7 @@ std::optional<Gap> gap_in_growth(const Ladder& ladder, Pair sides, Cost cost) {
   gap.span = {rungs[excess.from].size, rungs.back().size};
   gap.laws = {growth_law(timed_rungs(ladder, subject), subject, cost), growth_law(timed, baseline, cost)};
   if (gap.ratio.high < least_excess && rungs.size() == timed.size() && !overrun) gap.is_shown = false;
-  const bool is_its_own = cost != Cost::preparation || overrun || prepares_long(top, subject);
+  const bool is_its_own = cost != Cost::preparation || overrun || prepares_long(top, sides);
   if (excess.is_steady && gap.ratio.estimate >= least_excess && gap.ratio.low >= sure_ratio && is_its_own)
     gap.is_shown = true;
   return gap;

@@ -72,6 +72,9 @@ struct ModeTrial {
   bool is_over_limit = false;
   double seconds = 0;
   double prepare_seconds = 0;
+
+  // Whether the library has the program in this mode, and yet gave no time.
+  [[nodiscard]] bool is_untimed() const { return failed || is_over_limit; }
 };
 
 // One subject on one workload. It ends early where the subject failed.
@@ -94,6 +97,9 @@ struct Series {
   std::string mode;
   // For the mode `best`, each mode that it was chosen from.
   std::vector<ModeTrial> trials;
+  // What preparing took before the library had the compiled code on disk, perhaps in an earlier run. Zero where it
+  // keeps none.
+  double first_prepare_seconds = 0;
 };
 
 // The positions of a subject and of its baseline.

@@ -59,7 +59,7 @@ void fields(auto& io, MaybeConst<ModeTrial> auto& trial) {
 void fields(auto& io, MaybeConst<Series> auto& series) {
   keys(io, "subject", series.subject, "status", series.status, "reason", series.reason);
   keys<IfEmpty::no_key>(io, "obstacle", series.obstacle, "overrun", series.overrun, "mode", series.mode, "modes",
-                        series.trials);
+                        series.trials, "first_prepare_seconds", series.first_prepare_seconds);
   keys(io, "restless", series.restless);
   keys<IfEmpty::null>(io, "verification", series.verification);
   keys(io, "all_zero", series.all_zero, "expectations", series.observations, "restarts", series.restarts);

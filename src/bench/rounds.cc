@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "bench/first_preparation.h"
 #include "bench/thread_meter.h"
 #include "bench/validity.h"
 #include "host/environment.h"
@@ -35,6 +36,8 @@ class Runner {
     // In any other mode, loading does little but make the first call.
     const bool compiles = worker().subject().mode == Mode::compiled;
     if (loaded.timed_out) entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
+    if (loaded.timed_out || loaded.status == Answer::ok)
+      entrant_->series->first_prepare_seconds = note_preparation(worker(), test.program, loaded.seconds);
     if (!accept(loaded)) return;
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;

@@ -5,6 +5,7 @@
 #include "cli/bench_arguments.h"
 #include "report/gap_text.h"
 #include "report/timings.h"
+#include "subject/label.h"
 #include "workflow/finder.h"
 #include "workflow/gaps.h"
 #include "workflow/keep.h"
@@ -47,6 +48,17 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
   }
   common.json ? print_json({{"results", results}}) : fmt::print("{}", text_table(table));
   return has_failed ? Exit::failed : has_verified ? Exit::passed : Exit::could_not_run;
+}
+
+// A subject without a mode runs op by op, which a reader may take for the library at its best.
+std::string eager_remark(const std::vector<Subject>& subjects) {
+  std::string text;
+  for (const Subject& each : subjects) {
+    if (each.modes.size() > 1 && !parse_label(each.label).mode && !each.is_kernel())
+      text += fmt::format("{0} ran in {1} mode, which may not be its fastest. For that, name {0}:best.\n", each.label,
+                          name_of(each.mode));
+  }
+  return text;
 }
 
 void print_timings(const RunData& run, const Digest& digest, const std::vector<Subject>& calibrated,
@@ -93,6 +105,7 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   const RunData stored = run.read_back();
   const Digest digest = digest_of(stored);
   print_timings(stored, digest, arguments.calibrates ? named : std::vector<Subject>(), folder, common.json);
+  if (!common.json && !arguments.calibrates) fmt::print("{}", eager_remark(named));
   return exit_status(digest.comparisons);
 }
 

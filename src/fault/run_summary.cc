@@ -93,7 +93,7 @@ class Summariser {
           run_->subjects[subject].mode == name_of(Mode::best) || (series.mode.empty() && measurement.demand.steps > 0);
       std::vector<std::string> untimed;
       for (const ModeTrial& trial : series.trials) {
-        if (trial.failed || trial.is_over_limit) untimed.push_back(trial.mode);
+        if (trial.is_untimed()) untimed.push_back(trial.mode);
       }
       if (const Standing own = standing_of(measurement, i); own.seconds)
         race.laps.push_back({subject, series.mode.empty() ? run_->subjects[subject].mode : series.mode, *own.seconds,
