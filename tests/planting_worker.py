@@ -102,6 +102,8 @@ class PlantingWorker:
         bias = 2 ** (self.restart - 2) if self.fault == "biased" else 1
         if self.fault == "slow-in-seven-processes" and self.restart <= 7:
             bias = 2
+        if self.fault == "wavering":
+            bias = 1.012 ** (-1) ** self.restart
         reply = {"status": "ok", "seconds": self.seconds * bias * request["calls"]}
         if request["outputs"]:
             reply["tensors"] = self.outputs(*self.loaded[request["id"]], request["free"])

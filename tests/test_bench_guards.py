@@ -74,8 +74,24 @@ def test_calibration_compares_a_subject_with_itself_and_with_itself_slowed(assay
         ("a", pytest.approx(1)),
     ] * 2
     counts = {"comparisons": 2, "false_gaps": 0, "on_par": 2, "covering_one": 2, "planted": 2, "planted_caught": 2}
-    assert reply["calibration"] == {"a": {**counts, "resolution": pytest.approx(0.05), "precision": 0}}
+    assert reply["calibration"] == {"a": {**counts, "resolution": 0}}
     assert reply["control"]["seconds"] > 0
+
+
+def test_calibration_resolves_no_less_than_the_noise(assay):
+    reply = assay.json("bench", negation(assay), *plant(assay, a=("biased", 1)), "--calibrate", "--restarts=3")
+    (_, same) = reply["results"]
+    assert reply["calibration"]["a"]["resolution"] >= same["high"] / same["ratio"] - 1 - 1e-9 > 0.02
+
+
+def test_a_short_run_adds_restarts_until_its_intervals_are_narrow_unless_their_number_is_given(assay):
+    command = ["bench", negation(assay), *plant(assay, a=("wavering", 1), b=("none", 1))]
+    (given,) = assay.json(*command, "--restarts=7")["results"]
+    reply = assay.json(*command)
+    (stored,) = json.loads((assay.folder / reply["run"] / "run.json").read_text())["measurements"]
+    assert stored["planned_restarts"] == len(stored["series"][0]["restarts"]) == 9
+    (free,) = reply["results"]
+    assert free["high"] / free["ratio"] < 1.01 < given["high"] / given["ratio"]
 
 
 def test_each_thread_count_gets_its_rows(assay):

@@ -25,7 +25,6 @@ std::vector<Subject> calibrating_subjects(const Subject& subject, BenchOptions& 
 Calibration calibration_of(const std::vector<Comparison>& comparisons, const std::string& label) {
   Calibration found;
   std::vector<double> least_slowdowns;
-  std::vector<double> half_widths;
   for (const Comparison& each : comparisons) {
     if (!each.ratio || each.baseline.label != label) continue;
     if (each.subject.label != label) {
@@ -37,11 +36,10 @@ Calibration calibration_of(const std::vector<Comparison>& comparisons, const std
     found.false_gaps += is_gap(each.verdict) ? 1 : 0;
     found.on_par += each.verdict == Speed::on_par ? 1 : 0;
     found.covering_one += each.ratio->low <= 1 && each.ratio->high >= 1 ? 1 : 0;
-    least_slowdowns.push_back(std::max(1 / each.ratio->low, least_gap / each.ratio->estimate) - 1);
-    half_widths.push_back(each.ratio->high / each.ratio->estimate - 1);
+    // A ratio that came out above 1 by luck gets no credit for it.
+    least_slowdowns.push_back(std::max(each.ratio->estimate, 1.0) / each.ratio->low - 1);
   }
   found.resolution = ninth_decile(least_slowdowns);
-  found.precision = ninth_decile(half_widths);
   return found;
 }
 
@@ -49,7 +47,7 @@ Json calibration_json(const Calibration& calibration) {
   return {{"comparisons", calibration.comparisons}, {"false_gaps", calibration.false_gaps},
           {"on_par", calibration.on_par},           {"covering_one", calibration.covering_one},
           {"planted", calibration.planted},         {"planted_caught", calibration.planted_caught},
-          {"resolution", calibration.resolution},   {"precision", calibration.precision}};
+          {"resolution", calibration.resolution}};
 }
 
 }  // namespace assay

@@ -17,10 +17,8 @@ struct Calibration {
   int covering_one = 0;
   int planted = 0;
   int planted_caught = 0;
-  // The least slowdown, as a share, that nine in ten of these comparisons would have called `slower`.
+  // The least slowdown, as a share, that would have put nine in ten of their intervals wholly above 1.
   double resolution = 0;
-  // The half-width, as a share, that nine in ten of their intervals stay within.
-  double precision = 0;
 };
 
 // The subject three times: slowed by a tenth, as it is, and as the baseline of both. It sets the options to match.

@@ -68,6 +68,13 @@ std::filesystem::path journal_file(const std::vector<Measurement>& blanks, const
   return options.journal_folder / (content_hash(key).substr(0, 16) + ".jsonl");
 }
 
+bool has_wide_interval(const Measurement& measurement) {
+  constexpr double narrow = 1.01;
+  return std::ranges::any_of(comparisons_of(measurement), [](const Comparison& each) {
+    return each.ratio && each.ratio->high > narrow * each.ratio->estimate;
+  });
+}
+
 class Schedule {
  public:
   Schedule(const std::vector<Workload>& workloads, const std::vector<Subject>& subjects, const BenchOptions& options)
@@ -90,10 +97,7 @@ class Schedule {
     open_journal();
     const std::filesystem::path choosing_journal = choose_modes();
     const Effort& effort = options_.effort;
-    for (int restart = 0; restart < effort.restarts; ++restart) {
-      run_restart(restart, options_.chooses_modes ? "choosing the best modes"
-                                                  : fmt::format("restart {} of {}", restart + 1, effort.restarts));
-    }
+    const int planned = run_planned_restarts();
     if (!choosing_journal.empty()) std::filesystem::remove(choosing_journal);
     if (options_.chooses_modes) return std::move(result_);
     for (std::size_t i = 0; i < wanted_.size(); ++i) {
@@ -101,8 +105,7 @@ class Schedule {
         wanted_[i] += effort.confirming_restarts;
     }
     for (int restart = 0; restart < effort.confirming_restarts; ++restart)
-      run_restart(effort.restarts + restart,
-                  fmt::format("confirming {} of {}", restart + 1, effort.confirming_restarts));
+      run_restart(planned + restart, fmt::format("confirming {} of {}", restart + 1, effort.confirming_restarts));
     for (std::size_t i = 0; i < subjects_->size(); ++i) {
       if (result_.identities[i].worker_build.empty())
         result_.identities[i] = Worker(in_measured_mode((*subjects_)[i], ""), placement_).identity();
@@ -131,6 +134,7 @@ class Schedule {
     BenchOptions once = options_;
     once.chooses_modes = true;
     once.effort.restarts = 1;
+    once.effort.narrowing_seconds = 0;
     once.effort.confirming_restarts = 0;
     once.pairs.clear();
     once.handicapped.clear();
@@ -141,6 +145,24 @@ class Schedule {
       if (measurement.control.empty()) take_best_modes(heats.measurements[i], *subjects_, measurement);
     }
     return heats.journal;
+  }
+
+  // Returns their number. A resumed run keeps to the number that it had reached.
+  int run_planned_restarts() {
+    const Stopwatch clock;
+    int planned = options_.effort.restarts;
+    for (const Measurement& each : result_.measurements) planned = std::max(planned, each.planned_restarts);
+    for (int restart = 0; restart < planned; ++restart) {
+      for (Measurement& each : result_.measurements) each.planned_restarts = planned;
+      std::ranges::fill(wanted_, planned);
+      run_restart(restart, options_.chooses_modes ? "choosing the best modes"
+                                                  : fmt::format("restart {} of {}", restart + 1, planned));
+      const bool has_time = clock.seconds() * (planned + 1) / planned < options_.effort.narrowing_seconds;
+      if (restart + 1 == planned && !options_.resumes && has_time &&
+          std::ranges::any_of(result_.measurements, has_wide_interval))
+        ++planned;
+    }
+    return planned;
   }
 
   [[nodiscard]] bool is_open(const Series& series) const { return !flaw_of(series, placement_.threads); }

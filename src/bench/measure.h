@@ -10,9 +10,11 @@
 
 namespace assay {
 
-// The stopping rule. It is fixed before the run, so that no reported ratio depends on one seen on the way.
+// The stopping rule. It goes by the clock and by the noise, and never by the size of a ratio seen on the way.
 struct Effort {
   int restarts = 7;
+  // Restarts are added while an interval is wide, as long as all of them fit in these seconds.
+  double narrowing_seconds = 0;
   // Further restarts for the workloads that showed a gap. They decide whether it is confirmed, and change no ratio.
   int confirming_restarts = 3;
   // Calls are batched until a batch takes this long. The shorter it is, the more of a machine's noise a pair shares.

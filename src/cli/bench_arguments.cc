@@ -15,6 +15,8 @@
 namespace assay {
 namespace {
 
+constexpr double narrowing_seconds = 20;
+
 int parse_threads(const std::string& text) {
   if (text == "all") return static_cast<int>(usable_cpus().size());
   int count = 0;
@@ -49,7 +51,7 @@ std::vector<Option> BenchArguments::options() {
           {"--calibrate", &calibrates, "Compare each subject with itself, to see what this machine can resolve"},
           {"--quick", &quick, "Take the quick workloads, with fewer restarts and rounds, and confirm no gap"},
           {"--resume", &resumes, "Go on with the same run where it was interrupted"},
-          {"--restarts", &restarts, "Processes per subject, 3 or more; -1 for 7, or 3 if quick"},
+          {"--restarts", &restarts, "Processes per subject, 3 or more; -1 for 7 or more, or 3 if quick"},
           {"--threads", &threads, "The threads and CPUs for each subject, such as 1,all; by default 1"},
           {"--path", &paths, "The orders of an einsum instance: opt_flops, the default, and opt_size"},
           {"--timeout", &timeout, "Seconds for preparing or for a batch; by default 120, or 900 when compiling"},
@@ -80,6 +82,7 @@ std::vector<BenchOptions> BenchArguments::bench_options(const CommonOptions& com
                     .journal_folder = checks ? "" : common.record / "unfinished",
                     .resumes = resumes && !checks};
   if (restarts != -1) each.effort.restarts = restarts;
+  if (restarts == -1 && !quick) each.effort.narrowing_seconds = narrowing_seconds;
   std::set<int> counts;
   for (const std::string& text : threads) counts.insert(parse_threads(text));
   std::vector<BenchOptions> all;

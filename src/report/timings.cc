@@ -85,7 +85,7 @@ Table side_table(const std::vector<Comparison>& comparisons, Row headings, Rows 
 }
 
 Table setup_table(const std::vector<Comparison>& comparisons) {
-  return side_table(comparisons, {"Threads", "Prepare", "Peak memory", "Of the limit", "Time", "Outputs"},
+  return side_table(comparisons, {"Threads", "Prepare", "Peak memory", "Of peak speed", "Time", "Outputs"},
                     [](const Comparison& each, const Standing& side) {
                       return Table{Row{std::to_string(each.threads), optional_duration(side.prepare_seconds),
                                        side.peak_bytes ? fmt::format("{:.1f} MB", *side.peak_bytes / 1e6) : absent,
@@ -124,7 +124,7 @@ std::vector<std::string> reasons(const std::vector<Comparison>& comparisons) {
       if (!side->problem.empty())
         add_once(lines, fmt::format("{} on {}: {}", each.workload, side->label, side->problem));
       for (const ModeTrial& trial : side->trials) {
-        if ((trial.failed || trial.is_over_limit) && trial.mode != side->mode)
+        if (trial.is_untimed() && trial.mode != side->mode)
           add_once(lines, fmt::format("{} on {}, in {} mode{}: {}", each.workload, side->label, trial.mode,
                                       trial.failed ? "" : ", which may be its fastest", trial.problem));
       }
@@ -218,9 +218,9 @@ std::string calibration_text(const std::string& label, const Calibration& calibr
       "{} against itself, {} times: {} false gaps, {} on par, and {} intervals that cover 1.\n"
       "Slowed by a tenth, it was called slower {} of {} times.\n"
       "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n"
-      "As many of its intervals lie within {:.1f}% of their ratio.\n",
+      "Only a slowdown of over {:.0f}% gets the verdict 'slower'.\n",
       label, calibration.comparisons, calibration.false_gaps, calibration.on_par, calibration.covering_one,
-      calibration.planted_caught, calibration.planted, 100 * calibration.resolution, 100 * calibration.precision);
+      calibration.planted_caught, calibration.planted, 100 * calibration.resolution, 100 * (least_gap - 1));
 }
 
 std::string verdict_text(const Comparison& each) {
