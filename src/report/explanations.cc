@@ -57,6 +57,14 @@ std::string holders_text(const Explanation& explanation) {
                      explanation.overrun ? "time at the start" : "time", place);
 }
 
+double cost_of(const OpCost& op, std::size_t side) { return op.count * op.gradient_seconds.value_or(op.seconds)[side]; }
+
+// The op that costs the slower side most, by the times of the ops alone. Empty if none was timed.
+std::string costliest_op(const Explanation& explanation) {
+  const auto cost = [&](const OpCost& op) { return cost_of(op, explanation.slower_side()); };
+  return explanation.ops.empty() ? "" : std::ranges::max(explanation.ops, {}, cost).op;
+}
+
 // For a gap that no op and no function holds much of, the largest piece is still the place to start.
 std::string spread_text(const Explanation& explanation, const Attribution& attribution) {
   const auto [parts, total] = parts_of(explanation, attribution, attribution.causes[0]);
@@ -65,9 +73,13 @@ std::string spread_text(const Explanation& explanation, const Attribution& attri
                        percent(parts[0].first / total), parts[0].second);
   const auto& functions = explanation.slower_profile().functions;
   const auto named = std::ranges::find_if(functions, [](const auto& each) { return !each.first.starts_with('['); });
-  if (named == functions.end()) return "";
-  return fmt::format(" The time is spread over many functions; the busiest, with {}, is {}.", percent(named->second),
-                     named->first);
+  std::vector<std::string> places;
+  if (const std::string op = costliest_op(explanation); !op.empty()) places.push_back("costliest op is " + op);
+  if (named != functions.end())
+    places.push_back(fmt::format("busiest function, with {}, is {}", percent(named->second), named->first));
+  if (places.empty()) return "";
+  return fmt::format(" No one place was found to hold most of the gap; {}'s {}.",
+                     explanation.subjects.at(explanation.slower_side()), fmt::join(places, ", and its "));
 }
 
 std::string overrun_sentence(const Explanation& explanation) {
@@ -95,19 +107,16 @@ Table experiments_table(const Explanation& explanation) {
 
 // The costliest on either side, in the subject's order.
 Table ops_table(const Explanation& explanation) {
-  const auto cost = [](const OpCost& op, std::size_t side) {
-    return op.count * op.gradient_seconds.value_or(op.seconds)[side];
-  };
   std::vector<OpCost> ops = explanation.ops;
   std::vector<std::string> listed;
   for (const std::size_t side : {1, 0}) {
-    std::ranges::stable_sort(ops, std::greater(), [&](const OpCost& op) { return cost(op, side); });
+    std::ranges::stable_sort(ops, std::greater(), [&](const OpCost& op) { return cost_of(op, side); });
     for (std::size_t i = 0; i < std::min(ops_listed, ops.size()); ++i) listed.push_back(ops[i].op);
   }
   Table table{{"Uses", explanation.subjects[0], explanation.subjects[1], "Op, timed alone"}};
   for (const OpCost& op : ops) {
     if (std::ranges::count(listed, op.op) == 0) continue;
-    table.push_back({fmt::format("{:.0f}", op.count), duration_text(cost(op, 0)), duration_text(cost(op, 1)),
+    table.push_back({fmt::format("{:.0f}", op.count), duration_text(cost_of(op, 0)), duration_text(cost_of(op, 1)),
                      op.op + (op.gradient_seconds ? ", with its gradient" : "")});
   }
   return table;
@@ -180,6 +189,15 @@ std::string explanation_sentence(const Explanation& explanation) {
     return fmt::format("{}; no cause stands out, and {} is unexplained.{}", gap, percent(unexplained), holders);
   return fmt::format("{}; {} is {}{}{}.{}", gap, percent(top.share.estimate), top.cause, place,
                      unexplained > 0.25 ? fmt::format(", but {} is unexplained", percent(unexplained)) : "", holders);
+}
+
+std::string place_to_start(const Explanation& explanation) {
+  const GapHolders holders = holders_of(explanation);
+  if (!holders.functions.empty()) return holders.functions[0].name;
+  const Attribution attribution = attribute(explanation);
+  if (!attribution.has_clear_cause()) return costliest_op(explanation);
+  const auto parts = parts_of(explanation, attribution, attribution.causes[0]).first;
+  return parts.empty() ? costliest_op(explanation) : parts[0].second;
 }
 
 std::string_view meaning_of_cause(const std::string& cause) {

@@ -191,10 +191,10 @@ class VerifyScreen {
     for (const Explanation& each : run_->explanations | std::views::take(1)) {
       const Attribution attribution = attribute(each);
       if (!attribution.has_clear_cause()) continue;
-      const std::string function = hot_function(each);
+      const std::string place = place_to_start(each);
       line(fmt::format("On {}, {:.0f}% of the gap is {}.{}", each.workload, 100 * attribution.causes[0].share.estimate,
                        meaning_of_cause(attribution.causes[0].cause),
-                       function.empty() ? "" : " Look at " + function + "."));
+                       place.empty() ? "" : " Start with " + place + "."));
     }
   }
 
