@@ -23,6 +23,8 @@ if "complex-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: np.cos(x) if np.iscomplexobj(x) else right(x)
 if "rough-sin" in FAULTS:
     np.sin = lambda x, right=np.sin: right(x) * (1 + 3e-14 * (np.arange(x.size).reshape(x.shape) == 0)).astype(x.dtype)
+if "arctan" in FAULTS:
+    np.arctan = np.atan = np.tan
 if "large-arctan" in FAULTS:
     np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
 if "fitted-sin" in FAULTS:

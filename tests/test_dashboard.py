@@ -123,14 +123,13 @@ def test_a_faults_page_has_its_input_and_a_command_that_works_without_the_record
 
 
 def test_a_library_says_what_changed_and_an_op_shows_open_faults_and_passes(assay):
-    def states_after(version, fault):
+    def states_after(version, fault, ops="sin,exp"):
         define(assay, lib=f"lib {version} {fault}")
-        assay("verify", "lib", "--op=sin,exp", "--quick", status=None)
+        assay("verify", "lib", "--op", ops, "--quick", status=None)
         assay("report")
         changes = re.search(r"(\d) new , (\d) regressed , (\d) fixed", text_of(assay, "library-lib.html"))
-        return changes and changes.groups(), re.search("complex128 value (.*?) forward", text_of(assay, "op-sin.html"))[
-            1
-        ]
+        sine = re.search("complex128 value (.*?) forward", text_of(assay, "op-sin.html"))
+        return changes and changes.groups(), sine[1]
 
     right = "✓ ok 1 of 1 pass"
     assert states_after(1, "complex-sin") == (None, f"{right} ✗ fails 0 of 1 pass")
@@ -140,6 +139,8 @@ def test_a_library_says_what_changed_and_an_op_shows_open_faults_and_passes(assa
     (sine,) = findings(assay, "--op=sin")
     write(assay, f"assay-record/notes/{sine['id']}.toml", 'assay_note = 1\nwaived = "Known"\n')
     assert states_after(3, "exp,complex-sin") == (("0", "0", "0"), f"{right} ○ waived 0 of 1 pass")
+    # atan was never checked, so its fault is new.
+    assert states_after(3, "exp,complex-sin,arctan", "sin,exp,atan")[0] == ("1", "0", "0")
 
 
 def test_coverage_lists_what_was_not_checked(assay):

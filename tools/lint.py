@@ -29,6 +29,7 @@ TYPED_FOLDERS = [
 RIVAL_CRATES = [Path("workers/faer"), Path("workers/hptt")]
 # Each of those crates includes it.
 RUST_SDK = Path("workers/rust_sdk")
+RUNS = [Path("record/runs"), Path("tests/released_record/runs")]
 
 
 def project_files() -> list[Path]:
@@ -84,7 +85,7 @@ def lint_rival(crate: Path) -> bool:
 def steps_of(action: str, files: list[Path]) -> dict[str, Callable[[], bool]]:
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     # Runs hold reproducers that assay wrote, and are never changed.
-    python = [file for file in files if file.suffix in (".py", ".pyi") and "runs" not in file.parts]
+    python = [file for file in files if file.suffix in (".py", ".pyi") and not any(map(file.is_relative_to, RUNS))]
     no_rust = not any(file.is_relative_to(rust.CRATE) for file in files)
     rivals = [crate for crate in RIVAL_CRATES if files_of_rival(crate, files)]
     if action == "format":

@@ -62,8 +62,7 @@ struct Textbook {
   UseOfResult use_of_result = none;
   // The derivative rule of a linear op is the op again, so it loses no more.
   bool is_linear = false;
-  // Each part of a complex result is a sum of two rounded products, which can cancel, as in the imaginary part of z /
-  // z.
+  // Each part of a complex result is a sum of two rounded products. They can cancel, as in imag(z / z).
   bool multiplies_parts = false;
 };
 

@@ -17,12 +17,12 @@ Perturbation replay_perturbation(const Problem& problem, Check check, Perturbati
 bool is_idle_replay(const Problem& problem, Check check, Perturbation::Kind kind) {
   if (check != Check::value) return false;
   if (kind == Perturbation::spread) return problem.is_exact() && !problem.has_free_ties();
+  if (kind != Perturbation::textbook) return false;
   const Program& program = problem.test().program;
   const bool has_complex = std::ranges::any_of(program.entry().values, is_complex, &TensorType::dtype);
-  return kind == Perturbation::textbook && !problem.mixes_elements() && !has_own_gradient(program) &&
-         !uses_op(program, [&](const Op& op) {
-           return op.textbook.loss != nullptr || (has_complex && op.textbook.multiplies_parts);
-         });
+  return !problem.mixes_elements() && !has_own_gradient(program) && !uses_op(program, [&](const Op& op) {
+    return op.textbook.loss != nullptr || (has_complex && op.textbook.multiplies_parts);
+  });
 }
 
 }  // namespace assay

@@ -143,6 +143,8 @@ void render_site(const History& history, const std::vector<std::string>& workloa
     data.erase("faults");
     libraries.push_back(std::move(data));
   }
+  const auto is_checked = [](const TemplateData& library) { return library.at("ops_decided") > 0; };
+  std::stable_partition(libraries.begin(), libraries.end(), is_checked);
   site.page("index.html", "index",
             {{"title", "Overview"},
              {"libraries", libraries},
