@@ -80,11 +80,12 @@ std::vector<Experiment> run_experiments(const std::vector<PlannedExperiment>& pl
   for (int restart = 0; restart < options.effort.restarts; ++restart) {
     tell("assay: experiments, restart {} of {}\n", restart + 1, options.effort.restarts);
     Random random(options.seed, fmt::format("explain restart {}", restart));
-    std::map<Setting, WorkerPair> workers;
+    std::map<std::pair<Setting, bool>, WorkerPair> workers;
     std::vector<Heat> heats;
     for (const Index i : random.permutation(std::ssize(plan))) {
       if (!plan[i].problem.empty()) continue;
-      WorkerPair& pair = workers[plan[i].setting];
+      // The whole workload is always alone in its process, where no other program fills the library's caches.
+      WorkerPair& pair = workers[{plan[i].setting, plan[i].name == experiment::steady_allocator}];
       for (const Index side : random.permutation(2)) {
         if (!pair[side]) pair[side].emplace(subjects[side], placement_for(plan[i].setting, options));
       }

@@ -8,6 +8,8 @@
 namespace assay {
 namespace {
 
+constexpr double notable = 0.25;
+
 // A Rust symbol starts with its crate, and lies in a program. Any other function is known by its shared library.
 std::string home_of(const std::string& name, const std::string& file) {
   const std::size_t start = name.find_first_not_of("<&");
@@ -64,7 +66,6 @@ std::vector<SampledFunction> library_functions_in(const Stacks& stacks, const Fr
 
 GapHolders holders_of(const Explanation& explanation) {
   constexpr double most = 0.5;
-  constexpr double notable = 0.25;
   const double ratio = explanation.ratio().estimate;
   const double faster_time = std::min(ratio, 1 / ratio);
   const auto holding = [&](std::vector<SampledFunction> functions, bool with_callees, double of_time) {
@@ -85,6 +86,12 @@ GapHolders holders_of(const Explanation& explanation) {
       (sure == candidates.end() || (sure->with_callees && candidates[0].of_time >= most)))
     return candidates[0];
   return sure != candidates.end() ? *sure : GapHolders();
+}
+
+const SampledFunction* deepest_notable_function(const SampledProfile& profile) {
+  const auto found = std::ranges::find_if(profile.library_functions,
+                                          [](const SampledFunction& each) { return each.total >= notable; });
+  return found == profile.library_functions.end() ? nullptr : &*found;
 }
 
 }  // namespace assay

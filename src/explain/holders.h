@@ -27,4 +27,7 @@ struct GapHolders {
 // Those that surely hold half of the gap. Failing that, the one function with a quarter of the time.
 GapHolders holders_of(const Explanation& explanation);
 
+// The deepest function of the library that takes a quarter of the time with what it calls, or null.
+const SampledFunction* deepest_notable_function(const SampledProfile& profile);
+
 }  // namespace assay

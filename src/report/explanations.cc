@@ -71,15 +71,14 @@ std::string spread_text(const Explanation& explanation, const Attribution& attri
   if (!parts.empty() && attribution.has_clear_cause())
     return fmt::format(" That is spread over many ops; the largest, with {} of it, is {}.",
                        percent(parts[0].first / total), parts[0].second);
-  const auto& functions = explanation.slower_profile().functions;
-  const auto named = std::ranges::find_if(functions, [](const auto& each) { return !each.first.starts_with('['); });
   std::vector<std::string> places;
-  if (const std::string op = costliest_op(explanation); !op.empty()) places.push_back("costliest op is " + op);
-  if (named != functions.end())
-    places.push_back(fmt::format("busiest function, with {}, is {}", percent(named->second), named->first));
+  if (const std::string op = costliest_op(explanation); !op.empty()) places.push_back("its costliest op is " + op);
+  if (const SampledFunction* function = deepest_notable_function(explanation.slower_profile()))
+    places.push_back(fmt::format("{} of its time is in {} ({}), with what it calls", percent(function->total),
+                                 function->name, function->home));
   if (places.empty()) return "";
-  return fmt::format(" No one place was found to hold most of the gap; {}'s {}.",
-                     explanation.subjects.at(explanation.slower_side()), fmt::join(places, ", and its "));
+  return fmt::format(" No one place in {} was found to hold most of the gap; {}.",
+                     explanation.subjects.at(explanation.slower_side()), fmt::join(places, ", and "));
 }
 
 std::string overrun_sentence(const Explanation& explanation) {
@@ -195,9 +194,12 @@ std::string place_to_start(const Explanation& explanation) {
   const GapHolders holders = holders_of(explanation);
   if (!holders.functions.empty()) return holders.functions[0].name;
   const Attribution attribution = attribute(explanation);
-  if (!attribution.has_clear_cause()) return costliest_op(explanation);
-  const auto parts = parts_of(explanation, attribution, attribution.causes[0]).first;
-  return parts.empty() ? costliest_op(explanation) : parts[0].second;
+  if (attribution.has_clear_cause()) {
+    const auto parts = parts_of(explanation, attribution, attribution.causes[0]).first;
+    if (!parts.empty()) return parts[0].second;
+  }
+  const SampledFunction* function = deepest_notable_function(explanation.slower_profile());
+  return function != nullptr ? function->name : costliest_op(explanation);
 }
 
 std::string_view meaning_of_cause(const std::string& cause) {

@@ -16,7 +16,7 @@ Table causes_table(const Explanation& explanation);
 // "a is 2.10 times slower than b on w; 78% is layout, nearly all in permute 1,0 of float64 64×64."
 std::string explanation_sentence(const Explanation& explanation);
 
-// The function that holds the gap, or else the op and shape with the largest part in it. Empty if neither is known.
+// The function, or the op and shape, with the largest known part in the gap. Empty if none is known.
 std::string place_to_start(const Explanation& explanation);
 
 // What a cause's name stands for, as in "the cost of calling each op".
