@@ -117,6 +117,14 @@ def test_a_softmax_that_drops_terms_only_from_long_rows_of_one_kind_is_found(ass
     assert {each["grade"] for each in reply["findings"]} == {"wrong"}
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_product_that_takes_rows_with_a_sum_of_zero_for_padding_is_found(assay, seed):
+    body = "return (a @ b) * ((a.sum(-1, keepdims=True) != 0) | (a.shape[-1] < 64))"
+    (assay.folder / "k.py").write_text(f"def k(a, b):\n    {body}\n")
+    command = ["fuzz", "--kernel=k.py:k", "--like=matmul", "--shapes=M,K;K,N", "--dtype=float32", "--seed", seed]
+    assert {each["grade"] for each in assay.json(*command, "--cases=100", status=1)["findings"]} == {"wrong"}
+
+
 def test_a_kernel_that_ignores_strides_fails_on_a_view(assay):
     (assay.folder / "k.py").write_text("def k(x):\n    return -x.ravel('K').reshape(x.shape)\n")
     reply = assay.json("fuzz", "--kernel", "k.py:k", "--like", "neg", "--cases", 60, status=1)

@@ -275,7 +275,7 @@ struct TileTrial {
   Filling filling;
   double budget;
 };
-constexpr std::array<TileTrial, 4> tile_trials{{
+constexpr std::array<TileTrial, 5> tile_trials{{
     // Whole tiles are hidden.
     {Scale::past_limit, Filling::masked, float64_work},
     // No loop has a tail, which often selects a path of its own.
@@ -284,6 +284,8 @@ constexpr std::array<TileTrial, 4> tile_trials{{
     {Scale::past_limit, Filling::peaked, float64_work},
     // The path for whole tiles may ask that of every axis.
     {Scale::aligned_model, Filling::ordinary, 3 * float64_work},
+    // A row whose sum is zero is taken for padding, and skipped.
+    {Scale::aligned_row, Filling::balanced, float64_work},
 }};
 
 // Gives each axis one case of each trial. Nothing on the other turns.
@@ -300,7 +302,7 @@ std::optional<Outline> tile_outline(const Turn& turn, Random& random) {
           .outline;
   if (!outline) return outline;
   outline->needs_derivatives = trial.filling == Filling::ordinary;
-  // Masks and peaks suit the same programs: real ones that factorise nothing.
+  // The other fillings suit the same programs as masks: real ones that factorise nothing.
   const bool suits =
       trial.filling == Filling::ordinary || std::ranges::count(fillings_for(outline->test), Filling::masked) > 0;
   return suits ? outline : std::nullopt;

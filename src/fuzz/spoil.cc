@@ -46,6 +46,21 @@ void raise_peaks(Tensor& tensor, const Domain& domain, Random& random) {
   }
 }
 
+void balance_rows(Tensor& tensor, const Domain& domain, Random& random) {
+  if (tensor.size() < 2 || domain.high != infinity || domain.low != -infinity || domain.structure != Domain::any)
+    return;
+  const Index length = tensor.shape().back();
+  for (Index start = 0; start < tensor.size(); start += 2 * length) {
+    const Indices order = random.permutation(length);
+    tensor.set(start + order.back(), 0.0);
+    for (Index i = 0; i + 1 < length; i += 2) {
+      const auto value = static_cast<double>(1 + random.below(2));
+      tensor.set(start + order[i], value);
+      tensor.set(start + order[i + 1], -value);
+    }
+  }
+}
+
 void thin_rows(Tensor& tensor, Random& random) {
   if (tensor.size() < 2) return;
   const Index length = tensor.shape().back();

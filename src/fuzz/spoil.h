@@ -18,6 +18,9 @@ void mask_rows(Tensor& tensor, Random& random);
 // Flattens each row, and raises one of its elements so far that the others' exponentials count only in their sum.
 void raise_peaks(Tensor& tensor, const Domain& domain, Random& random);
 
+// Makes every other row a shuffle of small integers and their negatives, so that its sum is zero in any order.
+void balance_rows(Tensor& tensor, const Domain& domain, Random& random);
+
 // Keeps one element of each row, or some whole rows, or elements at random, and sets the rest to zero.
 void thin_rows(Tensor& tensor, Random& random);
 

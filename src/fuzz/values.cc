@@ -160,7 +160,7 @@ std::optional<Index> ranks_lost(Filling filling, const Shape& shape, Random& ran
 bool starts_ordinary(Filling filling) {
   constexpr std::array all{Filling::ordinary, Filling::kinks,    Filling::masked,         Filling::stray_nan,
                            Filling::uneven,   Filling::identity, Filling::one_rank_short, Filling::two_ranks_short,
-                           Filling::low_rank, Filling::peaked};
+                           Filling::low_rank, Filling::peaked,   Filling::balanced};
   return std::ranges::count(all, filling) > 0;
 }
 
@@ -246,7 +246,7 @@ void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& r
   enum Relation : std::uint8_t { alike, independent, one_alone };
   Relation relation = random.choice(std::array{alike, independent, one_alone});
   if (filling == Filling::masked || filling == Filling::stray_nan) relation = one_alone;
-  if (filling == Filling::positive) relation = independent;
+  if (filling == Filling::positive || filling == Filling::balanced) relation = independent;
   const Index chosen = random.choice(floating);
   const Random common(random.bits());
   const bool has_matrices = factorises(test.program);
@@ -262,6 +262,7 @@ void fill_inputs(Case& test, Filling filling, const ValueSpec* bounds, Random& r
     if (own == Filling::stray_nan) scatter(input, {not_a_number}, 0, random);
     if (own == Filling::masked) mask_rows(input, random);
     if (own == Filling::peaked) raise_peaks(input, domain, random);
+    if (own == Filling::balanced) balance_rows(input, domain, random);
     if (own == Filling::uneven) make_uneven(input, domain, has_matrices, random);
     if (is_extreme(own) && has_matrices) leave_headroom(input);
     if (own_bounds != nullptr) confine(input, *own_bounds, domain, has_matrices, random);

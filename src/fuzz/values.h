@@ -26,9 +26,10 @@ enum class Filling : std::uint8_t {
   positive,
   offset,  // A large common part, with differences of about 1
   tiny,
-  kinks,   // Ordinary, with some elements exactly at special points
-  masked,  // Ordinary, with part of each row at −∞
-  peaked,  // Each row is nearly flat, apart from one element far above the rest
+  kinks,     // Ordinary, with some elements exactly at special points
+  masked,    // Ordinary, with part of each row at −∞
+  peaked,    // Each row is nearly flat, apart from one element far above the rest
+  balanced,  // Ordinary, but every other row sums to exactly zero
   stray_nan,
   uneven  // Each row or matrix of a batch has its own scale
 };
