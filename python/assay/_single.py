@@ -153,6 +153,7 @@ def time_kernel(
     def ratio_of(bound: Callable[[Any], BoundCall]) -> Ratio:
         __tracebackhide__ = True
         calls = [bound(kernel), bound(like)]
+        examiner.run_on_other_values(calls[0])
         _require_right(examiner, calls[0])
         ratio = _ratio([examiner.runtime.forcing(each.run) for each in calls], seconds)
         # A kernel that keeps state may be right only at first.

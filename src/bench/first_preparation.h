@@ -4,8 +4,8 @@
 
 namespace assay {
 
-// A library that keeps compiled code on disk is slow to prepare a program only once. This notes `seconds` beside that
-// code, and returns the longest that the worker's build has taken for the program. Zero if it keeps no such code.
+// A library that keeps compiled code on disk is slow to prepare a program only once. This returns the time that is
+// noted beside that code, and notes `seconds` if there is none. Zero for a worker that keeps no such code.
 double note_preparation(const Worker& worker, const Program& program, double seconds);
 
 }  // namespace assay

@@ -50,7 +50,12 @@ void decide_overrun(const Measurement& measurement, Pair sides, const Standing& 
 
 void decide_preparation(const Measurement& measurement, Pair sides, Gap& gap) {
   const std::vector<double> own = costs_of(measurement, sides.first, Cost::preparation);
-  const std::vector<double> other = costs_of(measurement, sides.second, Cost::preparation);
+  // The baseline gets no credit for code that it found on disk, since the subject may keep none.
+  const auto uncached = [&](double seconds) {
+    return std::max(seconds, measurement.series[sides.second].first_prepare_seconds);
+  };
+  const std::vector<double> other = mapped(costs_of(measurement, sides.second, Cost::preparation), uncached);
+  gap.amounts[1] = uncached(gap.amounts[1]);
   gap.ratio = geometric_interval(mapped(counting(std::ssize(own)), [&](Index r) { return own[r] / other.at(r); }));
   const double extra = gap.amounts[0] - gap.amounts[1];
   if (gap.ratio.high < sure_ratio || extra < least_extra_preparation / 2) gap.is_shown = false;

@@ -57,8 +57,8 @@ std::filesystem::path journal_file(const std::vector<Measurement>& blanks, const
                                    const BenchOptions& options) {
   if (options.journal_folder.empty()) return {};
   std::string key =
-      fmt::format("{} {} {} {} {} {}", machine_profile().id, options.seed, options.timeout, options.memory_limit,
-                  options.effort.budget_seconds, options.effort.confirming_restarts);
+      fmt::format("{} {} {} {} {} {} {}", machine_profile().id, options.seed, options.timeout, options.memory_limit,
+                  options.effort.budget_seconds, options.effort.confirming_restarts, options.effort.narrowing_seconds);
   if (options.chooses_modes) key += "choosing";
   for (const Measurement& blank : blanks) key += json_text(encode(blank));
   for (const Subject& subject : subjects) {
@@ -147,22 +147,28 @@ class Schedule {
     return heats.journal;
   }
 
-  // Returns their number. A resumed run keeps to the number that it had reached.
+  // Returns their number.
   int run_planned_restarts() {
+    const Effort& effort = options_.effort;
     const Stopwatch clock;
-    int planned = options_.effort.restarts;
+    int planned = effort.restarts;
+    // A resumed run may have added some already.
     for (const Measurement& each : result_.measurements) planned = std::max(planned, each.planned_restarts);
-    for (int restart = 0; restart < planned; ++restart) {
+    for (int restart = 0, made = 0; restart < planned; ++restart) {
       for (Measurement& each : result_.measurements) each.planned_restarts = planned;
       std::ranges::fill(wanted_, planned);
-      run_restart(restart, options_.chooses_modes ? "choosing the best modes"
-                                                  : fmt::format("restart {} of {}", restart + 1, planned));
-      const bool has_time = clock.seconds() * (planned + 1) / planned < options_.effort.narrowing_seconds;
-      if (restart + 1 == planned && !options_.resumes && has_time &&
-          std::ranges::any_of(result_.measurements, has_wide_interval))
-        ++planned;
+      made += run_restart(restart, title_of(restart)) ? 1 : 0;
+      const bool has_time = clock.seconds() * (planned + 1) < effort.narrowing_seconds * made;
+      if (restart + 1 == planned && has_time && std::ranges::any_of(result_.measurements, has_wide_interval)) ++planned;
     }
     return planned;
+  }
+
+  [[nodiscard]] std::string title_of(int restart) const {
+    if (options_.chooses_modes) return "choosing the best modes";
+    if (restart < options_.effort.restarts)
+      return fmt::format("restart {} of {}", restart + 1, options_.effort.restarts);
+    return fmt::format("restart {}, added to narrow the intervals", restart + 1);
   }
 
   [[nodiscard]] bool is_open(const Series& series) const { return !flaw_of(series, placement_.threads); }
@@ -173,7 +179,8 @@ class Schedule {
     return std::max(wanted_[workload] - static_cast<int>(measurement.control.size()), 0);
   }
 
-  void run_restart(int restart, const std::string& title) {
+  // Returns whether anything was left to measure in it.
+  bool run_restart(int restart, const std::string& title) {
     Random random(options_.seed, fmt::format("bench restart {}", restart));
     std::vector<int> turns(wanted_.size());
     // A process inherits its allocator's state from the workloads before, so their order is part of the noise too.
@@ -182,7 +189,7 @@ class Schedule {
       turns[i] = restarts_left(i);
       return turns[i] == 0 || std::ssize(result_.measurements[i].control) > restart;
     });
-    if (due.empty()) return;
+    if (due.empty()) return false;
     tell("assay: {}\n", title);
     measure_limits(due);
     for (const Index workload : due) {
@@ -198,6 +205,7 @@ class Schedule {
     }
     workers_.clear();
     clear_progress();
+    return true;
   }
 
   void measure_limits(const Indices& workloads) {
@@ -248,6 +256,11 @@ class Schedule {
     }
     // The judge sees the subjects in the user's order.
     std::ranges::sort(entrants, {}, &Entrant::series);
+    // A kernel that hangs or hoards memory has dropped out in the first restart, under the limits of a benchmark.
+    if (std::ssize(measurement.control) == std::min(1, options_.effort.restarts - 1)) {
+      verifiers_[workload].examine_kernels(entrants);
+      std::erase_if(entrants, [&](const Entrant& each) { return !is_open(*each.series); });
+    }
     const double before = time_control(placement_.cpus[0]);
     run_rounds(heats, options_, random);
     measurement.control.emplace_back(before, time_control(placement_.cpus[0]));

@@ -36,9 +36,8 @@ class Runner {
     // In any other mode, loading does little but make the first call.
     const bool compiles = worker().subject().mode == Mode::compiled;
     if (loaded.timed_out) entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
-    if (loaded.timed_out || loaded.status == Answer::ok)
-      entrant_->series->first_prepare_seconds = note_preparation(worker(), test.program, loaded.seconds);
     if (!accept(loaded)) return;
+    entrant_->series->first_prepare_seconds = note_preparation(worker(), test.program, loaded.seconds);
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
     if (const std::vector<Samples>& earlier = entrant_->series->restarts; earlier.empty()) {

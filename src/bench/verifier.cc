@@ -48,7 +48,34 @@ int badness(Grade grade) {
   return grade == Grade::imprecise ? 1 : 2;
 }
 
+// Reversing and scaling keep an input's bounds around zero, its symmetry and its definiteness.
+Case with_other_values(Case test) {
+  constexpr double scale = 0.75;
+  for (Tensor& input : test.inputs) {
+    const Tensor own = input;
+    for (Index i = 0; is_floating(own.dtype()) && i < own.size(); ++i) input.set(i, scale * own.at(own.size() - 1 - i));
+  }
+  return test;
+}
+
 }  // namespace
+
+void Verifier::examine_kernels(std::vector<Entrant>& entrants) {
+  std::vector<Response> responses;
+  std::vector<Series*> owners;
+  for (const Entrant& entrant : entrants) {
+    Worker& worker = entrant.worker->value();
+    if (!worker.subject().is_kernel()) continue;
+    worker.run(with_other_values(workload_->test), {Query{}});
+    Answer answer = std::move(worker.run(workload_->test, {Query{}}).front());
+    entrant.series->status = answer.status;
+    entrant.series->reason = answer.reason;
+    if (answer.status != Answer::ok) continue;
+    owners.push_back(entrant.series);
+    responses.push_back({&worker, Query{}, std::move(answer)});
+  }
+  grade(responses, owners);
+}
 
 void Verifier::verify(std::vector<Entrant>& entrants) {
   std::vector<Response> responses;
@@ -63,8 +90,11 @@ void Verifier::verify(std::vector<Entrant>& entrants) {
     owners.push_back(&series);
     responses.push_back({&entrant.worker->value(), Query{}, std::move(answer)});
   }
-  if (responses.empty()) return;
+  grade(responses, owners);
+}
 
+void Verifier::grade(std::vector<Response>& responses, const std::vector<Series*>& owners) const {
+  if (responses.empty()) return;
   const std::vector<Verdict> verdicts = grade_all(workload_->test, responses, options_);
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     std::optional<Verdict>& worst = owners[i]->verification;

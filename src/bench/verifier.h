@@ -18,7 +18,13 @@ class Verifier {
   // Takes the entrants' outputs and grades them. Each series keeps its worst verdict over all restarts.
   void verify(std::vector<Entrant>& entrants);
 
+  // Calls each user's kernel on other values, and then as a check does. That shows a kernel that keeps its result or
+  // changes its inputs, which repeating one call cannot.
+  void examine_kernels(std::vector<Entrant>& entrants);
+
  private:
+  void grade(std::vector<Response>& responses, const std::vector<Series*>& owners) const;
+
   const Workload* workload_;
   JudgingOptions options_;
   // Each series with the hash of outputs that have been graded for it.

@@ -1,5 +1,7 @@
+#include <fmt/ranges.h>
 
 #include "base/json.h"
+#include "base/lists.h"
 #include "bench/calibration.h"
 #include "bench/validity.h"
 #include "cli/bench_arguments.h"
@@ -52,13 +54,14 @@ Exit check(const BenchArguments& arguments, const CommonOptions& common) {
 
 // A subject without a mode runs op by op, which a reader may take for the library at its best.
 std::string eager_remark(const std::vector<Subject>& subjects) {
-  std::string text;
+  std::vector<std::string> lines;
   for (const Subject& each : subjects) {
-    if (each.modes.size() > 1 && !parse_label(each.label).mode && !each.is_kernel())
-      text += fmt::format("{0} ran in {1} mode, which may not be its fastest. For that, name {0}:best.\n", each.label,
-                          name_of(each.mode));
+    const bool has_best = std::ranges::count(subjects, each.label + ":best", &Subject::label) > 0;
+    if (each.modes.size() > 1 && !parse_label(each.label).mode && !each.is_kernel() && !has_best)
+      add_once(lines, fmt::format("{0} ran in {1} mode, which may not be its fastest. For that, name {0}:best.\n",
+                                  each.label, name_of(each.mode)));
   }
-  return text;
+  return fmt::format("{}", fmt::join(lines, ""));
 }
 
 void print_timings(const RunData& run, const Digest& digest, const std::vector<Subject>& calibrated,
@@ -105,8 +108,9 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   const RunData stored = run.read_back();
   const Digest digest = digest_of(stored);
   print_timings(stored, digest, arguments.calibrates ? named : std::vector<Subject>(), folder, common.json);
-  if (!common.json && !arguments.calibrates) fmt::print("{}", eager_remark(named));
-  return exit_status(digest.comparisons);
+  const Exit status = exit_status(digest.comparisons);
+  if (!common.json && !arguments.calibrates && status != Exit::could_not_run) fmt::print("{}", eager_remark(named));
+  return status;
 }
 
 Exit run_bench(const BenchArguments& arguments, const CommonOptions& common) {

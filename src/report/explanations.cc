@@ -18,13 +18,36 @@ constexpr std::size_t ops_listed = 6;
 
 std::string percent(double share) { return fmt::format("{}%", std::lround(100 * share)); }
 
+// Ops that differ only in a number have one name. Their times are averaged over their uses.
+std::vector<OpCost> ops_by_name(const Explanation& explanation) {
+  std::vector<OpCost> ops;
+  for (const OpCost& each : explanation.ops) {
+    const auto same = std::ranges::find_if(ops, [&](const OpCost& other) {
+      return other.op == each.op && other.product_seconds.has_value() == each.product_seconds.has_value() &&
+             other.gradient_seconds.has_value() == each.gradient_seconds.has_value();
+    });
+    if (same == ops.end()) {
+      ops.push_back(each);
+      continue;
+    }
+    same->count += each.count;
+    const auto average = [&](Both<double>& mean, const Both<double>& added) {
+      for (const std::size_t side : {0, 1}) mean[side] = std::lerp(mean[side], added[side], each.count / same->count);
+    };
+    average(same->seconds, each.seconds);
+    if (same->product_seconds && each.product_seconds) average(*same->product_seconds, *each.product_seconds);
+    if (same->gradient_seconds && each.gradient_seconds) average(*same->gradient_seconds, *each.gradient_seconds);
+  }
+  return ops;
+}
+
 // The seconds that each op's own times put under the cause, largest first, and the seconds of the whole cause.
 std::pair<std::vector<std::pair<double, std::string>>, double> parts_of(const Explanation& explanation,
                                                                         const Attribution& attribution,
                                                                         const Share& cause) {
   std::vector<std::pair<double, std::string>> parts;
   double total = 0;
-  for (const OpCost& op : explanation.ops) {
+  for (const OpCost& op : ops_by_name(explanation)) {
     if (const double part = part_in(op, cause.cause, attribution.gap_seconds); part > 0)
       total += parts.emplace_back(part, op.op).first;
   }
@@ -62,7 +85,7 @@ double cost_of(const OpCost& op, std::size_t side) { return op.count * op.gradie
 // The op that costs the slower side most, by the times of the ops alone. Empty if none was timed.
 std::string costliest_op(const Explanation& explanation) {
   const auto cost = [&](const OpCost& op) { return cost_of(op, explanation.slower_side()); };
-  return explanation.ops.empty() ? "" : std::ranges::max(explanation.ops, {}, cost).op;
+  return explanation.ops.empty() ? "" : std::ranges::max(ops_by_name(explanation), {}, cost).op;
 }
 
 // For a gap that no op and no function holds much of, the largest piece is still the place to start.
@@ -106,7 +129,7 @@ Table experiments_table(const Explanation& explanation) {
 
 // The costliest on either side, in the subject's order.
 Table ops_table(const Explanation& explanation) {
-  std::vector<OpCost> ops = explanation.ops;
+  std::vector<OpCost> ops = ops_by_name(explanation);
   std::vector<std::string> listed;
   for (const std::size_t side : {1, 0}) {
     std::ranges::stable_sort(ops, std::greater(), [&](const OpCost& op) { return cost_of(op, side); });

@@ -27,6 +27,12 @@ TEST(ExplanationSentence, NamesTheCostliestOpWhereNoneHoldsTheGap) {
   EXPECT_EQ(place_to_start(spread_dispatch()), "add of float64 2");
 }
 
+TEST(ExplanationSentence, CountsOpsOfOneNameTogether) {
+  Explanation explanation = spread_dispatch();
+  explanation.ops.insert(explanation.ops.end(), 3, {.op = "mul of float64 2, scalar", .count = 1, .seconds = {1, 2}});
+  EXPECT_EQ(place_to_start(explanation), "mul of float64 2, scalar");
+}
+
 TEST(ExplanationSentence, NamesTheDeepestFunctionWithAQuarterOfTheTime) {
   Explanation explanation = spread_dispatch();
   explanation.profiles[0].library_functions = {

@@ -215,12 +215,13 @@ std::string machine_text(const Digest& digest) {
 std::string calibration_text(const std::string& label, const Calibration& calibration) {
   if (calibration.comparisons == 0) return fmt::format("{} could not be compared with itself.\n", label);
   return fmt::format(
-      "{} against itself, {} times: {} false gaps, {} on par, and {} intervals that cover 1.\n"
-      "Slowed by a tenth, it was called slower {} of {} times.\n"
-      "With this effort, this machine resolves a slowdown of {:.1f}% in nine of ten comparisons.\n"
+      "{} against itself. Comparisons: {}; false gaps: {}; on par: {}; intervals that cover 1: {}.\n"
+      "Slowed by a tenth, it was called slower in {} of {}.\n"
+      "With this effort, this machine resolves a slowdown of {:.1f}% in {}.\n"
       "Only a slowdown of over {:.0f}% gets the verdict 'slower'.\n",
       label, calibration.comparisons, calibration.false_gaps, calibration.on_par, calibration.covering_one,
-      calibration.planted_caught, calibration.planted, 100 * calibration.resolution, 100 * (least_gap - 1));
+      calibration.planted_caught, calibration.planted, 100 * calibration.resolution,
+      calibration.comparisons < 10 ? "each of these comparisons" : "nine of ten comparisons", 100 * (least_gap - 1));
 }
 
 std::string verdict_text(const Comparison& each) {

@@ -142,6 +142,17 @@ class Examiner:
         inputs = [each for each, _ in kept.values()]
         return BoundCall(lambda: flat(*inputs), kept)
 
+    def run_on_other_values(self, call: BoundCall) -> None:
+        """Calls it once with other values in its buffers, so that anything that it keeps from them is stale."""
+        if not self.runtime.dialect.is_mutable:
+            return
+        for buffer, host in call.kept.values():
+            buffer[...] = self.runtime.from_host(host.with_other_values())
+        with suppress(Exception):  # The other values may make a matrix singular.
+            call.run()
+        for buffer, host in call.kept.values():
+            buffer[...] = self.runtime.from_host(host)
+
     def backward_call(self, function: Any) -> BoundCall:
         """A call of the function and its backward pass."""
         cotangents = [_cotangent(at, y) for at, y in enumerate(self.recording.outputs.values())]
