@@ -136,9 +136,7 @@ class Climber {
   Worker& started(std::size_t side) {
     std::optional<Worker>& worker = workers_.at(side);
     if (worker && worker->pid() != 0) return *worker;
-    const bool is_patient = options_.timeout > 0 || subjects_.at(side).compiles_slowly();
-    return worker.emplace(subjects_.at(side),
-                          pinned(options_.threads, is_patient ? options_.timeout : climbing_timeout));
+    return worker.emplace(subjects_.at(side), pinned(options_.threads, hunting_timeout(subjects_.at(side), options_)));
   }
 
   Measurement timed(const Case& test) {
@@ -169,6 +167,10 @@ std::vector<Workload> thinned(std::vector<Workload> workloads) {
 }
 
 }  // namespace
+
+double hunting_timeout(const Subject& subject, const BenchOptions& options) {
+  return options.timeout > 0 || subject.compiles_slowly() ? options.timeout : climbing_timeout;
+}
 
 SpeedHunt hunt_growth(const std::array<Subject, 2>& subjects, BenchOptions options, HuntLimits limits,
                       const std::function<bool(const std::vector<Workload>&)>& confirm) {

@@ -30,8 +30,11 @@ Exit run_cliffs(const CliffsArguments& arguments, const CommonOptions& common) {
   Run run = begin_run(common);
   // The rows that leave a suspect neither confirmed nor cleared.
   std::vector<Comparison> invalid;
+  // A suspect's top rung may never finish, and the usual time-out would spend much of the hunt on it.
+  BenchOptions confirming = options;
+  confirming.timeout = std::min(hunting_timeout(subjects[0], options), hunting_timeout(subjects[1], options));
   const auto confirm = [&](const std::vector<Workload>& workloads) {
-    const Benchmark benchmark = benchmark_into(run, workloads, {subjects.begin(), subjects.end()}, options);
+    const Benchmark benchmark = benchmark_into(run, workloads, {subjects.begin(), subjects.end()}, confirming);
     const std::vector<Gap> gaps = unusual_gaps_in(benchmark.measurements);
     for (const Gap& gap : gaps) tell("assay: {}\n", gap_title(gap, gap.slower, gap.faster));
     for (const Comparison& each : gaps.empty() ? comparisons_in(benchmark) : std::vector<Comparison>()) {
