@@ -37,10 +37,10 @@ class Runner {
     const bool compiles = worker().subject().mode == Mode::compiled;
     if (loaded.timed_out) entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
     if (!accept(loaded)) return;
-    entrant_->series->first_prepare_seconds = note_preparation(worker(), test.program, loaded.seconds);
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
     if (const std::vector<Samples>& earlier = entrant_->series->restarts; earlier.empty()) {
+      entrant_->series->first_prepare_seconds = note_preparation(worker(), test.program, loaded.seconds);
       size_batch(batch_seconds);
     } else {
       samples_.calls = earlier.front().calls;

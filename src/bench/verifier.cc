@@ -93,7 +93,7 @@ void Verifier::verify(std::vector<Entrant>& entrants) {
   grade(responses, owners);
 }
 
-void Verifier::grade(std::vector<Response>& responses, const std::vector<Series*>& owners) const {
+void Verifier::grade(const std::vector<Response>& responses, const std::vector<Series*>& owners) const {
   if (responses.empty()) return;
   const std::vector<Verdict> verdicts = grade_all(workload_->test, responses, options_);
   for (std::size_t i = 0; i < verdicts.size(); ++i) {

@@ -23,7 +23,7 @@ class Verifier {
   void examine_kernels(std::vector<Entrant>& entrants);
 
  private:
-  void grade(std::vector<Response>& responses, const std::vector<Series*>& owners) const;
+  void grade(const std::vector<Response>& responses, const std::vector<Series*>& owners) const;
 
   const Workload* workload_;
   JudgingOptions options_;

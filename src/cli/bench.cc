@@ -15,6 +15,8 @@
 namespace assay {
 namespace {
 
+constexpr double narrowing_seconds = 20;
+
 Exit list(const BenchArguments& arguments, const CommonOptions& common) {
   Json workloads = Json::array();
   for (const TracedName& each :
@@ -85,6 +87,7 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   const std::vector<Subject> named = arguments.subjects();
   std::vector<std::pair<std::vector<Subject>, BenchOptions>> stages;
   for (BenchOptions& options : arguments.bench_options(common)) {
+    if (arguments.restarts == -1 && !arguments.quick) options.effort.narrowing_seconds = narrowing_seconds;
     if (!arguments.calibrates) stages.emplace_back(named, options);
     for (std::size_t i = 0; arguments.calibrates && i < named.size(); ++i) {
       const std::vector<Subject> subjects = calibrating_subjects(named[i], options);

@@ -15,8 +15,6 @@
 namespace assay {
 namespace {
 
-constexpr double narrowing_seconds = 20;
-
 int parse_threads(const std::string& text) {
   if (text == "all") return static_cast<int>(usable_cpus().size());
   int count = 0;
@@ -82,7 +80,6 @@ std::vector<BenchOptions> BenchArguments::bench_options(const CommonOptions& com
                     .journal_folder = checks ? "" : common.record / "unfinished",
                     .resumes = resumes && !checks};
   if (restarts != -1) each.effort.restarts = restarts;
-  if (restarts == -1 && !quick) each.effort.narrowing_seconds = narrowing_seconds;
   std::set<int> counts;
   for (const std::string& text : threads) counts.insert(parse_threads(text));
   std::vector<BenchOptions> all;

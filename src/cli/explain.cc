@@ -44,7 +44,6 @@ Exit run_explain(const BenchArguments& arguments, const CommonOptions& common) {
   BenchOptions options = settings[0];
   // The experiments' own restarts confirm the gap.
   options.effort.confirming_restarts = 0;
-  options.effort.narrowing_seconds = 0;
   options.journal_folder.clear();
   if (arguments.restarts == -1) options.effort.restarts = std::min(options.effort.restarts, restarts_for_the_gap);
   const std::vector<Workload> workloads = arguments.workloads(options, subjects.size());

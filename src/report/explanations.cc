@@ -7,6 +7,7 @@
 
 #include "base/lists.h"
 #include "explain/holders.h"
+#include "fault/faults.h"
 #include "report/gap_text.h"
 #include "report/render.h"
 #include "report/timings.h"
@@ -214,8 +215,7 @@ std::string explanation_sentence(const Explanation& explanation) {
 }
 
 std::string place_to_start(const Explanation& explanation) {
-  const GapHolders holders = holders_of(explanation);
-  if (!holders.functions.empty()) return holders.functions[0].name;
+  if (std::string holder = hot_function(explanation); !holder.empty()) return holder;
   const Attribution attribution = attribute(explanation);
   if (attribution.has_clear_cause()) {
     const auto parts = parts_of(explanation, attribution, attribution.causes[0]).first;
