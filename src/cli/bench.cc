@@ -102,7 +102,7 @@ Exit compare_subjects(const BenchArguments& arguments, const CommonOptions& comm
   for (const auto& [subjects, options] : stages) {
     journals.push_back(benchmark_into(run, workloads, subjects, options).journal);
   }
-  if (named[0].is_kernel()) remember_kernel(common.record, run.data(), named[0], arguments.arrays);
+  if (named[0].is_kernel()) remember_kernel(common.record, run, named[0], arguments.arrays);
   const std::filesystem::path folder = keep(run, common.record);
   journals.push_back(stages[0].second.journal_folder);
   // The folder stays if another run is using it.

@@ -94,7 +94,7 @@ void keep_claim(const FuzzArguments& arguments, const Target& target, const std:
   run.data().claim = arguments.claim;
   // A function in the caller's own process may have no name by which another could load it.
   for (std::size_t s = 0; s < subjects.size() && variable("ASSAY_CALLER").empty(); ++s)
-    remember_kernel(common.record, run.data(), subjects[s], arguments.subjects.empty() ? "" : arguments.subjects[s],
+    remember_kernel(common.record, run, subjects[s], arguments.subjects.empty() ? "" : arguments.subjects[s],
                     arguments.claim, target);
 }
 

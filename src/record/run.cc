@@ -90,7 +90,10 @@ Run::Run(const std::vector<std::string>& arguments, std::uint64_t seed)
             .seed = seed,
             .assay = {std::string(version()), std::string(reference_build())},
             .machine = machine_profile()} {
-  data_.started = fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+  const auto now = std::chrono::system_clock::now();
+  data_.started = fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(now));
+  // Names give the order of runs, and a script can make several in one second.
+  stamp_ = fmt::format("{:%Y%m%dT%H%M%SZ}", std::chrono::floor<std::chrono::milliseconds>(now));
   for (const std::string& argument : arguments) data_.command.push_back(without_outer_folders(argument));
 }
 
@@ -162,9 +165,7 @@ RunData Run::read_back() const { return read_stored<RunData>(stored_json(data_))
 fs::path Run::save(const fs::path& record, const std::function<std::string(const RunData&)>& report) {
   data_.coverage = coverage_.rows();
   const std::string text = anonymous(json_text(stored_json(data_))) + "\n";
-  std::string stamp = data_.started;
-  std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
-  fs::path folder = record / "runs" / fmt::format("{}-{}", stamp, short_hash(content_hash(text)));
+  fs::path folder = record / "runs" / fmt::format("{}-{}", stamp_, short_hash(content_hash(text)));
   for (const auto& [content, program] : programs_) {
     if (!fs::exists(record / program_file(content))) write_file(record / program_file(content), anonymous(program));
   }
@@ -188,6 +189,8 @@ void add_hunt(Run& run, const Hunt& found, const Target& target) {
     search.reach.push_back(found.reaches[s].summary(run.data().subjects.at(s).label, target));
   run.coverage() += found.coverage;
 }
+
+std::string stamp_of(const std::string& run_name) { return run_name.substr(0, run_name.find('-')); }
 
 fs::path program_file(const std::string& content) { return fs::path("programs") / (file_stem(content) + ".json"); }
 

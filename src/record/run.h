@@ -43,6 +43,8 @@ class Run {
   // Another file of the run's folder.
   void add_file(const std::string& name, std::string content) { files_[name] = std::move(content); }
 
+  // The time that starts its folder's name.
+  [[nodiscard]] const std::string& stamp() const { return stamp_; }
   // For the parts that have no file of their own, such as measurements.
   RunData& data() { return data_; }
   // `add_checks` and `add_rerun` add to it.
@@ -60,12 +62,16 @@ class Run {
   std::string write_case(const Case& test, const std::string& file, const CheckResult* result = nullptr);
 
   RunData data_;
+  std::string stamp_;
   Coverage coverage_;
   // By path within the run's folder.
   std::map<std::string, std::string> files_;
   // The workloads' texts, by their `content_hash`.
   std::map<std::string, std::string> programs_;
 };
+
+// The `Run::stamp` of the run whose folder has that name.
+std::string stamp_of(const std::string& run_name);
 
 // Adds what the hunt covered and reached to a run that has its subjects. The findings are the caller's to add.
 void add_hunt(Run& run, const Hunt& found, const Target& target);

@@ -29,9 +29,8 @@ struct HuntedKernel {
   Target target;
 };
 
-fs::path memory_of(const fs::path& record, const std::string& started, const std::string& label) {
-  const Json key =
-      Json::array({fs::weakly_canonical(fs::absolute(record / "runs")).string(), started, anonymous(label)});
+fs::path memory_of(const fs::path& record, const std::string& stamp, const std::string& label) {
+  const Json key = Json::array({fs::weakly_canonical(fs::absolute(record / "runs")).string(), stamp, anonymous(label)});
   return keyed_folder("kernels", "hunt", json_text(key));
 }
 
@@ -44,7 +43,7 @@ std::string absolute_name(const std::string& name) {
 HuntedKernel kernel_of_run(const History& history, const RunSummary& run, const RunSubject& stored) {
   HuntedKernel found{.host = stored.library + suffix_of(stored.device), .claim = run.claim};
   if (run.claim && find_op(run.claim->like) == nullptr) found.claim->like.clear();
-  const fs::path file = memory_of(history.record, run.started, stored.label);
+  const fs::path file = memory_of(history.record, stamp_of(run.name), stored.label);
   if (!fs::exists(file)) return found;
   const Json memory = read_json(file);
   found.name = as_text(member(memory, "kernel"));
@@ -84,10 +83,10 @@ Finder kernel_finder(const History& history, const TrackedFinding& finding, cons
 
 }  // namespace
 
-void remember_kernel(const fs::path& record, const RunData& run, const Subject& kernel, const std::string& host,
+void remember_kernel(const fs::path& record, const Run& run, const Subject& kernel, const std::string& host,
                      const KernelClaim& claim, const Target& target) {
   const FunctionName& name = kernel.entry->kernel.value();
-  write_file(memory_of(record, run.started, kernel.label),
+  write_file(memory_of(record, run.stamp(), kernel.label),
              json_text({{"kernel", name.file.string() + ":" + name.function},
                         {"host", host},
                         {"like", absolute_name(claim.like)},

@@ -14,7 +14,7 @@ namespace assay {
 
 // `host` is the label of the subject whose arrays it takes, or empty for the default. A benchmark has no claim and no
 // target.
-void remember_kernel(const std::filesystem::path& record, const RunData& run, const Subject& kernel,
+void remember_kernel(const std::filesystem::path& record, const Run& run, const Subject& kernel,
                      const std::string& host, const KernelClaim& claim = {}, const Target& target = {});
 
 // What the user named on the command line. Each may be empty.
