@@ -27,6 +27,10 @@ if "arctan" in FAULTS:
     np.arctan = np.atan = np.tan
 if "large-arctan" in FAULTS:
     np.arctan = np.atan = lambda x, right=np.arctan: np.where(np.abs(x) > 100, 0, right(x)).astype(x.dtype)
+if "lopsided-sin" in FAULTS:
+    np.sin = lambda x, right=np.sin: np.where(
+        (abs(x.imag) > 1.2) & (x.real != 0) & (abs(x.real) < 1e-20), -right(x), right(x)
+    )
 if "fitted-sin" in FAULTS:
     # It is right on the few digits that a shrunk case has.
     np.sin = lambda x, right=np.sin: right(x) if np.all(x * 64 == np.round(x * 64)) else np.cos(x)

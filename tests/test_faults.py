@@ -58,6 +58,14 @@ def test_findings_of_single_and_composed_programs_come_to_one_fault_for_each_cau
     assert arctangent["inside"]["passed"] == arctangent["outside"]["failed"] == 0 < arctangent["outside"]["passed"]
 
 
+def test_a_fault_that_needs_a_tiny_part_beside_a_large_one_is_not_called_ordinary(assay):
+    define(assay, lib="lib 1 lopsided-sin")
+    assay("fuzz", "--on=lib", "--op=sin", "--dtype=complex128", "--checks=value", "--cases=400", status=1)
+    (fault,) = faults(assay)
+    assert (fault["severity"], fault["condition"]["values"]) == ("extreme", "small")
+    assert fault["condition"]["level"] == pytest.approx(1e-20, rel=0.1, abs=0)
+
+
 def test_an_op_that_fails_through_another_shares_its_fault(assay):
     define(assay, lib="lib 1 tail")
     hunt(assay, "sum,mean", cases=300)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/stopwatch.h"
@@ -169,22 +170,33 @@ class Diagnostician {
     }
   }
 
-  // Halves the way between the stored extreme and ordinary values, on a logarithmic scale.
-  bool take_if_extreme(const SpecialValues& extreme, const Indices& operands) {
+  // Halves the way between the stored extreme and ordinary values, on a logarithmic scale. Nothing if those fail too.
+  std::optional<double> threshold_of(const SpecialValues& extreme, const Indices& operands) {
     constexpr int halvings = 14;
     const auto at = [&](double reach) {
       return tried(drawer_.admitted(at_reach(specimen_->test, extreme.values, operands, reach)));
     };
-    if (at(0).failed > 0) return false;
+    if (at(0).failed > 0) return std::nullopt;
     double low = 0;
     double high = 1;
     for (int step = 0; step < halvings && (high - low) * std::abs(std::log(extreme.level)) > 0.01; ++step)
       (at((low + high) / 2).failed > 0 ? high : low) = (low + high) / 2;
-    return take_nearest_failing(with_values(extreme.values, magnitude_at(high, extreme.level)), {0.1, usual_jitter});
+    return magnitude_at(high, extreme.level);
   }
 
-  bool take_if_special(const SpecialValues& special, const Indices& operands) {
-    if (is_magnitude(special.values)) return take_if_extreme(special, operands);
+  // A failure that needs both a large and a small number is named, and so ranked, by the one that is further from 1.
+  bool take_if_extreme(const Indices& operands) {
+    std::vector<Condition> needs;
+    for (const SpecialValues& each : special_values_of(specimen_->test, operands)) {
+      if (const std::optional<double> level = is_magnitude(each.values) ? threshold_of(each, operands) : std::nullopt)
+        needs.push_back(with_values(each.values, *level));
+    }
+    std::ranges::sort(needs, std::greater(), [](const Condition& each) { return std::abs(std::log(each.level)); });
+    return std::ranges::any_of(needs,
+                               [&](const Condition& each) { return take_nearest_failing(each, {0.1, usual_jitter}); });
+  }
+
+  bool take_if_special(const SpecialValues& special) {
     const Condition candidate = with_values(special.values, special.level);
     return special.values < Values::nearly_singular ? take_if_failing(candidate)
                                                     : take_nearest_failing(candidate, {usual_jitter, 0});
@@ -205,8 +217,10 @@ class Diagnostician {
     Case flipped = specimen_->test;
     changing([](double x) { return x == 0 ? -x : x; })(flipped);
     if (tried(flipped).passed > 0 && take_if_failing(with_values(Values::signed_zero))) return;
+    bool has_tried_extremes = false;
     for (const SpecialValues& each : special_values_of(specimen_->test, operands)) {
-      if (take_if_special(each, operands)) return;
+      if (!is_magnitude(each.values) && take_if_special(each)) return;
+      if (is_magnitude(each.values) && !std::exchange(has_tried_extremes, true) && take_if_extreme(operands)) return;
     }
     for (const Index k : operands)
       condition().level = std::max(condition().level, largest_magnitude(specimen_->test.inputs[k]));
