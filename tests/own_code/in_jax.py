@@ -5,7 +5,7 @@ from jax import lax
 from recorded import MATRIX, assert_recorded, each_of
 
 import assay
-from assay.testing import check_kernel
+from assay.testing import check_kernel, time_kernel
 
 A = jnp.asarray(MATRIX, jnp.float32)
 
@@ -55,3 +55,10 @@ def test_a_wrong_rule_fails_in_the_gradient():
     check_kernel(kernel, jnp.tanh, args=(A,), checks="value", cases=4)
     with pytest.raises(AssertionError, match="wrong in vjp"):
         check_kernel(kernel, jnp.tanh, args=(A,), checks="vjp", cases=2)
+
+
+def test_a_kernel_that_keeps_its_result_gets_no_ratio():
+    kept = {}
+    assert time_kernel(jax.jit(jnp.tanh), jnp.tanh, (A,), seconds=0.01).backward.ratio > 0
+    with pytest.raises(AssertionError, match="the value is wrong"):
+        time_kernel(lambda x: kept.setdefault(x.shape, jnp.tanh(x)), jnp.tanh, (A,), seconds=0.01)

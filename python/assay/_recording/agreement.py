@@ -2,7 +2,9 @@
 
 import copy
 import dataclasses
+import functools
 import json
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,10 +77,14 @@ def _cotangent(seed: int, output: Tensor) -> HostTensor | None:
 class BoundCall:
     """A function on the same tensors each time."""
 
-    run: Callable[[], Sequence[Any]]
-    # By name, each tensor and what it must still hold.
+    function: Callable[..., Sequence[Any]]
+    # By name and in the order of the arguments, each tensor and what it must still hold.
     kept: dict[str, tuple[Any, HostTensor]]
     cotangents: Sequence[HostTensor | None] = ()
+
+    @functools.cached_property
+    def run(self) -> Callable[[], Sequence[Any]]:
+        return functools.partial(self.function, *(each for each, _ in self.kept.values()))
 
     def changed(self) -> list[str]:
         return [
@@ -138,20 +144,22 @@ class Examiner:
         return self._copies(zip(json.loads(self._case)["inputs"], self.hosts, strict=True))
 
     def forward_call(self, function: Any) -> BoundCall:
-        flat, kept = self._flat(function), self._inputs()
-        inputs = [each for each, _ in kept.values()]
-        return BoundCall(lambda: flat(*inputs), kept)
+        return BoundCall(self._flat(function), self._inputs())
 
     def run_on_other_values(self, call: BoundCall) -> None:
-        """Calls it once with other values in its buffers, so that anything that it keeps from them is stale."""
-        if not self.runtime.dialect.is_mutable:
-            return
-        for buffer, host in call.kept.values():
-            buffer[...] = self.runtime.from_host(host.with_other_values())
-        with suppress(Exception):  # The other values may make a matrix singular.
-            call.run()
-        for buffer, host in call.kept.values():
+        """Calls it once on other values, in its own buffers if they can change, so that what it keeps is stale."""
+
+        def holding(buffer: Any, host: HostTensor) -> Any:
+            if not self.runtime.dialect.is_mutable:
+                return self.runtime.from_host(host)
             buffer[...] = self.runtime.from_host(host)
+            return buffer
+
+        others = [holding(buffer, host.with_other_values()) for buffer, host in call.kept.values()]
+        with suppress(Exception):  # The other values may make a matrix singular.
+            call.function(*others)
+        for buffer, host in call.kept.values():
+            holding(buffer, host)
 
     def backward_call(self, function: Any) -> BoundCall:
         """A call of the function and its backward pass."""
@@ -161,11 +169,11 @@ class Examiner:
         program = json.loads(self.recording.session.scope.program.wire_text(_core.op_names()))
         derivative = lowered(self.recording.session.library, program, task, self._flat(function))
         kept = self._inputs()
-        inputs = [each for each, _ in kept.values()]
         weights = self._copies((f"cotangent {at}", each) for at, each in enumerate(cotangents) if each)
         # A gradient takes no direction, and the inputs fill its place.
-        arguments = [*inputs, *(inputs[at] for at in self._moving), *(each for each, _ in weights.values())]
-        return BoundCall(lambda: derivative(*arguments), kept | weights, cotangents)
+        places = [*range(len(kept)), *self._moving, *range(len(kept), len(kept) + len(weights))]
+        arranged = operator.itemgetter(*places)
+        return BoundCall(lambda *tensors: derivative(*arranged(tensors)), kept | weights, cotangents)
 
 
 def _difference(recording: Recording, with_gradient: bool) -> Verdict | None:
