@@ -19,6 +19,7 @@ sys.argv[1:3] = ["numpy"]
 from assay_worker import __main__, server  # noqa: E402
 
 MODE_FACTORS = {"eager": 1, "compiled": 0.25, "plain": 0.5}
+KEPT = Path(os.environ["ASSAY_COMPILE_CACHE"], "code")
 loaded = {}
 
 
@@ -28,11 +29,12 @@ def call_seconds(mode, steps):
 
 
 def preparing_seconds():
-    kept = Path(os.environ["ASSAY_COMPILE_CACHE"], "code")
     if "keeping" not in TRAITS:
         return 5
-    was_kept = kept.exists()
-    kept.touch()
+    was_kept = KEPT.exists()
+    KEPT.touch()
+    if "stalling" in TRAITS and not was_kept:
+        time.sleep(600)
     return 0.1 if was_kept else 20
 
 
@@ -47,6 +49,9 @@ def answer(worker, line, real=server.Server.answer):
         if "greedy" in TRAITS:
             np.ones(1 << 25)
         np.sin = np.cos if "wrong-compiled" in TRAITS and request["mode"] == "compiled" else np.sin
+        request["mode"] = "eager"
+    if kind == "run" and request["mode"] == "compiled":
+        KEPT.touch()
         request["mode"] = "eager"
     if kind == "time":
         calls, request["calls"], request["warmups"] = request["calls"], 1, 0

@@ -59,6 +59,20 @@ def test_code_that_was_kept_on_disk_still_counts_as_compiled_in_later_runs(assay
     assert bench(assay, (4,), "rival:compiled,lib:compiled", "--restarts=4")["gaps"] == []
 
 
+def test_code_that_a_check_compiled_does_not_shorten_the_first_preparation(assay):
+    costly(assay, lib=f"lib keeping,{uuid.uuid4()}", rival="rival none")
+    assay("verify", "lib:compiled", "--op=sin", "--quick", status=None)
+    (row,) = bench(assay, (4,), "lib:compiled,rival", "--quick")["results"]
+    assert row["of_subject"]["prepare_seconds"] == pytest.approx(20.001)
+
+
+def test_a_preparation_lasts_at_least_as_long_as_an_attempt_that_timed_out(assay):
+    costly(assay, lib=f"lib keeping,stalling,{uuid.uuid4()}", rival="rival none")
+    bench(assay, (4,), "lib:compiled,rival", "--quick", "--timeout=2", status=None)
+    (row,) = bench(assay, (4,), "lib:compiled,rival", "--quick")["results"]
+    assert row["of_subject"]["prepare_seconds"] >= 2
+
+
 def test_a_subject_without_a_mode_is_said_to_have_run_eagerly(assay):
     costly(assay, lib="lib none", rival="rival none")
     text = assay("bench", write(assay, "sines.py", SINES.format((4,))), "--on=lib,rival:eager", "--quick").stdout

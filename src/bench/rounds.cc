@@ -35,7 +35,10 @@ class Runner {
     if (out_) return;
     // In any other mode, loading does little but make the first call.
     const bool compiles = worker().subject().mode == Mode::compiled;
-    if (loaded.timed_out) entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
+    if (loaded.timed_out) {
+      entrant_->series->overrun = {compiles ? Cost::preparation : Cost::time, loaded.seconds};
+      note_unfinished_preparation(worker(), test.program, loaded.seconds);
+    }
     if (!accept(loaded)) return;
     reset_peak_memory(worker().pid());
     samples_.prepare_seconds = loaded.seconds;
@@ -190,7 +193,7 @@ void run_rounds(std::vector<Heat>& heats, const BenchOptions& options, Random& r
 WorkerOptions pinned(int threads, double timeout) {
   std::vector<int> cpus = usable_cpus();
   cpus.resize(threads);
-  return {threads, cpus, timeout};
+  return {.threads = threads, .cpus = cpus, .timeout = timeout, .is_timed = true};
 }
 
 }  // namespace assay

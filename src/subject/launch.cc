@@ -107,9 +107,10 @@ Launch install(const Subject& subject) {
   if (entry.device != Device::cpu) find_card();
   Launch launch = prepare(subject, true);
   if (entry.device != Device::cpu) use_card(entry.device, launch.invocation);
-  launch.compile_cache = keyed_folder("compiled", entry.name, launch.worker_build);
-  fs::create_directories(launch.compile_cache);
-  launch.invocation.environment.emplace("ASSAY_COMPILE_CACHE", launch.compile_cache);
+  const fs::path compile_cache = keyed_folder("compiled", entry.name, launch.worker_build);
+  launch.timed_compile_cache = compile_cache / "timed";
+  fs::create_directories(launch.timed_compile_cache);
+  launch.invocation.environment.emplace("ASSAY_COMPILE_CACHE", compile_cache);
   return memo.launch.emplace(std::move(launch));
 }
 

@@ -19,8 +19,8 @@ struct Launch {
   std::string blas;
   // The variables that must hold the number of threads when it starts.
   std::vector<std::string> thread_variables;
-  // The folder in which this build may keep compiled code.
-  std::filesystem::path compile_cache;
+  // The folder in which this build may keep the code that it compiles for a timing.
+  std::filesystem::path timed_compile_cache;
 };
 
 // Installs whatever is missing, or throws a RunError. The first answer holds for the rest of the run, so that a

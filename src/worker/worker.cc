@@ -125,6 +125,7 @@ struct Worker::State {
   void start() {
     stop();
     Invocation invocation = launch.invocation;
+    if (options.is_timed) invocation.environment["ASSAY_COMPILE_CACHE"] = launch.timed_compile_cache;
     for (const auto& [name, value] : options.environment) invocation.environment[name] = value;
     for (const std::string& name : launch.thread_variables)
       invocation.environment[name] = std::to_string(options.threads);

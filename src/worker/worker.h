@@ -35,6 +35,8 @@ struct WorkerOptions {
   double timeout = 0;
   // Whether a case gets that time for each 2²² elements that it computes.
   bool timeout_grows = false;
+  // A timed worker keeps its compiled code apart, so that it never finds code whose compiling nobody timed.
+  bool is_timed = false;
   // Variables on top of the subject's own.
   Environment environment;
   // If set, nothing is installed or started. This is called in place of starting a process, and the transport that it
