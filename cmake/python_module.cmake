@@ -9,8 +9,8 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_BINARY_DIR}/python/assay)
-# The stable ABI lets the Python of a subject load it too. It takes the statistics alone from their room.
-set(core_sources python/core.cc python/serial.cc src/bench/statistics.cc)
+# The stable ABI lets the Python of a subject load it too. It takes only two files from the room of benchmarks.
+set(core_sources python/core.cc python/serial.cc src/bench/reuse.cc src/bench/statistics.cc)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS STABLE_ABI ${core_sources})
 set(core_rooms -Wl,--as-needed assay_judge)
 target_link_libraries(_core PRIVATE ${core_rooms})

@@ -1,6 +1,7 @@
 // What Python needs of C++: the op table, the builder, the case writer and the judge. assay/_core.pyi describes it.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -12,6 +13,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lists.h"
+#include "bench/reuse.h"
 #include "bench/statistics.h"
 #include "judge/judge.h"
 #include "program/builder.h"
@@ -149,6 +151,7 @@ void define(nb::module_& module) {
 
   module.def("grade", grade);
   module.def("time_ratio", time_ratio);
+  module.def("reuse_of_results", reuse_of_results);
   module.def("promote", [](const std::string& a, const std::string& b) {
     return std::string(name_of(promote(parse_dtype(a), parse_dtype(b))));
   });

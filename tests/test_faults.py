@@ -167,7 +167,7 @@ def test_a_fix_must_hold_in_each_dtype_on_views_on_long_axes_and_at_other_magnit
         shutil.rmtree(assay.folder / "assay-record")
         shutil.copytree(kept, assay.folder / "assay-record")
         kernel(is_wrong)
-        done(assay, fault, status=1 if is_wrong else 0)
+        done(assay, fault, "--seed=1", status=1 if is_wrong else 0)
     (run,) = [each for each in runs_of(assay) if '"diagnoses"' in (each / "run.json").read_text()]
     for case in run.glob("cases/*.json"):
         case.write_text(case.read_text().replace('"sin"', '"cos"'))

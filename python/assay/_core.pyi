@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 class TraceError(ValueError):
@@ -56,6 +56,9 @@ def grade(
     /,
 ) -> str:
     """The verdict on the value, or given cotangents on the VJP, as JSON with `text`, `fails` and `is_decided` too."""
+
+def reuse_of_results(time: Callable[[float, int], float | None]) -> str:
+    """Why a kernel that looks its result up gets no ratio, or nothing. `time` is described in src/bench/reuse.h."""
 
 def time_ratio(
     subject: Sequence[Sequence[float]], baseline: Sequence[Sequence[float]], /

@@ -5,6 +5,7 @@ import gc
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -133,6 +134,23 @@ def _require_right(examiner: Examiner, call: BoundCall) -> None:
         _graded_value(examiner, got)
 
 
+def _require_no_reuse(examiner: Examiner, call: BoundCall) -> None:
+    __tracebackhide__ = True
+
+    def time_on_new_inputs(factor: float, calls: int) -> float | None:
+        unseen, arguments = examiner.scaled_arguments(call, factor), [each for each, _ in call.kept.values()]
+        forced = examiner.runtime.forcing(lambda: call.function(*arguments))
+        forced()
+        arguments[:] = map(examiner.holding, arguments, unseen)
+        with suppress(Exception):  # The new values may be outside its domain.
+            return calls * _seconds_per_call(forced, calls)
+        return None
+
+    if reason := _core.reuse_of_results(time_on_new_inputs):
+        raise RuntimeError(f"it was not timed, since {reason}. Leave an input that never changes out of args")
+    examiner.restore(call)
+
+
 def time_kernel(
     kernel: Callable[..., Any],
     like: Callable[..., Any],
@@ -154,7 +172,12 @@ def time_kernel(
         __tracebackhide__ = True
         calls = [bound(kernel), bound(like)]
         examiner.run_on_other_values(calls[0])
-        _require_right(examiner, calls[0])
+        try:
+            _require_right(examiner, calls[0])
+        except AssertionError as error:
+            error.add_note("This followed a call on other values, which shows a kernel that keeps stale results.")
+            raise
+        _require_no_reuse(examiner, calls[0])
         ratio = _ratio([examiner.runtime.forcing(each.run) for each in calls], seconds)
         # A kernel that keeps state may be right only at first.
         _require_right(examiner, calls[0])

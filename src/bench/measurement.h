@@ -90,7 +90,7 @@ struct Series {
   std::vector<Observation> observations;
   // Restart r and round k of every series of a measurement were taken side by side.
   std::vector<Samples> restarts;
-  // Why it could not be timed, where that is no fault of the subject.
+  // Why it could not be timed, where that is no failure of the subject.
   std::string obstacle;
   std::optional<Overrun> overrun;
   // The mode that it ran in. Empty for a subject that has but one, and in older measurements.

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 #include "base/hash.h"
+#include "base/lists.h"
+#include "bench/reuse.h"
 
 namespace assay {
 namespace {
@@ -48,12 +52,30 @@ int badness(Grade grade) {
   return grade == Grade::imprecise ? 1 : 2;
 }
 
-// Reversing and scaling keep an input's bounds around zero, its symmetry and its definiteness.
+// A cap keeps the range and the order of integers, which may be indices or offsets.
+void cap_halfway(Tensor& integers) {
+  const std::vector<double> own = mapped(counting(integers.size()), [&](Index i) { return integers.at(i).real(); });
+  const double cap = own.empty() ? 0 : std::floor(std::midpoint(std::ranges::min(own), std::ranges::max(own)));
+  for (Index i = 0; i < integers.size(); ++i) {
+    if (own[i] > cap) integers.set(i, cap);
+  }
+}
+
+// Reversing and scaling keep an input's bounds around zero, its symmetry and its definiteness. Integers change only
+// where nothing else can.
 Case with_other_values(Case test) {
   constexpr double scale = 0.75;
+  if (std::ranges::none_of(test.inputs, is_floating, &Tensor::dtype)) std::ranges::for_each(test.inputs, cap_halfway);
   for (Tensor& input : test.inputs) {
     const Tensor own = input;
     for (Index i = 0; is_floating(own.dtype()) && i < own.size(); ++i) input.set(i, scale * own.at(own.size() - 1 - i));
+  }
+  return test;
+}
+
+Case scaled(Case test, double factor) {
+  for (Tensor& input : test.inputs) {
+    for (Index i = 0; is_floating(input.dtype()) && i < input.size(); ++i) input.set(i, factor * input.at(i));
   }
   return test;
 }
@@ -66,15 +88,31 @@ void Verifier::examine_kernels(std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) {
     Worker& worker = entrant.worker->value();
     if (!worker.subject().is_kernel()) continue;
-    worker.run(with_other_values(workload_->test), {Query{}});
+    const Answer other = std::move(worker.run(with_other_values(workload_->test), {Query{}}).front());
     Answer answer = std::move(worker.run(workload_->test, {Query{}}).front());
     entrant.series->status = answer.status;
     entrant.series->reason = answer.reason;
     if (answer.status != Answer::ok) continue;
+    examine_reuse(worker, {hash_of(other.tensors), hash_of(answer.tensors)}, *entrant.series);
     owners.push_back(entrant.series);
     responses.push_back({&worker, Query{}, std::move(answer)});
   }
-  grade(responses, owners);
+  grade(workload_->test, responses, owners);
+}
+
+void Verifier::examine_reuse(Worker& worker, std::set<std::string> earlier_outputs, Series& series) const {
+  bool has_graded = false;
+  worker.load(0, workload_->test);
+  series.obstacle = reuse_of_results([&](double factor, int calls) -> std::optional<double> {
+    const Case test = scaled(workload_->test, factor);
+    Timing timing = worker.time_on(0, test.inputs, calls);
+    if (timing.status != Answer::ok) return std::nullopt;
+    // New inputs may lie where earlier ones did, and a cache that goes by the address then gives their result at once.
+    if (!earlier_outputs.insert(hash_of(timing.outputs)).second && !std::exchange(has_graded, true))
+      grade(test, {{&worker, Query{}, {.tensors = std::move(timing.outputs)}}}, {&series});
+    return timing.seconds;
+  });
+  worker.unload(0);
 }
 
 void Verifier::verify(std::vector<Entrant>& entrants) {
@@ -90,12 +128,13 @@ void Verifier::verify(std::vector<Entrant>& entrants) {
     owners.push_back(&series);
     responses.push_back({&entrant.worker->value(), Query{}, std::move(answer)});
   }
-  grade(responses, owners);
+  grade(workload_->test, responses, owners);
 }
 
-void Verifier::grade(const std::vector<Response>& responses, const std::vector<Series*>& owners) const {
+void Verifier::grade(const Case& test, const std::vector<Response>& responses,
+                     const std::vector<Series*>& owners) const {
   if (responses.empty()) return;
-  const std::vector<Verdict> verdicts = grade_all(workload_->test, responses, options_);
+  const std::vector<Verdict> verdicts = grade_all(test, responses, options_);
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     std::optional<Verdict>& worst = owners[i]->verification;
     if (!worst || badness(verdicts[i].grade) > badness(worst->grade)) worst = verdicts[i];

@@ -19,11 +19,13 @@ class Verifier {
   void verify(std::vector<Entrant>& entrants);
 
   // Calls each user's kernel on other values, and then as a check does. That shows a kernel that keeps its result or
-  // changes its inputs, which repeating one call cannot.
+  // changes its inputs, which repeating one call cannot. One that rightly looks its result up is left untimed.
   void examine_kernels(std::vector<Entrant>& entrants);
 
  private:
-  void grade(const std::vector<Response>& responses, const std::vector<Series*>& owners) const;
+  // `earlier_outputs` has the hashes of what the kernel gave on other inputs.
+  void examine_reuse(Worker& worker, std::set<std::string> earlier_outputs, Series& series) const;
+  void grade(const Case& test, const std::vector<Response>& responses, const std::vector<Series*>& owners) const;
 
   const Workload* workload_;
   JudgingOptions options_;

@@ -455,10 +455,10 @@ Timing Worker::time(int id, int calls, bool want_outputs) {
   });
 }
 
-Timing Worker::time_on(int id, const std::vector<Tensor>& inputs) {
+Timing Worker::time_on(int id, const std::vector<Tensor>& inputs, int calls) {
   if (!state_->loaded.contains(id)) return {Answer::crashed, "the program is not loaded in this process"};
   state_->tensors.clear();
-  Json request{{"request", "time"}, {"id", id}, {"warmups", 1}, {"calls", 1}, {"outputs", true}};
+  Json request{{"request", "time"}, {"id", id}, {"warmups", 1}, {"calls", calls}, {"outputs", true}};
   request["inputs"] = Json::array();
   for (const Tensor& input : inputs) request["inputs"].push_back(state_->tensors.write(input));
   return state_->ask_timing(request, [&](const Json& reply, Timing& timing) {

@@ -158,9 +158,9 @@ class Worker {
   // unloads every case.
   Timing load(int id, const Case& test);
   Timing time(int id, int calls, bool want_outputs = false);
-  // Makes one call on these inputs, which have the types of the loaded ones, straight after a call on those. It is
+  // Makes `calls` calls on these inputs, which have the types of the loaded ones, straight after a call on those. It is
   // `unsupported` where the worker cannot.
-  Timing time_on(int id, const std::vector<Tensor>& inputs);
+  Timing time_on(int id, const std::vector<Tensor>& inputs, int calls = 1);
   void unload(int id);
 
   // Replaces the process with a fresh one, which is ready when this returns.

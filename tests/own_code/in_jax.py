@@ -62,3 +62,8 @@ def test_a_kernel_that_keeps_its_result_gets_no_ratio():
     assert time_kernel(jax.jit(jnp.tanh), jnp.tanh, (A,), seconds=0.01).backward.ratio > 0
     with pytest.raises(AssertionError, match="the value is wrong"):
         time_kernel(lambda x: kept.setdefault(x.shape, jnp.tanh(x)), jnp.tanh, (A,), seconds=0.01)
+
+
+def test_a_kernel_may_donate_an_argument_that_it_says_it_overwrites():
+    kernel = jax.jit(jnp.tanh, donate_argnums=0)
+    assert time_kernel(kernel, lambda x: jnp.tanh(x), (A,), overwrites="x", seconds=0.01).forward.ratio > 0

@@ -9,6 +9,11 @@ from assay.testing import assert_correct, check_kernel, time_kernel
 A = torch.tensor(MATRIX)
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
 def in_place(a):
     b = a.clone()
     b[1:3, ::2].mul_(3)

@@ -73,6 +73,13 @@ def _cotangent(seed: int, output: Tensor) -> HostTensor | None:
     )
 
 
+def _capped_halfway(integers: HostTensor) -> HostTensor:
+    """A cap keeps their range and their order, for they may be indices or offsets."""
+    array = integers.array
+    cap = (int(array.min()) + int(array.max())) // 2 if array.size else 0
+    return HostTensor(integers.dtype, np.asarray(np.minimum(array, array.dtype.type(cap))))
+
+
 @dataclass(frozen=True)
 class BoundCall:
     """A function on the same tensors each time."""
@@ -103,6 +110,7 @@ class Examiner:
         self._description = recording.description
         self.hosts = [each.elements() for each in recording.call.inputs]
         self._case = json.dumps(kernel_outline(recording))
+        self._shown: list[Any] = []
         fixed = fixed_positions(recording.call.inputs, recording.call.parameter_count)
         self._moving = tuple(at for at, each in enumerate(self.hosts) if is_floating(each.dtype) and at not in fixed)
 
@@ -146,20 +154,36 @@ class Examiner:
     def forward_call(self, function: Any) -> BoundCall:
         return BoundCall(self._flat(function), self._inputs())
 
-    def run_on_other_values(self, call: BoundCall) -> None:
-        """Calls it once on other values, in its own buffers if they can change, so that what it keeps is stale."""
+    def holding(self, buffer: Any, values: Any) -> Any:
+        """The buffer with these values in it, or else the new tensor itself."""
+        if not self.runtime.dialect.is_mutable:
+            # While it lives, no later tensor can take its address and be mistaken for it.
+            self._shown.append(values)
+            return values
+        if values is not buffer:
+            buffer[...] = values
+        return buffer
 
-        def holding(buffer: Any, host: HostTensor) -> Any:
-            if not self.runtime.dialect.is_mutable:
-                return self.runtime.from_host(host)
+    def restore(self, call: BoundCall) -> None:
+        for buffer, host in call.kept.values() if self.runtime.dialect.is_mutable else ():
             buffer[...] = self.runtime.from_host(host)
-            return buffer
 
-        others = [holding(buffer, host.with_other_values()) for buffer, host in call.kept.values()]
+    def run_on_other_values(self, call: BoundCall) -> None:
+        """Calls it once on other values, so that what it keeps is stale."""
+        has_floats = any(is_floating(each.dtype) for each in self.hosts)
+        other = HostTensor.with_other_values if has_floats else _capped_halfway
+        others = [self.holding(buffer, self.runtime.from_host(other(host))) for buffer, host in call.kept.values()]
         with suppress(Exception):  # The other values may make a matrix singular.
             call.function(*others)
-        for buffer, host in call.kept.values():
-            holding(buffer, host)
+        self.restore(call)
+
+    def scaled_arguments(self, call: BoundCall, factor: float) -> list[Any]:
+        """New tensors for the call. A module's parameters stay, since it may keep work that depends on them alone."""
+        parameters = range(len(self.hosts) - self.recording.call.parameter_count, len(self.hosts))
+        return [
+            buffer if at in parameters else self.runtime.from_host(host.scaled(factor))
+            for at, (buffer, host) in enumerate(call.kept.values())
+        ]
 
     def backward_call(self, function: Any) -> BoundCall:
         """A call of the function and its backward pass."""

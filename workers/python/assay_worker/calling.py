@@ -111,7 +111,10 @@ def nested_result(
 
 
 def private_copy(tensor: Any) -> Any:
-    return tensor.clone() if hasattr(tensor, "clone") else tensor.copy(order="K")
+    if not hasattr(tensor, "copy"):
+        return tensor.clone()
+    # JAX's `clone` shares the buffer, which a kernel may donate, and its `copy` takes no order.
+    return tensor.copy() if hasattr(tensor, "at") else tensor.copy(order="K")
 
 
 def adapted(function: Any, call: dict[str, Any], objects: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:

@@ -1,7 +1,7 @@
 """Tensors in the file that assay shares with the worker."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,19 +38,31 @@ class HostTensor:
         return (flat.astype(np.int32) << 16).view(np.float32) if self.dtype == "bfloat16" else flat
 
     def with_other_values(self) -> "HostTensor":
-        """Mixes each element with its opposite, which keeps bounds, symmetry and definiteness. Indices stay."""
+        """Mixes each element with its opposite and the largest, which keeps bounds, symmetry and definiteness."""
+        return self._changed(_mixed)
+
+    def scaled(self, factor: float) -> "HostTensor":
+        return self._changed(lambda own: own * factor)
+
+    def _changed(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "HostTensor":
+        """Integers stay, since they may be indices."""
         own = self.numbers()
-        if own.dtype.kind not in "fc" or self.dtype.startswith("float8"):
+        if own.dtype.kind not in "fc" or self.dtype.startswith("float8") or own.size == 0:
             return HostTensor(self.dtype, self.array.copy())
         with np.errstate(all="ignore"):
-            mixed = own[::-1] * 0.75
-            mixed += own * 0.25
-            np.copyto(mixed, own, where=~np.isfinite(mixed))
-            if np.array_equal(own, own[::-1]) or np.array_equal(mixed, own):
-                mixed = own * 0.75
+            changed = change(own)
         if self.dtype == "bfloat16":
-            mixed = (mixed.view(np.int32) >> 16).astype(np.int16)
-        return HostTensor(self.dtype, mixed.reshape(self.array.shape))
+            changed = (changed.view(np.int32) >> 16).astype(np.int16)
+        return HostTensor(self.dtype, changed.reshape(self.array.shape))
+
+
+def _mixed(own: NDArray[Any]) -> NDArray[Any]:
+    mixed = own[::-1] * 0.625
+    mixed += own * 0.25
+    # Without the largest, the sum and the trace would stay as they are.
+    mixed += own.real.max(where=np.isfinite(own), initial=-np.inf) * 0.125
+    np.copyto(mixed, own, where=~np.isfinite(mixed))
+    return own * 0.75 if np.array_equal(own, own[::-1]) or np.array_equal(mixed, own) else mixed
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
