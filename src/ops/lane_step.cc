@@ -107,7 +107,7 @@ std::vector<Array<RealOf<S>>> LaneStep::run_as(const Operands<RealOf<S>>& operan
       for (std::size_t k = 0; k < results.size(); ++k) {
         const Places places = result_places(k, number);
         lane.out[k].data.resize(places.count);
-        if (rounds_) own.round_all(lane.out[k], signature_.results[k].dtype);
+        if (rounds_ && !is_exact_) own.round_all(lane.out[k], signature_.results[k].dtype);
         if (is_handed_over(k)) {
           results[k].data = std::move(lane.out[k].data);
         } else {

@@ -47,7 +47,10 @@ class LaneStep : public Step {
 
  protected:
   LaneStep(const Op& op, const Signature& signature)
-      : signature_(signature), rounds_(op.rounding != Rounding::none), cost_(cost_of(op, signature)) {}
+      : signature_(signature),
+        rounds_(op.rounding != Rounding::none),
+        is_exact_(op.is_exact_with != nullptr && op.is_exact_with(signature.attrs)),
+        cost_(cost_of(op, signature)) {}
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
@@ -75,6 +78,8 @@ class LaneStep : public Step {
 
   Signature signature_;
   bool rounds_;
+  // Whether these attributes take the rounding out of an op that has some.
+  bool is_exact_;
   double cost_;
 };
 

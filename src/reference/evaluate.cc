@@ -69,6 +69,7 @@ struct Evaluation {
         return run_by_textbook(plan, node, step, operands, perturbation);
     }
     Arrays<R> results = within(node.op->name, [&] { return step.run(operands, perturbation); });
+    if (plan.keeps_whole(node, perturbation)) keep_whole(results);
     if (observer) observer(node, operands, results);
     return results;
   }

@@ -2,11 +2,13 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "base/lists.h"
 #include "ops/kernel.h"
 #include "program/program.h"
+#include "reference/whole_values.h"
 
 namespace assay {
 
@@ -21,6 +23,7 @@ class Plan {
         steps.push_back(is_op ? node.op->reference->prepare(*node.op, function.signature_of(node)) : nullptr);
         functions_[&node] = &function;
       }
+      for (const Node* node : nodes_to_keep_whole(function)) kept_whole_.insert(node);
       std::vector<std::size_t>& last = last_uses_.emplace_back(function.values.size(), function.nodes.size());
       for (std::size_t position = 0; position < function.nodes.size(); ++position) {
         for (const ValueId id : function.nodes[position].in) last[id] = position;
@@ -38,6 +41,10 @@ class Plan {
   }
   // The epsilon of the node's first result.
   [[nodiscard]] double epsilon_of(const Node& node) const { return epsilon(type_of(node, node.out[0]).dtype); }
+  // Whether that replay must `keep_whole` the node's results.
+  [[nodiscard]] bool keeps_whole(const Node& node, const Perturbation& perturbation) const {
+    return perturbation.kind() == Perturbation::spread && kept_whole_.contains(&node);
+  }
   [[nodiscard]] bool is_last_use(Index function, std::size_t node, ValueId value) const {
     return last_uses_[function][value] == node;
   }
@@ -46,6 +53,7 @@ class Plan {
   const Program* program_;
   std::vector<std::vector<std::unique_ptr<Step>>> steps_;
   std::map<const Node*, const Function*> functions_;
+  std::set<const Node*> kept_whole_;
   // For each value of each function, the position of the last node that reads it.
   std::vector<std::vector<std::size_t>> last_uses_;
 };

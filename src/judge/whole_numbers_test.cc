@@ -1,0 +1,61 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "judge/test_cases.h"
+
+namespace assay {
+namespace {
+
+constexpr Index whole_count = 12;
+
+Tensor filled_with(Dtype dtype, const auto& element) {
+  Tensor tensor({dtype, {whole_count}});
+  for (Index i = 0; i < whole_count; ++i) tensor.set(i, element(i));
+  return tensor;
+}
+
+// In both tiers, the right answer passes and one that is off by one in any single element fails.
+void expect_exact(const Case& test, const auto& right) {
+  const Dtype dtype = test.program.entry().output_types()[0].dtype;
+  for (const double work_limit : {1e7, 0.0}) {
+    EXPECT_EQ(verdict_on(test, Check::value, {.tensors = {filled_with(dtype, right)}}, work_limit).grade, Grade::ok);
+    for (Index off = 0; off < whole_count; ++off) {
+      const Tensor got = filled_with(dtype, [&](Index i) { return right(i) + (i == off ? 1 : 0); });
+      EXPECT_EQ(verdict_on(test, Check::value, {.tensors = {got}}, work_limit).grade, Grade::wrong) << off;
+    }
+  }
+}
+
+TEST(WholeNumbers, QuantisedValuesAreExactAwayFromABoundary) {
+  Random random(1, "quantised");
+  const Tensor x = filled_with(Dtype::float32, [&](Index) { return std::round(random.uniform(-90, 90)) + 0.25; });
+  const Case plain = case_of({x}, {{"mul", {0, 0}}, {"sqrt", {1}}, {"round", {2}}, {"to", {3}, {{"dtype", "int8"}}}});
+  expect_exact(plain, [&](Index i) { return std::round(std::abs(x.at(i).real())); });
+}
+
+TEST(WholeNumbers, ArithmeticOnIntegersIsExactThroughFloats) {
+  const auto number = [](Index i) { return static_cast<double>(3 * i + 1); };
+  const Tensor x = filled_with(Dtype::int32, number);
+  for (const std::string dtype : {"float32", "float64"}) {
+    const TestStep widen{"to", {0}, {{"dtype", dtype}}};
+    expect_exact(case_of({x}, {widen, {"to", {1}, {{"dtype", "int64"}}}}), number);
+    expect_exact(case_of({x}, {widen, {"mul", {1, 1}}, {"floor", {2}}, {"to", {3}, {{"dtype", "int32"}}}}),
+                 [&](Index i) { return number(i) * number(i); });
+    expect_exact(case_of({x}, {widen, {"cumsum", {1}, {{"dim", 0}}}, {"to", {2}, {{"dtype", "int64"}}}}),
+                 [&](Index i) { return static_cast<double>(i + 1) * (number(0) + number(i)) / 2; });
+  }
+}
+
+TEST(WholeNumbers, ADtypeThatCannotHoldThemMayStillRound) {
+  const Tensor x = filled_with(Dtype::int32, [](Index i) { return static_cast<double>(1001 + 2 * i); });
+  const Case product =
+      case_of({x}, {{"to", {0}, {{"dtype", "bfloat16"}}}, {"square", {1}}, {"to", {2}, {{"dtype", "int32"}}}});
+  const auto rounded = [&](Index i) {
+    return round_to(Dtype::bfloat16, std::pow(round_to(Dtype::bfloat16, x.at(i).real()), 2));
+  };
+  EXPECT_EQ(verdict_on(product, Check::value, {.tensors = {filled_with(Dtype::int32, rounded)}}).grade, Grade::ok);
+}
+
+}  // namespace
+}  // namespace assay
