@@ -162,7 +162,8 @@ bool may_overflow(const Deviation& deviation) {
 
 bool overflows_integer(const Deviation& deviation) {
   return !is_floating(deviation.dtype) && (has_nan(deviation.mark.right) || may_overflow(deviation) ||
-                                           deviation.mark.right.real() < lowest_finite(deviation.dtype));
+                                           deviation.mark.right.real() < lowest_finite(deviation.dtype) ||
+                                           !is_finite(deviation.reference.range_replay()[deviation.entry]));
 }
 
 bool leaves_range(const Deviation& deviation) {

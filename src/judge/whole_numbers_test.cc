@@ -34,6 +34,35 @@ TEST(WholeNumbers, QuantisedValuesAreExactAwayFromABoundary) {
   expect_exact(plain, [&](Index i) { return std::round(std::abs(x.at(i).real())); });
 }
 
+// The largest of many disturbed equals is always too large, so random errors alone never raise the quotient enough.
+TEST(WholeNumbers, AnElementNearABoundaryMayFallOnEitherSide) {
+  constexpr Index size = 512;
+  const auto halves = [&](Dtype dtype, double even, double odd) {
+    Tensor tensor({dtype, {size}});
+    for (Index i = 0; i < size; ++i) tensor.set(i, i % 2 == 0 ? even : odd);
+    return tensor;
+  };
+  // In float16, the quotient 67.47 comes out as 67.5, and that rounds to 68.
+  const Case test =
+      case_of({halves(Dtype::float16, 1, 0.53125), Tensor({Dtype::float16, {1}}, {127})},
+              {{"amax"}, {"div", {2, 1}}, {"div", {0, 3}}, {"round", {4}}, {"to", {5}, {{"dtype", "int32"}}}});
+  for (const double work_limit : {1e7, 0.0}) {
+    EXPECT_EQ(verdict_on(test, Check::value, {.tensors = {halves(Dtype::int32, 127, 68)}}, work_limit).grade,
+              Grade::ok);
+    EXPECT_EQ(verdict_on(test, Check::value, {.tensors = {halves(Dtype::int32, 127, 60)}}, work_limit).grade,
+              Grade::wrong);
+  }
+}
+
+TEST(WholeNumbers, AnIntegerFromAFloatThatOverflowsIsUndecided) {
+  const Case test = case_of({Tensor({Dtype::float16, {2}}, {300, 3})}, {{"square"}, {"to", {1}, {{"dtype", "int32"}}}});
+  const auto verdict_with = [&](double second) {
+    return verdict_on(test, Check::value, {.tensors = {Tensor({Dtype::int32, {2}}, {-0x1p31, second})}});
+  };
+  EXPECT_FALSE(fails(verdict_with(9).grade));
+  EXPECT_EQ(verdict_with(90).grade, Grade::wrong);
+}
+
 TEST(WholeNumbers, ArithmeticOnIntegersIsExactThroughFloats) {
   const auto number = [](Index i) { return static_cast<double>(3 * i + 1); };
   const Tensor x = filled_with(Dtype::int32, number);
@@ -45,6 +74,17 @@ TEST(WholeNumbers, ArithmeticOnIntegersIsExactThroughFloats) {
     expect_exact(case_of({x}, {widen, {"cumsum", {1}, {{"dim", 0}}}, {"to", {2}, {{"dtype", "int64"}}}}),
                  [&](Index i) { return static_cast<double>(i + 1) * (number(0) + number(i)) / 2; });
   }
+}
+
+TEST(WholeNumbers, AZeroPointIsAddedExactlyEvenInBfloat16) {
+  const auto level = [](Index i) { return static_cast<double>(i - 6); };
+  const Tensor x = filled_with(Dtype::int8, level);
+  expect_exact(case_of({x, Tensor({Dtype::uint8, {1}}, {128})}, {{"to", {0}, {{"dtype", "bfloat16"}}},
+                                                                 {"to", {1}, {{"dtype", "bfloat16"}}},
+                                                                 {"add", {2, 3}},
+                                                                 {"abs", {4}},
+                                                                 {"to", {5}, {{"dtype", "uint8"}}}}),
+               [&](Index i) { return level(i) + 128; });
 }
 
 TEST(WholeNumbers, ADtypeThatCannotHoldThemMayStillRound) {

@@ -27,8 +27,9 @@ class Perturbation {
   };
 
   Perturbation() = default;
-  // Every random rounding error is multiplied by `gain`.
-  Perturbation(Kind kind, std::uint64_t seed, double gain = 1) : kind_(kind), random_(seed), gain_(gain) {
+  // Every random rounding error is multiplied by `gain`. `side` is 1 or -1 for a replay that leans towards jumps.
+  Perturbation(Kind kind, std::uint64_t seed, double gain = 1, int side = 0)
+      : kind_(kind), random_(seed), gain_(gain), side_(side) {
     if (kind != none) start_remembering();
   }
 
@@ -42,6 +43,7 @@ class Perturbation {
     Perturbation own;
     own.kind_ = kind_;
     own.gain_ = gain_;
+    own.side_ = side_;
     own.tie_flag_ = tie_flag_;
     own.task_seed_ = seed;
     own.start_lane(0);
@@ -52,6 +54,7 @@ class Perturbation {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] double gain() const { return gain_; }
+  [[nodiscard]] int side() const { return side_; }
   Random& random() { return random_; }
 
   // Has `note_tie` set the flag, which must outlive the evaluation.
@@ -231,6 +234,7 @@ class Perturbation {
   Random random_{0};
   std::uint64_t task_seed_ = 0;
   double gain_ = 1;
+  int side_ = 0;
   std::atomic<bool>* tie_flag_ = nullptr;
   std::shared_ptr<Memory> memory_;
   std::size_t position_ = 0;

@@ -68,8 +68,10 @@ struct Evaluation {
       if (perturbation.kind() == Perturbation::textbook && rule_rounds(*node.op))
         return run_by_textbook(plan, node, step, operands, perturbation);
     }
-    Arrays<R> results = within(node.op->name, [&] { return step.run(operands, perturbation); });
-    if (plan.keeps_whole(node, perturbation)) keep_whole(results);
+    const JumpFeeder* feeder = plan.jump_feeder(node, perturbation);
+    Arrays<R> results = within(node.op->name, [&] {
+      return feeder != nullptr ? feeder->run(step, operands, perturbation) : step.run(operands, perturbation);
+    });
     if (observer) observer(node, operands, results);
     return results;
   }

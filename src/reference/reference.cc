@@ -11,7 +11,8 @@ Perturbation replay_perturbation(const Problem& problem, Check check, Perturbati
                                  double gain) {
   // The value of an exact program moves only with the choices among its ties.
   if (check == Check::value && problem.is_exact()) gain = 0;
-  return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain};
+  return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain,
+          number % 2 == 0 ? 1 : -1};
 }
 
 bool is_idle_replay(const Problem& problem, Check check, Perturbation::Kind kind) {

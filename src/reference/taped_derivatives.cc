@@ -29,7 +29,7 @@ struct Application {
   Cells results;
   // The value and the derivative each get a copy. If they drew apart, a factorisation could take two different gauges.
   Perturbation perturbation;
-  bool keeps_whole = false;
+  const JumpFeeder* jump_feeder = nullptr;
 
   [[nodiscard]] Operands<double> values() const {
     return mapped(operands, [](const CellPointer& cell) -> const Array<double>* { return &cell->value; });
@@ -75,8 +75,9 @@ class Differentiation {
     if (cell.source == nullptr) return;
     const Application& application = *cell.source;
     Perturbation same = application.perturbation;
-    Arrays<double> values = application.step->run(application.values(), same);
-    if (application.keeps_whole) keep_whole(values);
+    Arrays<double> values = application.jump_feeder != nullptr
+                                ? application.jump_feeder->run(*application.step, application.values(), same)
+                                : application.step->run(application.values(), same);
     for (std::size_t k = 0; k < values.size(); ++k) {
       application.results[k]->value = std::move(values[k]);
       application.results[k]->source = nullptr;
@@ -88,7 +89,7 @@ class Differentiation {
   void start(Application& application, const std::vector<const CellPointer*>& operands) const {
     for (const CellPointer* operand : operands) evaluate(*application.operands.emplace_back(*operand));
     application.perturbation = perturbation_->for_task(perturbation_->random().bits());
-    application.keeps_whole = plan_->keeps_whole(*application.node, *perturbation_);
+    application.jump_feeder = plan_->jump_feeder(*application.node, *perturbation_);
     const bool varies = std::ranges::any_of(application.operands, &Cell::varies);
     for (const ValueId id : application.node->out) {
       const bool is_floating_result = is_floating(plan_->type_of(*application.node, id).dtype);

@@ -2,13 +2,12 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "base/lists.h"
 #include "ops/kernel.h"
 #include "program/program.h"
-#include "reference/whole_values.h"
+#include "reference/jumps.h"
 
 namespace assay {
 
@@ -23,7 +22,7 @@ class Plan {
         steps.push_back(is_op ? node.op->reference->prepare(*node.op, function.signature_of(node)) : nullptr);
         functions_[&node] = &function;
       }
-      for (const Node* node : nodes_to_keep_whole(function)) kept_whole_.insert(node);
+      jump_feeders_.merge(jump_feeders(function));
       std::vector<std::size_t>& last = last_uses_.emplace_back(function.values.size(), function.nodes.size());
       for (std::size_t position = 0; position < function.nodes.size(); ++position) {
         for (const ValueId id : function.nodes[position].in) last[id] = position;
@@ -41,9 +40,10 @@ class Plan {
   }
   // The epsilon of the node's first result.
   [[nodiscard]] double epsilon_of(const Node& node) const { return epsilon(type_of(node, node.out[0]).dtype); }
-  // Whether that replay must `keep_whole` the node's results.
-  [[nodiscard]] bool keeps_whole(const Node& node, const Perturbation& perturbation) const {
-    return perturbation.kind() == Perturbation::spread && kept_whole_.contains(&node);
+  // Null unless that replay must run the node through it.
+  [[nodiscard]] const JumpFeeder* jump_feeder(const Node& node, const Perturbation& perturbation) const {
+    const auto found = jump_feeders_.find(&node);
+    return perturbation.kind() == Perturbation::spread && found != jump_feeders_.end() ? &found->second : nullptr;
   }
   [[nodiscard]] bool is_last_use(Index function, std::size_t node, ValueId value) const {
     return last_uses_[function][value] == node;
@@ -53,7 +53,7 @@ class Plan {
   const Program* program_;
   std::vector<std::vector<std::unique_ptr<Step>>> steps_;
   std::map<const Node*, const Function*> functions_;
-  std::set<const Node*> kept_whole_;
+  std::map<const Node*, JumpFeeder> jump_feeders_;
   // For each value of each function, the position of the last node that reads it.
   std::vector<std::vector<std::size_t>> last_uses_;
 };
