@@ -1,4 +1,4 @@
-"""A kernel that is quick only because it is wrong, or looks its result up, gets no ratio, from `bench` or from `time_kernel`."""
+"""A kernel that is quick only because it skips the work gets no ratio, from `bench` or from `time_kernel`."""
 
 import numpy as np
 import pytest

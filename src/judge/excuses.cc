@@ -160,10 +160,30 @@ bool may_overflow(const Deviation& deviation) {
   return largest_part(deviation.mark.right) + deviation.mark.allowed > largest_finite(deviation.dtype);
 }
 
+// Whether a conversion could have made the answer of a number up to `reach` from the truth that its dtype lacks.
+bool may_have_wrapped(const Deviation& deviation, Extended reach) {
+  const Extended right = deviation.mark.right.real();
+  const Extended lowest = lowest_finite(deviation.dtype);
+  const Extended largest = largest_finite(deviation.dtype);
+  if (right + reach <= largest && right - reach >= lowest) return false;
+  return !is_finite(deviation.got) || (lowest < 0 && deviation.got.real() <= lowest) ||
+         std::abs(deviation.mark.error - (largest - lowest + 1)) <= reach;
+}
+
 bool overflows_integer(const Deviation& deviation) {
-  return !is_floating(deviation.dtype) && (has_nan(deviation.mark.right) || may_overflow(deviation) ||
-                                           deviation.mark.right.real() < lowest_finite(deviation.dtype) ||
-                                           !is_finite(deviation.reference.range_replay()[deviation.entry]));
+  if (is_floating(deviation.dtype)) return false;
+  const Extended right = deviation.mark.right.real();
+  if (has_nan(deviation.mark.right) || right > largest_finite(deviation.dtype) ||
+      right < lowest_finite(deviation.dtype))
+    return true;
+  if (!is_integer(deviation.dtype) && !is_float8(deviation.dtype)) return false;
+  if (may_have_wrapped(deviation, deviation.mark.allowed)) return true;
+  if (is_finite(deviation.reference.range_replay()[deviation.entry])) return false;
+  // An infinity becomes an end of the range or zero. A subnormal divisor that is not flushed can be off by half.
+  const Extended got = deviation.got.real();
+  const Extended reach = std::abs(right) + 1;
+  return got == 0 || got <= lowest_finite(deviation.dtype) || got >= largest_finite(deviation.dtype) ||
+         deviation.mark.error <= reach || may_have_wrapped(deviation, reach);
 }
 
 bool leaves_range(const Deviation& deviation) {
@@ -171,8 +191,8 @@ bool leaves_range(const Deviation& deviation) {
   if (has_nan(deviation.mark.right)) return departs(deviation, replay) && follows(deviation, replay);
   // The whole row is spoilt, also where its right result is near the zero that the replay gives.
   if (!is_finite(deviation.got) && reaches(Cause::huge_row, deviation)) return true;
-  const bool is_at_edge =
-      is_finite(deviation.mark.right) && !problem_of(deviation).is_exact() && may_overflow(deviation);
+  const bool is_at_edge = is_floating(deviation.dtype) && is_finite(deviation.mark.right) &&
+                          !problem_of(deviation).is_exact() && may_overflow(deviation);
   if (!departs(deviation, replay) && !is_at_edge) return false;
   return follows(deviation, replay) || follows(deviation, deviation.mark.right) || may_have_lost_terms(deviation);
 }

@@ -87,6 +87,45 @@ TEST(WholeNumbers, AZeroPointIsAddedExactlyEvenInBfloat16) {
                [&](Index i) { return level(i) + 128; });
 }
 
+TEST(WholeNumbers, TheBoundOfAClampIsExact) {
+  const auto number = [](Index i) { return static_cast<double>(i) * 9.37 - 50; };
+  const Tensor x = filled_with(Dtype::float32, number);
+  expect_exact(case_of({x}, {{"square"}, {"clamp", {1}, {{"max", 126}}}, {"to", {2}, {{"dtype", "int8"}}}}),
+               [&](Index i) { return std::trunc(std::min(number(i) * number(i), 126.0)); });
+}
+
+TEST(WholeNumbers, AtTheEndOfItsDtypeAResultMayOnlyWrap) {
+  const Case edge = case_of({f32({128 - 0x1p-17, 3.5}), f32({1})}, {{"mul", {0, 1}}, {"to", {2}, {{"dtype", "int8"}}}});
+  const auto grade_of = [&](double first) {
+    return verdict_on(edge, Check::value, {.tensors = {Tensor({Dtype::int8, {2}}, {first, 3})}}).grade;
+  };
+  EXPECT_FALSE(fails(grade_of(-128)));
+  EXPECT_EQ(grade_of(0), Grade::wrong);
+}
+
+// Both elements lie just under a boundary, and a library may carry only one of them across.
+TEST(WholeNumbers, TwoJumpsNeedNotCancel) {
+  const Case test = case_of({f32({3 - 0x1p-22}), f32({5 - 0x1p-21}), f32({1})}, {{"mul", {0, 2}},
+                                                                                 {"mul", {1, 2}},
+                                                                                 {"floor", {3}},
+                                                                                 {"floor", {4}},
+                                                                                 {"sub", {6, 5}},
+                                                                                 {"to", {7}, {{"dtype", "int32"}}}});
+  for (const double got : {1, 2, 3})
+    EXPECT_FALSE(fails(verdict_on(test, Check::value, {.tensors = {Tensor({Dtype::int32, {1}}, {got})}}).grade));
+}
+
+TEST(WholeNumbers, ALongProductIsExactWhileItsPartialSumsFit) {
+  constexpr Index terms = 512;
+  const Case test =
+      case_of({Tensor({Dtype::int8, {terms}}, std::vector<double>(terms, 101))},
+              {{"to", {0}, {{"dtype", "float32"}}}, {"matmul", {1, 1}}, {"to", {2}, {{"dtype", "int32"}}}});
+  for (const double error : {0, 1}) {
+    const Tensor got({Dtype::int32, {}}, {terms * 101 * 101 + error});
+    EXPECT_EQ(verdict_on(test, Check::value, {.tensors = {got}}).grade, error == 0 ? Grade::ok : Grade::wrong);
+  }
+}
+
 TEST(WholeNumbers, ADtypeThatCannotHoldThemMayStillRound) {
   const Tensor x = filled_with(Dtype::int32, [](Index i) { return static_cast<double>(1001 + 2 * i); });
   const Case product =

@@ -127,6 +127,7 @@ std::vector<Op> piecewise_linear_activations() {
       real_unary({.name = "hardswish", .special_points = {-3, 0, 3}, .expand = hardswish_by_clamp},
                  []<class R>(const R& x) { return x * clamped<R>(x + 3, 0, 6) / 6; }),
       real_unary({.name = "hardtanh",
+                  .on_whole = OnWhole::bounds,
                   .attributes = {{"min_val", Attribute::number, -1}, {"max_val", Attribute::number, 1}},
                   .special_points = {-1, 1},
                   .rounding = Rounding::none,

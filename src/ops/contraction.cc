@@ -300,6 +300,7 @@ std::string equation_text(const Attrs& attrs) {
 std::vector<Op> contraction_ops() {
   return {
       {.name = "matmul",
+       .on_whole = OnWhole::keeps,
        .fewest_operands = 2,
        .most_operands = 2,
        .shape_rule = matmul_rule,
@@ -321,6 +322,7 @@ std::vector<Op> contraction_ops() {
        .reference = lanewise(whole_tensors, [](auto& lane) { run_plan(lane, chain_plan(lane.signature.operands)); }),
        .examples = {{{{2, 3}, {3, 4}, {4, 2}}}}},
       {.name = "einsum",
+       .on_whole = OnWhole::keeps,
        .most_operands = any_number,
        .attributes = {{"equation", Attribute::text, Attr()},
                       {"path", Attribute::integer_lists, Attr()},

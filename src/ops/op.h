@@ -47,6 +47,20 @@ enum class Rounding : std::uint8_t {
   backward,  // Factorisations, solves and matrix functions: the result is that of a nearby matrix.
 };
 
+// What an op does to whole numbers, in any sound implementation. An op whose `rounding` is `none` keeps them whole.
+enum class OnWhole : std::uint8_t {
+  unknown,
+  keeps,        // Whole operands give a whole result.
+  converts,     // It keeps them, and changes only the dtype.
+  bounds,       // It keeps them, and rounds nothing but its attributes.
+  multiplies,   // It keeps them, and a power of two as its second operand is exact.
+  divides,      // A power of two as its second operand is exact.
+  raises,       // It keeps them with 2 as its second operand. Other powers may go through exp(b log a).
+  leaves_rest,  // It keeps them, and jumps at some.
+  makes,        // Any operand gives a whole result.
+  rounds,       // It makes them, and jumps from one to the next. Where it has `is_exact_with`, that must hold.
+};
+
 // What the formulas that textbooks give for an op and its derivatives lose, beyond the rounding of operands and
 // results. An implementation that follows them is sound. textbook.h has those of the elementwise ops.
 struct Textbook {
@@ -112,6 +126,7 @@ struct Example {
 struct Op {
   std::string name;
   std::vector<std::string> aliases;
+  OnWhole on_whole = OnWhole::unknown;
   // Entries leave this out: the table sets it from the op's family.
   OpKind kind{};
   int fewest_operands = 1;

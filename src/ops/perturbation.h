@@ -27,9 +27,9 @@ class Perturbation {
   };
 
   Perturbation() = default;
-  // Every random rounding error is multiplied by `gain`. `side` is 1 or -1 for a replay that leans towards jumps.
-  Perturbation(Kind kind, std::uint64_t seed, double gain = 1, int side = 0)
-      : kind_(kind), random_(seed), gain_(gain), side_(side) {
+  // Every random rounding error is multiplied by `gain`. `replay` numbers the replays of one check.
+  Perturbation(Kind kind, std::uint64_t seed, double gain = 1, std::uint64_t replay = 0)
+      : kind_(kind), random_(seed), gain_(gain), replay_(replay) {
     if (kind != none) start_remembering();
   }
 
@@ -43,7 +43,7 @@ class Perturbation {
     Perturbation own;
     own.kind_ = kind_;
     own.gain_ = gain_;
-    own.side_ = side_;
+    own.replay_ = replay_;
     own.tie_flag_ = tie_flag_;
     own.task_seed_ = seed;
     own.start_lane(0);
@@ -54,7 +54,7 @@ class Perturbation {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] double gain() const { return gain_; }
-  [[nodiscard]] int side() const { return side_; }
+  [[nodiscard]] std::uint64_t replay() const { return replay_; }
   Random& random() { return random_; }
 
   // Has `note_tie` set the flag, which must outlive the evaluation.
@@ -234,7 +234,7 @@ class Perturbation {
   Random random_{0};
   std::uint64_t task_seed_ = 0;
   double gain_ = 1;
-  int side_ = 0;
+  std::uint64_t replay_ = 0;
   std::atomic<bool>* tie_flag_ = nullptr;
   std::shared_ptr<Memory> memory_;
   std::size_t position_ = 0;

@@ -102,10 +102,12 @@ R extreme(const Dense<R>& values, R (*better)(const R&, const R&)) {
 std::vector<Op> reduction_ops() {
   const Attribute correction{"correction", Attribute::number, 1};
   return {
-      reduction({.name = "sum", .accepts = Accepts::everything, .shape_rule = widening_rule},
-                lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = total(lane); })),
+      reduction(
+          {.name = "sum", .on_whole = OnWhole::keeps, .accepts = Accepts::everything, .shape_rule = widening_rule},
+          lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = total(lane); })),
       reduction({.name = "mean"}, lanewise(reduced_axes, [](auto& lane) { lane.out[0][0] = mean(lane); })),
       reduction({.name = "prod",
+                 .on_whole = OnWhole::keeps,
                  .accepts = Accepts::everything,
                  .shape_rule = widening_rule,
                  .special_points = {0},

@@ -172,6 +172,7 @@ std::vector<Op> scattering_ops() {
                   .reference = by_elements},
                  {2, 3}, Tensor({Dtype::int64, {2, 3}}, {3, 0, 1, 1, 2, 0})),
       writing_op({.name = "scatter_add",
+                  .on_whole = OnWhole::keeps,
                   .expand =
                       [](const Terms& in, const Attrs& attrs) {
                         return Terms{
@@ -179,6 +180,7 @@ std::vector<Op> scattering_ops() {
                       }},
                  {2, 3}, meeting),
       writing_op({.name = "index_add",
+                  .on_whole = OnWhole::keeps,
                   .shape_rule = slices_rule,
                   .reference = lanewise(along_indexed_axis, [](auto& lane) { add_slices(lane); },
                                         {.transpose = transpose_slices})},

@@ -19,9 +19,12 @@ Op extremum(std::string name) {
   return op;
 }
 
-Op stepping(std::string name, std::vector<std::string> aliases = {}) {
-  return {
-      .name = std::move(name), .aliases = std::move(aliases), .special_points = {-1, 0, 1}, .rounding = Rounding::none};
+Op stepping(std::string name, std::vector<std::string> aliases = {}, OnWhole on_whole = OnWhole::rounds) {
+  return {.name = std::move(name),
+          .aliases = std::move(aliases),
+          .on_whole = on_whole,
+          .special_points = {-1, 0, 1},
+          .rounding = Rounding::none};
 }
 
 Op predicate(std::string name, Accepts accepted) {
@@ -40,6 +43,7 @@ Op clamp() {
   Op op = elementwise_op(
       {.name = "clamp",
        .aliases = {"clip"},
+       .on_whole = OnWhole::bounds,
        .attributes = {{"min", Attribute::number, Attr()}, {"max", Attribute::number, Attr()}},
        .accepts = Accepts::real,
        .shape_rule = clamp_rule,
@@ -70,6 +74,7 @@ Op where() {
 
 Op nan_to_num() {
   return real_unary({.name = "nan_to_num",
+                     .on_whole = OnWhole::keeps,
                      .attributes = {{"nan", Attribute::number, 0},
                                     {"posinf", Attribute::number, Attr()},
                                     {"neginf", Attribute::number, Attr()}},
@@ -129,8 +134,9 @@ std::vector<Op> steps() {
       real_unary(stepping("ceil"), [](const auto& x) { return ceil(x); }),
       real_unary(stepping("floor"), [](const auto& x) { return floor(x); }),
       real_unary(stepping("trunc", {"fix"}), [](const auto& x) { return trunc(x); }),
-      real_unary(stepping("frac"), [](const auto& x) { return x - trunc(x); }),
+      real_unary(stepping("frac", {}, OnWhole::leaves_rest), [](const auto& x) { return x - trunc(x); }),
       real_unary({.name = "round",
+                  .on_whole = OnWhole::rounds,
                   .attributes = {{"decimals", Attribute::integer, 0}},
                   .special_points = {-0.5, 0.5, 1.5, 2.5},
                   // Only scaling by a power of ten makes it inexact.

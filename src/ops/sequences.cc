@@ -226,12 +226,13 @@ Op transform(std::string name, std::shared_ptr<const Kernel> kernel) {
 std::vector<Op> sequence_ops() {
   const Attribute last_axis{"dim", Attribute::integer, -1};
   return {
-      scan({.name = "cumsum"}, lanewise(along_dim, [](auto& lane) { cumsum(lane); })),
-      scan({.name = "cumprod", .textbook = {.use_of_result = Textbook::divides}},
+      scan({.name = "cumsum", .on_whole = OnWhole::keeps}, lanewise(along_dim, [](auto& lane) { cumsum(lane); })),
+      scan({.name = "cumprod", .on_whole = OnWhole::keeps, .textbook = {.use_of_result = Textbook::divides}},
            lanewise(along_dim, [](auto& lane) { accumulate(lane, std::multiplies()); })),
       scan({.name = "logcumsumexp", .has_free_branch = true, .textbook = {.use_of_result = Textbook::subtracts}},
            lanewise(along_dim, []<class S>(Lane<S>& lane) { accumulate(lane, log_add_exp<S>); })),
       {.name = "vecdot",
+       .on_whole = OnWhole::keeps,
        .fewest_operands = 2,
        .most_operands = 2,
        .attributes = {last_axis},

@@ -9,10 +9,11 @@ namespace assay {
 
 Perturbation replay_perturbation(const Problem& problem, Check check, Perturbation::Kind kind, int number,
                                  double gain) {
+  // A mirrored replay repeats the errors of an earlier one, and is still a replay of its own.
+  const std::uint64_t own_number = number + (gain < 0 ? 1024 : 0);
   // The value of an exact program moves only with the choices among its ties.
   if (check == Check::value && problem.is_exact()) gain = 0;
-  return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain,
-          number % 2 == 0 ? 1 : -1};
+  return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain, own_number};
 }
 
 bool is_idle_replay(const Problem& problem, Check check, Perturbation::Kind kind) {
