@@ -115,6 +115,23 @@ TEST(WholeNumbers, TwoJumpsNeedNotCancel) {
     EXPECT_FALSE(fails(verdict_on(test, Check::value, {.tensors = {Tensor({Dtype::int32, {1}}, {got})}}).grade));
 }
 
+// The scale comes from a difference that cancels, so its random errors move both quotients by many levels at once.
+TEST(WholeNumbers, ASharedErrorHidesNoBoundary) {
+  Random random(2, "offsets");
+  for (int trial = 0; trial < 40; ++trial) {
+    const double level = std::round(random.uniform(3000, 4000)) + 0.5 - 0x1p-12;
+    const Case test =
+        case_of({f32({level}), f32({level - 1}), f32({1025}), f32({1024})}, {{"sub", {2, 3}},
+                                                                             {"div", {0, 4}},
+                                                                             {"div", {1, 4}},
+                                                                             {"round", {5}},
+                                                                             {"round", {6}},
+                                                                             {"sub", {7, 8}},
+                                                                             {"to", {9}, {{"dtype", "int32"}}}});
+    EXPECT_FALSE(fails(verdict_on(test, Check::value, {.tensors = {Tensor({Dtype::int32, {1}}, {2})}}).grade)) << level;
+  }
+}
+
 TEST(WholeNumbers, ALongProductIsExactWhileItsPartialSumsFit) {
   constexpr Index terms = 512;
   const Case test =

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "base/lists.h"
@@ -13,17 +11,24 @@ auto& elements_of(std::vector<Array<R>>& results) {
   return std::get<Dense<R>>(results[0]).data;
 }
 
+constexpr std::uint64_t first_bare_replay = 12;
+constexpr std::uint64_t bare_replays = 4;
+
 // The first two replays take each side for all elements. Later ones part them, since two jumps can cancel.
+bool leans_outwards(std::uint64_t replay, std::uint64_t ordinal, std::uint64_t position, Random& random) {
+  if (replay < 2) return replay == 0;
+  if (!only_leans(replay)) return random.bits() % 2 == 0;
+  return (replay + (replay < first_bare_replay + bare_replays / 2 ? ordinal : position)) % 2 == 0;
+}
+
 template <Real R>
 void lean(std::vector<Array<R>>& results, const JumpFeeder& feeder, std::uint64_t replay) {
   constexpr double roundings = 4;
+  const double step = roundings * epsilon(feeder.dtype);
   Random random(Random(replay).bits() + feeder.ordinal);
   std::uint64_t position = 0;
-  for (R& x : elements_of<R>(results)) {
-    const std::array<std::uint64_t, 5> sides{0, 1, feeder.ordinal, position++, random.bits()};
-    x *= 1 + (sides.at(std::min<std::size_t>(replay, sides.size() - 1)) % 2 == 0 ? 1 : -1) * roundings *
-                 epsilon(feeder.dtype);
-  }
+  for (R& x : elements_of<R>(results))
+    x *= leans_outwards(replay, feeder.ordinal, position++, random) ? 1 + step : 1 - step;
 }
 
 template <Real R>
@@ -37,6 +42,10 @@ std::vector<Array<R>> on_magnitudes(const Step& step, const Operands<R>& operand
 }
 
 }  // namespace
+
+bool only_leans(std::uint64_t replay) {
+  return replay >= first_bare_replay && replay < first_bare_replay + bare_replays;
+}
 
 template <Real R>
 std::vector<Array<R>> JumpFeeder::run(const Step& step, const Operands<R>& operands, Perturbation& perturbation) const {

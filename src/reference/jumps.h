@@ -30,4 +30,8 @@ struct JumpFeeder {
 
 std::map<const Node*, JumpFeeder> jump_feeders(const Function& function);
 
+// Whether that replay of a program with fractions has no random errors. An error that two fractions share, as from
+// one scale, would move both away from the jumps that they lie at.
+bool only_leans(std::uint64_t replay);
+
 }  // namespace assay

@@ -87,6 +87,7 @@ Problem::Problem(const Case& test, bool uses_cache)
     }
   }
   for (const Function& function : test_->program.functions) {
+    for (const auto& [node, feeder] : jump_feeders(function)) quantises_ |= feeder.kind == JumpFeeder::fraction;
     for (const Node& node : function.nodes) {
       op_count_ += node.kind == Node::constant ? 0 : 1;
       is_exact_ &= node.kind != Node::value_and_grad;

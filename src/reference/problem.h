@@ -29,6 +29,8 @@ class Problem {
   [[nodiscard]] bool factorises() const { return factorises_; }
   // Whether no op rounds, so that rounding cannot carry an input across a jump.
   [[nodiscard]] bool is_exact() const { return is_exact_; }
+  // Whether a computed fraction is rounded to an integer or to float8.
+  [[nodiscard]] bool quantises() const { return quantises_; }
   // Whether a library's choice among ties can change an output in a way that `Op::order_ties` does not undo.
   [[nodiscard]] bool has_free_ties() const { return has_free_ties_; }
   // Whether it has an op whose inner steps each library orders in its own way.
@@ -58,6 +60,7 @@ class Problem {
   bool has_free_ties_ = false;
   bool has_gauge_ = false;
   bool is_exact_ = true;
+  bool quantises_ = false;
   std::optional<Plan> plan_;
   std::optional<CaseCache> cache_;
   std::vector<std::vector<bool>> gauge_dependent_;

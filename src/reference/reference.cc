@@ -13,6 +13,7 @@ Perturbation replay_perturbation(const Problem& problem, Check check, Perturbati
   const std::uint64_t own_number = number + (gain < 0 ? 1024 : 0);
   // The value of an exact program moves only with the choices among its ties.
   if (check == Check::value && problem.is_exact()) gain = 0;
+  if (check == Check::value && kind == Perturbation::spread && problem.quantises() && only_leans(own_number)) gain = 0;
   return {kind, derive_seed(0, fmt::format("replay {} {}", static_cast<int>(kind), number)), gain, own_number};
 }
 
