@@ -136,12 +136,15 @@ def _require_right(examiner: Examiner, call: BoundCall) -> None:
 
 def _require_no_reuse(examiner: Examiner, call: BoundCall) -> None:
     __tracebackhide__ = True
+    buffers, copies = [each for each, _ in call.kept.values()], examiner.scaled_arguments(call, 1)
 
     def time_on_new_inputs(factor: float, calls: int) -> float | None:
-        unseen, arguments = examiner.scaled_arguments(call, factor), [each for each, _ in call.kept.values()]
+        unseen = list(map(examiner.holding, buffers, examiner.scaled_arguments(call, factor)))
+        # Writing those has pushed the kernel's code out of the caches, and a call on the copies brings it back.
+        arguments = list(copies)
         forced = examiner.runtime.forcing(lambda: call.function(*arguments))
         forced()
-        arguments[:] = map(examiner.holding, arguments, unseen)
+        arguments[:] = unseen
         with suppress(Exception):  # The new values may be outside its domain.
             return calls * _seconds_per_call(forced, calls)
         return None
