@@ -27,7 +27,8 @@ std::vector<Subject> in_each_mode(const Subject& subject, bool quick) {
 HuntOptions hunt_options(const Subject& subject, const VerifyOptions& options) {
   // Cases take milliseconds. One that times out is tried again with more time before it counts.
   const double usual_timeout = options.quick ? 2 : 10;
-  return {.seconds = options.quick ? 30.0 : 180.0,
+  // Confirming one hang can take 20 s, and the other ops must still get their turn.
+  return {.seconds = options.quick ? 60.0 : 180.0,
           .cases = options.quick ? 1500 : 20'000,
           .timeout = subject.mode == Mode::compiled || subject.is_on_card() ? 0 : usual_timeout,
           .triage = {options.seed},
@@ -113,7 +114,7 @@ std::filesystem::path verify(const Subject& subject, const std::vector<Subject>&
   const HuntOptions hunting = hunt_options(hunted, options);
   std::vector<JobProgress::Step> steps{
       {"checking every op on ordinary inputs", options.quick ? 30.0 * static_cast<double>(all.size()) : 900.0},
-      {"searching at extreme values and odd shapes", 2 * hunting.seconds}};
+      {"searching at extreme values and odd shapes", options.quick ? 60.0 : 360.0}};
   if (!rivals.empty()) std::ranges::move(timing_steps(options.quick), std::back_inserter(steps));
   steps.push_back({"finding the causes of wrong results", options.quick ? 15.0 : 120.0});
   JobProgress progress(std::move(steps));
