@@ -136,10 +136,10 @@ def _require_right(examiner: Examiner, call: BoundCall) -> None:
 
 def _require_no_reuse(examiner: Examiner, call: BoundCall) -> None:
     __tracebackhide__ = True
-    buffers, copies = [each for each, _ in call.kept.values()], examiner.scaled_arguments(call, 1)
+    copies = examiner.scaled_arguments(call, 1)
 
     def time_on_new_inputs(factor: float, calls: int) -> float | None:
-        unseen = list(map(examiner.holding, buffers, examiner.scaled_arguments(call, factor)))
+        unseen = list(map(examiner.holding, call.buffers, examiner.scaled_arguments(call, factor)))
         # Writing those has pushed the kernel's code out of the caches, and a call on the copies brings it back.
         arguments = list(copies)
         forced = examiner.runtime.forcing(lambda: call.function(*arguments))

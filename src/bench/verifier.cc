@@ -73,14 +73,11 @@ Case with_other_values(Case test) {
   return test;
 }
 
-Case scaled(Case test, double factor) {
-  for (Tensor& input : test.inputs) {
-    for (Index i = 0; is_floating(input.dtype()) && i < input.size(); ++i) input.set(i, factor * input.at(i));
-  }
-  return test;
-}
-
 }  // namespace
+
+void scale_floats(Tensor& input, double factor) {
+  for (Index i = 0; is_floating(input.dtype()) && i < input.size(); ++i) input.set(i, factor * input.at(i));
+}
 
 void Verifier::examine_kernels(std::vector<Entrant>& entrants) {
   std::vector<Response> responses;
@@ -104,7 +101,8 @@ void Verifier::examine_reuse(Worker& worker, std::set<std::string> earlier_outpu
   bool has_graded = false;
   worker.load(0, workload_->test);
   series.obstacle = reuse_of_results([&](double factor, int calls) -> std::optional<double> {
-    const Case test = scaled(workload_->test, factor);
+    Case test = workload_->test;
+    for (Tensor& input : test.inputs) scale_floats(input, factor);
     Timing timing = worker.time_on(0, test.inputs, calls);
     if (timing.status != Answer::ok) return std::nullopt;
     // New inputs may lie where earlier ones did, and a cache that goes by the address then gives their result at once.

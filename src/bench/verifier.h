@@ -10,6 +10,9 @@
 
 namespace assay {
 
+// Gives an input new values, unless it holds integers. One factor keeps its symmetry, its zeros and its signs.
+void scale_floats(Tensor& input, double factor);
+
 // Grades the outputs that each restart of one workload gave, unless it has seen the very same bytes before.
 class Verifier {
  public:

@@ -185,9 +185,9 @@ class Diagnostician {
   }
 
   // A failure that needs both a large and a small number is named, and so ranked, by the one that is further from 1.
-  bool take_if_extreme(const Indices& operands) {
+  bool take_if_extreme(const std::vector<SpecialValues>& specials, const Indices& operands) {
     std::vector<Condition> needs;
-    for (const SpecialValues& each : special_values_of(specimen_->test, operands)) {
+    for (const SpecialValues& each : specials) {
       if (const std::optional<double> level = is_magnitude(each.values) ? threshold_of(each, operands) : std::nullopt)
         needs.push_back(with_values(each.values, *level));
     }
@@ -217,10 +217,12 @@ class Diagnostician {
     Case flipped = specimen_->test;
     changing([](double x) { return x == 0 ? -x : x; })(flipped);
     if (tried(flipped).passed > 0 && take_if_failing(with_values(Values::signed_zero))) return;
+    const std::vector<SpecialValues> specials = special_values_of(specimen_->test, operands);
     bool has_tried_extremes = false;
-    for (const SpecialValues& each : special_values_of(specimen_->test, operands)) {
+    for (const SpecialValues& each : specials) {
       if (!is_magnitude(each.values) && take_if_special(each)) return;
-      if (is_magnitude(each.values) && !std::exchange(has_tried_extremes, true) && take_if_extreme(operands)) return;
+      if (is_magnitude(each.values) && !std::exchange(has_tried_extremes, true) && take_if_extreme(specials, operands))
+        return;
     }
     for (const Index k : operands)
       condition().level = std::max(condition().level, largest_magnitude(specimen_->test.inputs[k]));

@@ -5,6 +5,7 @@
 #include "base/stopwatch.h"
 #include "bench/control.h"
 #include "bench/rounds.h"
+#include "bench/verifier.h"
 #include "exam/responses.h"
 #include "mend/job.h"
 #include "report/gap_text.h"
@@ -17,12 +18,9 @@ namespace {
 
 enum Side : std::uint8_t { head_side, base_side, rival_side };
 
-// One factor for a whole tensor keeps its symmetry, its zeros, its signs and its bounds.
+// A factor this near to 1 keeps a tensor's bounds too.
 std::vector<Tensor> unseen_inputs(std::vector<Tensor> inputs, Random& random) {
-  for (Tensor& input : inputs) {
-    const double factor = random.uniform(1 - 0x1p-5, 1);
-    for (Index i = 0; is_floating(input.dtype()) && i < input.size(); ++i) input.set(i, input.at(i) * factor);
-  }
+  for (Tensor& input : inputs) scale_floats(input, random.uniform(1 - 0x1p-5, 1));
   return inputs;
 }
 

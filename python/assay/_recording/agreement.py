@@ -89,9 +89,13 @@ class BoundCall:
     kept: dict[str, tuple[Any, HostTensor]]
     cotangents: Sequence[HostTensor | None] = ()
 
-    @functools.cached_property
+    @property
+    def buffers(self) -> list[Any]:
+        return [each for each, _ in self.kept.values()]
+
+    @property
     def run(self) -> Callable[[], Sequence[Any]]:
-        return functools.partial(self.function, *(each for each, _ in self.kept.values()))
+        return functools.partial(self.function, *self.buffers)
 
     def changed(self) -> list[str]:
         return [
